@@ -1,0 +1,1 @@
+"""HPROF, as Dalvik, ART and HotSpot write it."""

@@ -1,0 +1,13 @@
+"""Questions about Construct declarations."""
+
+from construct import Struct
+
+
+def offset_of(struct: Struct, name: str) -> int:
+    """The byte offset of a member. Every member ahead of it must have a fixed size."""
+    offset = 0
+    for member in struct.subcons:
+        if member.name == name:
+            return offset
+        offset += member.sizeof()
+    raise KeyError(name)
