@@ -1,0 +1,1 @@
+"""Writes a built heap, or any records at all, as HPROF."""
