@@ -24,7 +24,7 @@ UNKNOWN = -1
 """In a column of sizes, counts or flag words: the input cannot say."""
 
 
-def round_up(values: Any, multiple: int) -> Any:
+def round_up(values: Any, multiple: Any) -> Any:
     """Rounds an integer, or each of an array's, up to a power of two."""
     return (values + (multiple - 1)) & -multiple
 

@@ -11,3 +11,7 @@ def offset_of(struct: Struct, name: str) -> int:
             return offset
         offset += member.sizeof()
     raise KeyError(name)
+
+
+def size_of(struct: Struct, name: str) -> int:
+    return int(next(member for member in struct.subcons if member.name == name).sizeof())

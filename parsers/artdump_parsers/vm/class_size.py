@@ -65,19 +65,20 @@ class ClassGeometry(NamedTuple):
         narrow_bytes = 4 * fours + 2 * twos + ones
         hole = np.where(eights > 0, -size % 8, 0)
         # The hole is 0 or 4 bytes, so narrower fields fill it as far as they reach.
-        size += hole + 8 * eights + np.maximum(narrow_bytes - hole, 0)
-        words = np.where(instantiable, self.overflow_bitmap_words(reference_extent), 0)
+        size = size + hole + 8 * eights + np.maximum(narrow_bytes - hole, 0)
+        words = np.where(instantiable, overflow_bitmap_words(self.release, reference_extent), 0)
         return np.where(words > 0, round_up(size, _WORD) + _WORD * words, size)
 
-    def overflow_bitmap_words(self, reference_extent: Longs) -> Longs:
-        if not self.release.overflow_bitmap:
-            return np.zeros_like(reference_extent)
-        slots = bitmap_slots(self.release, reference_extent)
-        return np.where(bitmap_overflows(self.release, reference_extent), -(-slots // _BITS_PER_WORD), 0)
+
+def overflow_bitmap_words(release: Release, reference_extent: Longs) -> Longs:
+    """The length of the bitmap at the end of an instantiable class; 0 where there is none."""
+    has_bitmap = release.overflow_bitmap & bitmap_overflows(release, reference_extent)
+    return np.where(has_bitmap, -(-bitmap_slots(release, reference_extent) // _BITS_PER_WORD), 0)
 
 
 def bitmap_slots(release: Release, reference_extent: Longs) -> Longs:
-    return np.maximum(reference_extent - release.sizeof("mirror::Object"), 0) // REFERENCE_SIZE
+    slots: Longs = np.maximum(reference_extent - release.sizeof("mirror::Object"), 0) // REFERENCE_SIZE
+    return slots
 
 
 def bitmap_overflows(release: Release, reference_extent: Longs) -> Bools:

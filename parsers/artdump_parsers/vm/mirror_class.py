@@ -1,6 +1,6 @@
 """mirror::Class in each of its layouts. Members are ordered as ART's class linker orders Java fields."""
 
-from construct import Int16ul, Int32ul, Struct
+from construct import Construct, Int16ul, Int32ul, Struct
 
 from artdump_parsers.vm.members import HeapReference, WidePointer
 from artdump_parsers.vm.mirror import OBJECT
@@ -8,7 +8,7 @@ from artdump_parsers.vm.mirror import OBJECT
 FLAGS_MEMBER = "class_flags_"
 
 
-def _layout(*groups: tuple[object, str]) -> Struct:
+def _layout(*groups: tuple[Construct, str]) -> Struct:
     return OBJECT + Struct(*(name / kind for kind, names in groups for name in names.split()))
 
 

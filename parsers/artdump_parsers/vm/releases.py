@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import Any
 
 from construct import Struct
 
 from artdump_parsers.columns import round_up
+from artdump_parsers.errors import UsageError
 from artdump_parsers.structs import offset_of
 from artdump_parsers.vm import mirror, mirror_class
 from artdump_parsers.vm.members import HeapReference
@@ -54,8 +56,9 @@ class Release:
         members = self.struct(type_name).subcons[len(mirror.OBJECT.subcons) :]
         return [member.name for member in members if member.subcon is HeapReference]
 
-    def array_data_offset(self, element_width: int) -> int:
-        return int(round_up(self.sizeof("mirror::Array"), element_width))
+    def array_data_offset(self, element_width: Any) -> Any:
+        """For one width, or an array of them."""
+        return round_up(self.sizeof("mirror::Array"), element_width)
 
 
 def _releases() -> dict[str, Release]:
@@ -98,6 +101,9 @@ def _releases() -> dict[str, Release]:
 RELEASES = _releases()
 """Oldest first."""
 
+ASSUMED_RELEASE = RELEASES["14"]
+"""Stands in where the input shows no layout. Object, Array and Reference are the same in every release."""
+
 _ALIASES = {"5": "5.1", "6.0": "6", "7": "7.1", "8": "8.1", "12l": "12", "2015-after": "2015"}
 
 
@@ -106,4 +112,10 @@ def release_named(name: str | int | float) -> Release:
     for spelling in (key, key.removesuffix(".0")):
         if release := RELEASES.get(_ALIASES.get(spelling, spelling)):
             return release
-    raise ValueError(f"no layout is known for Android {name!r}; choose from {', '.join(RELEASES)}")
+    raise UsageError(f"no layout is known for Android {name}; choose from {', '.join(RELEASES)}.")
+
+
+def releases_between(first: str, last: str) -> list[Release]:
+    """Both ends included."""
+    names = list(RELEASES)
+    return [RELEASES[name] for name in names[names.index(first) : names.index(last) + 1]]

@@ -1,0 +1,35 @@
+"""Runs a kernel over a long range in blocks, on every core."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from artdump_parsers import progress
+
+BLOCK_LENGTH = 1 << 18
+# The kernels wait for memory, so more threads than this gain little.
+_MOST_THREADS = 8
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def for_each_block(label: str, length: int, work: Callable[[int, int], object]) -> None:
+    """Calls `work(first, end)` for blocks that cover `range(length)`, in any order."""
+    if length <= BLOCK_LENGTH:
+        work(0, length)
+        return
+
+    def run(first: int) -> int:
+        end = min(first + BLOCK_LENGTH, length)
+        work(first, end)
+        return end - first
+
+    pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
+    try:
+        with progress.stage(label, length) as advance:
+            for done in pool.map(run, range(0, length, BLOCK_LENGTH)):
+                advance(done)
+    finally:
+        pool.shutdown(cancel_futures=True)

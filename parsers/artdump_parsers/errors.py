@@ -1,0 +1,22 @@
+"""The errors that artdump raises on purpose."""
+
+import os
+
+
+class ArtdumpError(Exception):
+    """Base of every error that artdump raises on purpose. Its text is one line, fit to show a user."""
+
+
+class UsageError(ArtdumpError, ValueError):
+    """An argument has a value that cannot be used."""
+
+
+class InputError(ArtdumpError):
+    """A file cannot be read, or holds nothing that can be analysed."""
+
+    def __init__(self, path: str | os.PathLike[str], cause: str, advice: str) -> None:
+        super().__init__(path, cause, advice)
+        self.path, self.cause, self.advice = os.fspath(path), cause, advice
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}. {self.advice}."

@@ -1,0 +1,201 @@
+"""Reads references and field values from the mapped file, on demand."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump_parsers.blocks import for_each_block
+from artdump_parsers.classes import Classes
+from artdump_parsers.columns import (
+    Bytes,
+    Counts,
+    Ids,
+    Indexes,
+    Integers,
+    Longs,
+    concatenated_ranges,
+    starts_from_counts,
+)
+from artdump_parsers.errors import InputError
+from artdump_parsers.hprof.instance_data import InstanceData
+from artdump_parsers.hprof.numbers import read_each, read_id
+from artdump_parsers.hprof.records import SubTag
+from artdump_parsers.hprof.shapes import Dump, Shapes
+from artdump_parsers.id_index import IdIndex, find
+from artdump_parsers.kernels import kernel
+from artdump_parsers.snapshot import MOST_SLOTS, Objects, References
+
+
+class _SlotPlan(NamedTuple):
+    """Per class, which slots of an instance its own fields fill."""
+
+    data_sizes: Longs
+    next_with_slots: Indexes
+    """The nearest superclass that has slots of its own."""
+    first_slots: Longs
+    starts: Longs
+    distances_from_end: Longs
+
+
+class _Ragged(NamedTuple):
+    """Slots that come from somewhere other than their holder's own fields or elements."""
+
+    holders: Indexes
+    counts: Longs
+    ids: Ids
+
+
+@dataclass(frozen=True)
+class HprofContents:
+    path: str
+    dump: Dump
+    classes: Classes
+    objects: Objects
+    offsets: Longs
+    index: IdIndex
+    instance_data: InstanceData
+    invented: Objects
+    invented_offsets: Longs
+    invented_owners: Indexes
+
+    def field_bits(self, objects: Integers, field: int) -> Ids:
+        return self.instance_data.bits(self.offsets[objects], self.objects.classes[objects], field)
+
+    def references(self) -> References:
+        # In this order within a holder; each group ends where the next begins.
+        groups = [self._class_heads(), self._statics(), self._natively_held()]
+        starts = np.zeros(len(self.objects) + 1, np.uint32)
+        starts[1 + groups[0].holders] = groups[0].counts + groups[1].counts
+        starts[1 + groups[2].holders] += groups[2].counts.astype(np.uint32)
+        slot_counts = np.where(self.classes.is_array, 0, self.classes.slot_counts)
+        total = _add_own_slots(
+            self.dump.data, self.offsets, self.objects.classes, self.objects.lengths, slot_counts, starts
+        )
+        if total > MOST_SLOTS:
+            cause = f"it has {total:,} reference slots, and {MOST_SLOTS:,} is the most that can be analysed"
+            raise InputError(self.path, cause, "Capture a smaller heap")
+
+        references = References(starts, np.empty(total, np.int32))
+        data, shapes, plan = self.dump.data, self.dump.shapes, self._slot_plan()
+        for_each_block(
+            "Linking",
+            len(self.objects),
+            lambda first, end: _resolve_own_slots(
+                data,
+                shapes,
+                plan,
+                self.index,
+                self.offsets,
+                self.objects.classes,
+                self.objects.lengths,
+                references,
+                first,
+                end,
+            ),
+        )
+        heads, statics, natives = groups
+        for group, firsts in (
+            (heads, starts[heads.holders]),
+            (statics, starts[statics.holders] + heads.counts),
+            (natives, starts[natives.holders + 1] - natives.counts),
+        ):
+            references.targets[concatenated_ranges(firsts, group.counts)] = self.index.find_all(group.ids)
+        return references
+
+    def _class_heads(self) -> _Ragged:
+        holders = self.classes.objects[self.classes.is_present]
+        names = self.classes.head_slots
+        ids = np.empty((len(holders), len(names)), np.uint64)
+        for column, name in enumerate(names):
+            ids[:, column] = self.dump.member(SubTag.CLASS_DUMP, HEAD_MEMBERS[name], self.offsets[holders])
+        return _Ragged(holders, np.full(len(holders), len(names), np.int64), ids.ravel())
+
+    def _statics(self) -> _Ragged:
+        statics, present = self.classes.statics, self.classes.is_present
+        counts = statics.count(statics.is_slot)[present]
+        return _Ragged(self.classes.objects[present], counts, self.classes.static_values[statics.is_slot])
+
+    def _natively_held(self) -> _Ragged:
+        arrays = np.flatnonzero(self.classes.is_object_array[self.invented.classes])
+        holders, first_of_each = np.unique(self.invented_owners[arrays], return_index=True)
+        arrays = arrays[first_of_each]
+        counts = self.invented.lengths[arrays].astype(np.int64)
+        id_size = self.dump.shapes.id_size
+        firsts = self.invented_offsets[arrays] + self.dump.shapes.head_size[SubTag.OBJECT_ARRAY_DUMP]
+        offsets = np.repeat(firsts, counts) + id_size * concatenated_ranges(0 * counts, counts)
+        return _Ragged(holders, counts, read_each(self.dump.data, offsets, id_size))
+
+    def _slot_plan(self) -> _SlotPlan:
+        classes, own = self.classes, self.classes.own_slot_counts
+        # Slot counts rise down a chain, so the highest key belongs to the nearest class with slots.
+        keys = np.where(own > 0, classes.slot_counts * len(classes) + np.arange(len(classes)), -1)
+        nearest = classes.hierarchy.of_superclass(classes.hierarchy.max(keys), -1)
+        return _SlotPlan(
+            data_sizes=self.instance_data.sizes,
+            next_with_slots=np.where(nearest >= 0, nearest % len(classes), -1).astype(np.int32),
+            first_slots=classes.slot_counts - own,
+            starts=starts_from_counts(own),
+            distances_from_end=self.instance_data.distances_from_end[classes.fields.is_slot],
+        )
+
+
+HEAD_MEMBERS = {
+    "classLoader": "loader",
+    "protectionDomain": "protection_domain",
+    "signers": "signers",
+    "superClass": "superclass",
+}
+"""The CLASS_DUMP member behind each name that `Classes.head_slots` may hold."""
+
+
+@kernel
+def _add_own_slots(
+    data: Bytes, offsets: Longs, class_of: Indexes, lengths: Counts, slot_counts: Longs, starts: Counts
+) -> int:
+    """Turns each object's count of other slots, at `starts[i + 1]`, into the end of all its slots."""
+    total = 0
+    for row in range(len(offsets)):
+        tag = data[offsets[row]]
+        total += starts[row + 1]
+        if tag == SubTag.INSTANCE_DUMP.value:
+            total += slot_counts[class_of[row]]
+        elif tag == SubTag.OBJECT_ARRAY_DUMP.value:
+            total += lengths[row]
+        starts[row + 1] = total
+    return total
+
+
+@kernel
+def _resolve_own_slots(
+    data: Bytes,
+    shapes: Shapes,
+    plan: _SlotPlan,
+    index: IdIndex,
+    offsets: Longs,
+    class_of: Indexes,
+    lengths: Counts,
+    references: References,
+    first: int,
+    end: int,
+) -> None:
+    for row in range(first, end):
+        first_slot = np.int64(references.starts[row])
+        if references.starts[row + 1] == first_slot:
+            continue
+        tag = data[offsets[row]]
+        body = offsets[row] + shapes.head_size[tag]
+        if tag == SubTag.OBJECT_ARRAY_DUMP.value:
+            for element in range(lengths[row]):
+                target = read_id(data, body + element * shapes.id_size, shapes.id_size)
+                references.targets[first_slot + element] = find(index, target)
+        elif tag == SubTag.INSTANCE_DUMP.value:
+            declaring = class_of[row]
+            data_end = body + plan.data_sizes[declaring]
+            while declaring >= 0:
+                slot = first_slot + plan.first_slots[declaring]
+                for field in range(plan.starts[declaring], plan.starts[declaring + 1]):
+                    target = read_id(data, data_end - plan.distances_from_end[field], shapes.id_size)
+                    references.targets[slot] = find(index, target)
+                    slot += 1
+                declaring = plan.next_with_slots[declaring]

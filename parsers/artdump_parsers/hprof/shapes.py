@@ -1,0 +1,79 @@
+"""The declarations of `records`, reduced to the numbers that kernels need."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump_parsers.columns import Bytes, Ids, Integers, Longs
+from artdump_parsers.hprof.numbers import read_each
+from artdump_parsers.hprof.records import RECORD_HEADER, SubTag, Tag, records_for
+from artdump_parsers.structs import offset_of, size_of
+from artdump_parsers.value_types import width_table
+
+HEADER_SIZE: int = RECORD_HEADER.sizeof()
+LENGTH_AT = offset_of(RECORD_HEADER, "length")
+_TAG_SIZE = 1
+
+
+class Shapes(NamedTuple):
+    """Tables are indexed by a sub-record's tag, and offsets count from that tag. 0 means "has none"."""
+
+    id_size: int
+    widths: Longs
+    """Indexed by value type."""
+    head_size: Longs
+    id_at: Longs
+    count_at: Longs
+    class_at: Longs
+    type_at: Longs
+    heap_at: int
+    list_length_size: int
+    constant_type_at: int
+    member_type_at: int
+    """Within a static or a field, each of which begins with its name."""
+
+
+@cache
+def shapes_for(id_size: int) -> Shapes:
+    records = records_for(id_size)
+
+    def offsets(member: str) -> Longs:
+        table = np.zeros(256, np.int64)
+        for tag, head in records.heads.items():
+            if any(each.name == member for each in head.subcons):
+                table[tag] = _TAG_SIZE + offset_of(head, member)
+        return table
+
+    head_size = np.zeros(256, np.int64)
+    for tag, head in records.heads.items():
+        head_size[tag] = _TAG_SIZE + head.sizeof()
+    return Shapes(
+        id_size=id_size,
+        widths=width_table(id_size),
+        head_size=head_size,
+        id_at=offsets("id"),
+        count_at=offsets("count"),
+        class_at=offsets("class_id"),
+        type_at=offsets("type"),
+        heap_at=int(offsets("heap")[SubTag.HEAP_DUMP_INFO]),
+        list_length_size=records.list_length.sizeof(),
+        constant_type_at=offset_of(records.constant, "type"),
+        member_type_at=offset_of(records.field, "type"),
+    )
+
+
+class Dump(NamedTuple):
+    """The bytes of an HPROF file, and how to read a member of many records at once."""
+
+    data: Bytes
+    shapes: Shapes
+
+    def member(self, tag: Tag | SubTag, name: str, offsets: Integers) -> Ids:
+        """`offsets` are those of the records' tags."""
+        records = records_for(self.shapes.id_size)
+        if isinstance(tag, Tag):
+            struct, body = records.bodies[tag], HEADER_SIZE
+        else:
+            struct, body = records.heads[tag], _TAG_SIZE
+        return read_each(self.data, offsets + body + offset_of(struct, name), size_of(struct, name))

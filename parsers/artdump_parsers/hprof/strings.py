@@ -1,0 +1,65 @@
+"""The names in an HPROF file: its STRING records, and the LOAD_CLASS records that name classes."""
+
+import re
+
+import numpy as np
+
+from artdump_parsers.columns import Ids, Indexes
+from artdump_parsers.hprof.outline import Outline
+from artdump_parsers.hprof.records import Tag, records_for
+from artdump_parsers.hprof.shapes import HEADER_SIZE, Dump
+from artdump_parsers.id_index import index_ids, sort_ids
+from artdump_parsers.names import Names
+
+_DESCRIPTOR = re.compile(r"(\[+)(?:L(.*);|([ZBCSIJFD]))", re.DOTALL)
+_PRIMITIVES = dict(zip("ZBCSIJFD", "boolean byte char short int long float double".split(), strict=True))  # noqa: SIM905
+
+
+def source_name(name: str) -> str:
+    """`[Ljava/lang/String;` and `[I` as Java source writes them."""
+    if name.startswith("[") and (array := _DESCRIPTOR.fullmatch(name)):
+        dimensions, class_name, primitive = array.groups()
+        name = (_PRIMITIVES[primitive] if primitive else class_name) + "[]" * len(dimensions)
+    return name.replace("/", ".")
+
+
+class Strings:
+    def __init__(self, dump: Dump, outline: Outline, snapshot_end: int) -> None:
+        self._dump, self._outline, self._snapshot_end = dump, outline, snapshot_end
+        id_size = dump.shapes.id_size
+        rows = outline.rows(Tag.STRING, id_size)
+        ids = dump.member(Tag.STRING, "id", outline.offsets[rows])
+        order = sort_ids(ids)
+        self._index = index_ids(ids[order])
+        starts = outline.offsets[rows[order]] + HEADER_SIZE + id_size
+        # The extra last row is the empty text, which an undefined id gets.
+        self._texts = Names(dump.data, np.append(starts, 0), np.append(outline.ends[rows[order]] - starts, 0))
+
+    def texts(self, string_ids: Ids) -> Names:
+        return self._texts.take(self._rows(string_ids))
+
+    def shared_texts(self, string_ids: Ids) -> tuple[Names, Indexes]:
+        """The distinct texts, and each id's row among them."""
+        rows = self._rows(string_ids)
+        is_used = np.zeros(len(self._texts), np.bool_)
+        is_used[rows] = True
+        return self._texts.take(np.flatnonzero(is_used)), (np.cumsum(is_used, dtype=np.int32) - 1)[rows]
+
+    def class_names(self, class_ids: Ids) -> list[str]:
+        """Empty where a class has no name."""
+        size = records_for(self._dump.shapes.id_size).bodies[Tag.LOAD_CLASS].sizeof()
+        offsets = self._outline.offsets[self._outline.rows(Tag.LOAD_CLASS, size)]
+        # Snapshots reuse ids, so the last record ahead of this one's end wins.
+        is_ahead = offsets < self._snapshot_end
+        offsets = np.concatenate([offsets[is_ahead][::-1], offsets[~is_ahead]])
+        loaded_ids = self._dump.member(Tag.LOAD_CLASS, "id", offsets)
+        order = sort_ids(loaded_ids)
+        name_ids = np.append(self._dump.member(Tag.LOAD_CLASS, "name", offsets[order]), np.uint64(0))
+        found = np.maximum(index_ids(loaded_ids[order]).find_all(class_ids), -1)
+        return [source_name(name) for name in self.texts(name_ids[found]).to_list()]
+
+    def _rows(self, string_ids: Ids) -> Indexes:
+        rows = self._index.find_all(string_ids)
+        if len(self._index.ids) and self._index.ids[0] == 0:
+            rows[string_ids == 0] = 0
+        return np.where(rows >= 0, rows, len(self._texts) - 1)
