@@ -1,1 +1,24 @@
+"""Reads Android ART heap dumps. Start with `artdump.load(path)`."""
+
+from typing import TYPE_CHECKING, Any
+
+from artdump_parsers.errors import ArtdumpError, InputError, UsageError
+
+if TYPE_CHECKING:
+    from artdump.api import Heap, Result, load
+
 __version__ = "0.1.0"
+__all__ = ["ArtdumpError", "Heap", "InputError", "Result", "UsageError", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that `artdump --help` does not wait for pandas.
+    if name in __all__:
+        from artdump import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module 'artdump' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from artdump.cli.main import main
+
+main()

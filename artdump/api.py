@@ -1,0 +1,124 @@
+"""The public interface: `load()` and the heap that it returns."""
+
+import os
+
+import pandas as pd
+
+from artdump.collector import tables as collector_tables
+from artdump.collector.collection import Extent, collect
+from artdump.flags import tables as flag_tables
+from artdump.flags.flagged import FlaggedHeap
+from artdump.heap.model import HeapModel
+from artdump.result import Result
+from artdump_parsers.errors import UsageError
+from artdump_parsers.formats import read_snapshot
+from artdump_parsers.vm.members import POINTER_SIZES
+from artdump_parsers.vm.releases import release_named
+
+__all__ = ["Heap", "Result", "load"]
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    snapshot: int | None = None,
+    android: str | int | float | None = None,
+    pointer_size: int | None = None,
+) -> "Heap":
+    """Opens a heap dump, compressed or not.
+
+    Args:
+        path: The file. It is mapped, never changed, and must stay as it is while the heap is in use.
+        snapshot: Which one to read, from 1, if the file holds several.
+        android: Use this release's class layout and flag numbering, such as 14, "16-qpr2" or "2015".
+        pointer_size: 4 or 8, where the dump does not show it or to see what the other would cost.
+
+    Raises:
+        InputError: The file cannot be read. One that can be read in part gives a heap whose
+            `complete` is False.
+        UsageError: An argument's value cannot be used.
+    """
+    release = None if android is None else release_named(android)
+    if pointer_size not in (None, *POINTER_SIZES):
+        raise UsageError(f"the pointer size must be 4 or 8, not {pointer_size!r}.")
+    return Heap(FlaggedHeap(HeapModel(read_snapshot(path, snapshot)), release, pointer_size))
+
+
+class Heap:
+    """One heap at one moment; `load()` makes it. Each method returns fresh DataFrames."""
+
+    def __init__(self, flagged: FlaggedHeap) -> None:
+        self._flagged = flagged
+        self._model = flagged.heap
+
+    def __repr__(self) -> str:
+        partial = "" if self.complete else ", partial"
+        return f"<Heap {self._model.origin.path!r}: {len(self._model.objects):,} objects{partial}>"
+
+    @property
+    def complete(self) -> bool:
+        """False if part of the input was lost, which makes every result partial."""
+        return not self._model.snapshot.losses
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was lost, then anything else that bears on how far to trust the results."""
+        snapshot = self._model.snapshot
+        return [*snapshot.losses, *snapshot.warnings, *self._flagged.warnings()]
+
+    def analyze(self, *, collection: str | None = None, clear_soft: bool = False) -> Result:
+        """All the tables of `artdump analyze`. The arguments are those of `loads()`."""
+        replayed = collect(self._flagged, self._extent(collection), bool(clear_soft))
+        loads = collector_tables.loads_table(self._flagged, replayed)
+        tables = {
+            "summary": self.summary(),
+            "spaces": self.spaces(),
+            "flags": self.flags(),
+            "loads": loads,
+            "collection": collector_tables.collection_table(self._flagged, replayed, loads),
+            "overhead": self.overhead(),
+            "mismatches": self.mismatches(),
+        }
+        return Result(tables, complete=self.complete, warnings=self.warnings)
+
+    def summary(self) -> pd.DataFrame:
+        """One row: the totals, the layout in use, and how many stored flag words were matched."""
+        return flag_tables.summary_table(self._flagged)
+
+    def spaces(self) -> pd.DataFrame:
+        """Objects and bytes in the app, zygote and image spaces, garbage included."""
+        return flag_tables.spaces_table(self._model)
+
+    def flags(self) -> pd.DataFrame:
+        """Classes, objects and bytes of each kind, garbage included."""
+        return flag_tables.flags_table(self._flagged)
+
+    def classes(self) -> pd.DataFrame:
+        """Each class with its flags, instances and their bytes, the largest first."""
+        return flag_tables.classes_table(self._flagged)
+
+    def mismatches(self) -> pd.DataFrame:
+        """The classes whose rebuilt flag word differs from the one that the runtime stored."""
+        return flag_tables.mismatches_table(self._flagged)
+
+    def overhead(self) -> pd.DataFrame:
+        """The bytes that the flags field costs in each space: expected, `low` and `high`."""
+        return flag_tables.overhead_table(self._flagged)
+
+    def loads(self, *, collection: str | None = None, clear_soft: bool = False) -> pd.DataFrame:
+        """Replays marking, and counts its loads by kind of object, before and after the class flags.
+
+        Args:
+            collection: "full" (the default) takes the image as immune, "partial" the zygote too,
+                and "everything" nothing.
+            clear_soft: Clear soft references, rather than keep their referents.
+        """
+        replayed = collect(self._flagged, self._extent(collection), bool(clear_soft))
+        return collector_tables.loads_table(self._flagged, replayed)
+
+    def _extent(self, collection: str | None) -> Extent:
+        try:
+            return Extent.FULL if collection is None else Extent(collection)
+        except ValueError:
+            choices = ", ".join(extent.value for extent in Extent)
+            raise UsageError(f"there is no collection {collection!r}; choose from {choices}.") from None

@@ -1,0 +1,86 @@
+"""Where a result goes: standard output, or a file that appears whole or not at all."""
+
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from artdump import UsageError
+
+
+def check_destination(path: str | None, inputs: Sequence[str]) -> None:
+    """Refuses, before any long work, what could not be written or would destroy an input."""
+    if path is None:
+        return
+    target = Path(path)
+    try:
+        if target.is_dir():
+            raise UsageError(f"{path}: this is a folder. Give -o a file name.")
+        if not target.resolve().parent.is_dir():
+            raise UsageError(f"{path}: its folder does not exist. Create it, or choose another path.")
+        if target.is_file() and any(Path(each).exists() and target.samefile(each) for each in inputs):
+            raise UsageError(f"{path}: this is an input, and artdump never changes one. Choose another name.")
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def write_text(path: str | None, pieces: Iterable[str], fallbacks: dict[int, str]) -> None:
+    """`fallbacks` replace drawing characters on a console that cannot show them."""
+    if path is None:
+        _print(pieces, fallbacks)
+        return
+    with replacing(path) as file:
+        file.writelines(piece.encode() for piece in pieces)
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[IO[bytes]]:
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            # A device or a pipe cannot be replaced, only written.
+            with Path(path).open("wb") as stream:
+                yield stream
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".artdump-{secrets.token_hex(6)}.part")
+        try:
+            with draft.open("xb") as file:
+                yield file
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def _print(pieces: Iterable[str], fallbacks: dict[int, str]) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        for piece in pieces:
+            sys.stdout.write(_encodable(piece, encoding, fallbacks))
+        sys.stdout.flush()
+    except OSError as error:
+        # What is still buffered would fail again when Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # A reader such as `head` has simply seen enough.
+        if not isinstance(error, BrokenPipeError):
+            raise _unwritable("standard output", error) from error
+
+
+def _encodable(text: str, encoding: str, fallbacks: dict[int, str]) -> str:
+    try:
+        text.encode(encoding)
+    except UnicodeEncodeError:
+        return text.translate(fallbacks).encode(encoding, "backslashreplace").decode(encoding)
+    return text
+
+
+def _unwritable(path: str, error: OSError) -> UsageError:
+    cause = (error.strerror or str(error)).lower()
+    return UsageError(f"{path}: cannot write the result: {cause}. Choose another place with -o.")

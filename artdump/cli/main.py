@@ -1,0 +1,62 @@
+"""The entry point: the list of commands, and the one place where an error becomes a line and a status."""
+
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+import artdump
+from artdump.cli import heap_commands
+from artdump.cli.progress_bars import progress_on_terminal
+from artdump.cli.status import Exit, tell
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(artdump.__version__, prog_name="artdump", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Read Android heap dumps: what they hold, and what ART's class flags save and cost.
+
+    \b
+    Example:
+      artdump analyze app.hprof
+
+    \b
+    Exit status: 0 done, 1 a check failed, 2 wrong usage, 3 input unreadable,
+    4 the result is partial.
+    """
+
+
+cli.add_command(heap_commands.analyze)
+cli.add_command(heap_commands.classes)
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    try:
+        with progress_on_terminal():
+            return int(cli.main(arguments, "artdump", standalone_mode=False) or Exit.DONE)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return Exit.USAGE
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "artdump"
+        tell("error", f"{' '.join(error.format_message().split())} See '{command} --help'.")
+        return Exit.USAGE
+    except artdump.UsageError as error:
+        tell("error", str(error))
+        return Exit.USAGE
+    except artdump.InputError as error:
+        tell("error", str(error))
+        return Exit.UNREADABLE
+    except MemoryError:
+        tell(
+            "error",
+            "there is not enough memory for this input. Close other programs, or use a larger machine.",
+        )
+        return Exit.UNREADABLE
+    except (click.Abort, KeyboardInterrupt):
+        return Exit.INTERRUPTED
+
+
+def main() -> NoReturn:
+    sys.exit(run())

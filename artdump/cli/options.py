@@ -1,0 +1,127 @@
+"""Options that mean the same in every command."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import artdump
+from artdump.cli.destination import check_destination, write_text
+from artdump.cli.status import Exit, tell
+
+if TYPE_CHECKING:
+    from artdump.report.views import View
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def _bundled(name: str, bundle: type, *options: Decorator) -> Decorator:
+    """Adds options to a command, which receives them as one dataclass in its argument `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def call(**values: Any) -> Any:
+            bundled = bundle(**{field.name: values.pop(field.name) for field in fields(bundle)})
+            return command(**values, **{name: bundled})
+
+        decorated: Command = call
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+@dataclass(frozen=True)
+class Loading:
+    snapshot: int | None
+    android: str | None
+    pointer_size: int | None
+
+    def load(self, path: str) -> "artdump.Heap":
+        return artdump.load(path, **vars(self))
+
+
+loading_options = _bundled(
+    "loading",
+    Loading,
+    click.option(
+        "--android",
+        metavar="RELEASE",
+        help="Use this release's class layout and flag numbering: 5 to 16, 15-qpr2, 16-qpr2, or 2015 for"
+        " the original. By default the dump's own, else 14.",
+    ),
+    click.option(
+        "--pointer-size",
+        type=click.Choice([4, 8]),
+        help="Bytes in a native pointer, where the dump does not show it.",
+    ),
+    click.option(
+        "--snapshot", type=click.IntRange(min=1), metavar="N", help="Which snapshot, if the file has several."
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Output:
+    format_name: str
+    path: str | None
+    limit: int | None
+    table: str | None
+
+    def check(self, inputs: Sequence[str]) -> None:
+        check_destination(self.path, inputs)
+
+    def emit(self, view: "View", result: "artdump.Result", about: str | None = None) -> Exit:
+        """Writes the result, and its warnings as being `about` a file. Returns the exit status."""
+        from artdump.report.views import render
+        from artdump.report.wording import ASCII_FALLBACKS
+
+        if self.table is not None and self.table not in result:
+            raise artdump.UsageError(f"there is no table {self.table!r}; choose from {', '.join(result)}.")
+        for position, warning in enumerate(result.warnings):
+            advice = (
+                "" if result.complete or position else " The result is partial; use a whole copy if you can."
+            )
+            tell("warning", f"{about + ': ' if about else ''}{warning}.{advice}")
+        write_text(self.path, render(view, result, self.format_name, self.limit, self.table), ASCII_FALLBACKS)
+        return Exit.DONE if result.complete else Exit.PARTIAL
+
+
+output_options = _bundled(
+    "output",
+    Output,
+    click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(["text", "json", "csv", "markdown"]),
+        default="text",
+        help="How to write the result. By default, text.",
+    ),
+    click.option("-o", "--output", "path", metavar="FILE", type=click.Path(), help="Write to this file."),
+    click.option(
+        "--limit",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="At most N rows of a table. By default 25 in text and Markdown, and all in JSON and CSV.",
+    ),
+    click.option("--table", metavar="NAME", help="Write only this table."),
+)
+
+# Nothing is checked here, so that a missing file is reported like any other unreadable one.
+dump_argument = click.argument("dump", type=click.Path(readable=False))
+
+
+def collection_options(command: Command) -> Command:
+    command = click.option(
+        "--clear-soft", is_flag=True, help="Clear soft references, rather than keep their referents."
+    )(command)
+    return click.option(
+        "--collection",
+        type=click.Choice(["full", "partial", "everything"]),
+        help="What to replay: full (the default) skips the boot image, partial skips the zygote too,"
+        " everything skips nothing.",
+    )(command)

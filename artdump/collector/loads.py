@@ -1,0 +1,91 @@
+"""Turns what a collection scanned into the loads that ART would make, before and after the class flags."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump.collector.collection import Collection
+from artdump.collector.marker import Mark, Tally
+from artdump.flags.flagged import FlaggedHeap
+from artdump.flags.kinds import REFERENCE_KINDS, Kind
+from artdump.heap.shapes import instantiable_by_access_flags
+from artdump_parsers.classes import Role
+from artdump_parsers.columns import Longs
+from artdump_parsers.vm.class_size import bitmap_overflows, overflow_bitmap_words
+
+# Loads that find out how to scan an object, before and after, with repeats of plain loads merged.
+_DISPATCH = {
+    Kind.NORMAL: (7, 3),
+    Kind.NO_REFERENCES: (7, 2),
+    Kind.STRING: (4, 2),
+    Kind.PRIMITIVE_ARRAY: (4, 2),
+    Kind.OBJECT_ARRAY: (5, 3),
+    Kind.CLASS: (3, 3),
+    Kind.CLASS_LOADER: (6, 3),
+    Kind.DEX_CACHE: (7, 3),
+    Kind.UNKNOWN: (0, 0),
+} | dict.fromkeys(REFERENCE_KINDS, (7, 3))
+
+_STATUS_AND_STATIC_COUNT = 2
+# Three to reach the pointer size, then the primitive type, and the access flags twice.
+_FINDING_THE_STATICS = 6
+_CLASS_TABLE_POINTER = 1
+_REFERENT = 1
+_PENDING_NEXT = 1
+
+
+class UnchangedLoads(NamedTuple):
+    """Per class, over its scanned instances: the loads that are the same with and without the flags."""
+
+    slots: Longs
+    mark_bits: Longs
+    tails: Longs
+
+
+def dispatch_loads(flagged: FlaggedHeap) -> Longs:
+    """Per instance: indexed by before and after, then by class."""
+    # A String that points to its characters, as in Dalvik, ART 5 and JVMs, must be scanned like any object.
+    has_array = (flagged.kinds == Kind.STRING) & (flagged.heap.classes.slot_counts > 0)
+    return np.array([_DISPATCH[kind] for kind in Kind]).T[:, np.where(has_array, Kind.NORMAL, flagged.kinds)]
+
+
+def unchanged_loads(flagged: FlaggedHeap, collection: Collection) -> UnchangedLoads:
+    heap, kinds = flagged.heap, flagged.kinds
+    classes = heap.classes
+    scanned, listed, mark_tests, delayed = (collection.tallies[:, tally] for tally in Tally)
+
+    has_referent = np.isin(kinds, REFERENCE_KINDS) & (heap.shapes.referent_slots >= 0)
+    own_fields = len(flagged.layout.release.reference_members("mirror::Class"))
+    fields = np.where(kinds == Kind.CLASS, own_fields, classes.slot_counts - has_referent)
+    slots = np.where(classes.is_array, listed, scanned * fields)
+
+    holds_natively = np.isin(kinds, (Kind.CLASS_LOADER, Kind.DEX_CACHE))
+    tails = np.where(holds_natively, listed - slots, 0)
+    tails += scanned * (kinds == Kind.CLASS_LOADER) * _CLASS_TABLE_POINTER
+    tails += scanned * (kinds == Kind.CLASS) * _STATUS_AND_STATIC_COUNT
+    for tests_to_find_it, kind in enumerate(REFERENCE_KINDS, start=1):
+        tails += (kinds == kind) * (scanned * _REFERENT + delayed * (tests_to_find_it + _PENDING_NEXT))
+    tails += scanned * _overflow_loads(flagged)
+
+    # A class's statics are loaded when its class object, an instance of java.lang.Class, is scanned.
+    rows = np.flatnonzero(classes.is_present & (collection.marks[classes.objects] == Mark.MARKED))
+    statics = classes.statics.count(classes.statics.is_slot & (classes.statics.roles != Role.HEADER))[rows]
+    loads_vtable_length = instantiable_by_access_flags(classes)[0][rows]
+    class_class = heap.objects.classes[classes.objects[rows]]
+    np.add.at(slots, class_class, statics)
+    np.add.at(tails, class_class, (statics > 0) * (_FINDING_THE_STATICS + loads_vtable_length))
+    return UnchangedLoads(slots, mark_tests, tails)
+
+
+def _overflow_loads(flagged: FlaggedHeap) -> Longs:
+    """Per instance: what it takes to find the reference fields where one bitmap word cannot list them."""
+    classes, release = flagged.heap.classes, flagged.layout.release
+    extents = flagged.heap.shapes.reference_extents
+    if release.overflow_bitmap:
+        # The class size, then each word of the longer bitmap.
+        loads = 1 + overflow_bitmap_words(release, extents)
+    else:
+        # The class pointer again. Then for each class its count and superclass, and that one's object size.
+        loads = 1 + classes.hierarchy.sum(2 + (classes.own_slot_counts > 0).astype(np.int64))
+    is_fixed_size = ~classes.is_array & ~np.isin(flagged.kinds, (Kind.CLASS, Kind.STRING))
+    return np.where(is_fixed_size & bitmap_overflows(release, extents), loads, 0)

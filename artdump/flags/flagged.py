@@ -1,0 +1,56 @@
+"""A heap together with its classes' flags, under one layout."""
+
+from functools import cached_property
+
+from artdump.flags.class_forms import forms_fitting_stored_size
+from artdump.flags.cost import ClassCosts, flags_field_costs
+from artdump.flags.kinds import classify
+from artdump.flags.layout import Layout, choose_layout
+from artdump.flags.schemes import rebuild_flags
+from artdump.heap.model import HeapModel
+from artdump_parsers.columns import UNKNOWN, Bools, Longs
+from artdump_parsers.snapshot import Runtime
+from artdump_parsers.vm.releases import Release
+
+
+class FlaggedHeap:
+    def __init__(self, heap: HeapModel, release: Release | None, pointer_size: int | None) -> None:
+        self.heap = heap
+        self.kinds = classify(heap.classes)
+        self.layout: Layout = choose_layout(heap, self.kinds, release, pointer_size)
+
+    @cached_property
+    def flags(self) -> Longs:
+        return rebuild_flags(self.heap, self.kinds, self.layout.scheme)
+
+    @cached_property
+    def flags_as_stored(self) -> Longs:
+        """Rebuilt in the numbering of the stored words, which a requested layout does not change."""
+        return rebuild_flags(self.heap, self.kinds, self.layout.own.stored_scheme or self.layout.scheme)
+
+    @cached_property
+    def is_checked(self) -> Bools:
+        checked: Bools = (self.heap.classes.stored.flags != UNKNOWN) & (self.flags_as_stored != UNKNOWN)
+        return checked
+
+    @cached_property
+    def is_mismatched(self) -> Bools:
+        mismatched: Bools = self.is_checked & (self.flags_as_stored != self.heap.classes.stored.flags)
+        return mismatched
+
+    @cached_property
+    def costs(self) -> ClassCosts:
+        return flags_field_costs(self.heap, self.layout)
+
+    def warnings(self) -> list[str]:
+        layout, origin = self.layout, self.heap.origin
+        if origin.runtime is Runtime.ART and not origin.releases:
+            return [f"its classes have the layout of no known ART release, so {layout.label}'s stands in"]
+        geometry = layout.stored_geometry(min(layout.pointer_sizes))
+        if geometry is None:
+            return []
+        is_stored = self.heap.classes.stored.class_sizes != UNKNOWN
+        unexplained = int((is_stored & ~forms_fitting_stored_size(self.heap, geometry).any(axis=0)).sum())
+        if unexplained:
+            return [f"{unexplained:,} class sizes do not fit ART's formula, so their cost is less sure"]
+        return []

@@ -1,0 +1,120 @@
+"""The tables that describe a heap's classes, kinds and spaces."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from artdump.flags.flagged import FlaggedHeap
+from artdump.flags.kinds import Kind
+from artdump.heap.model import HeapModel
+from artdump.result import id_column, nullable, text_column
+from artdump_parsers.columns import UNKNOWN, Bools, Bytes, Longs
+from artdump_parsers.snapshot import Space
+
+
+def sum_by_kind(kinds: Bytes, per_class: Longs | Bools) -> Longs:
+    totals = np.zeros(len(Kind), np.int64)
+    np.add.at(totals, kinds, per_class)
+    return totals
+
+
+def table_by_kind(kinds: Bytes, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """A row for each kind, and a last one with a null kind if any class's cannot be told."""
+    table = pd.DataFrame({"kind": text_column(kind.label for kind in Kind), **columns})
+    return table if (kinds == Kind.UNKNOWN).any() else table.iloc[: Kind.UNKNOWN].copy()
+
+
+def summary_table(flagged: FlaggedHeap) -> pd.DataFrame:
+    heap, layout, origin = flagged.heap, flagged.layout, flagged.heap.origin
+    checked = int(flagged.is_checked.sum())
+    return pd.DataFrame(
+        {
+            "file": text_column([origin.path.encode(errors="replace").decode()]),
+            "format": text_column([origin.format]),
+            "runtime": text_column([origin.runtime.value]),
+            "snapshot": origin.snapshot,
+            "snapshots": origin.snapshots,
+            "records": len(heap.objects) + len(heap.snapshot.invented),
+            "objects": len(heap.objects),
+            "bytes": heap.census.bytes.sum(),
+            "classes": heap.classes.is_present.sum(),
+            "size_model": text_column([heap.sizes.model]),
+            "layout": text_column([layout.label]),
+            "layout_source": text_column([layout.source]),
+            "what_if": layout.is_what_if,
+            "scheme": text_column([layout.scheme.name]),
+            "pointer_size": nullable([layout.pointer_size or UNKNOWN]),
+            "flags_checked": checked,
+            "flags_matched": checked - flagged.is_mismatched.sum(),
+        }
+    )
+
+
+def _occupied_spaces(heap: HeapModel) -> list[Space]:
+    return [space for space in Space if heap.census.objects[:, space].any()]
+
+
+def spaces_table(heap: HeapModel) -> pd.DataFrame:
+    spaces = _occupied_spaces(heap)
+    return pd.DataFrame(
+        {
+            "space": text_column(space.name.lower() for space in spaces),
+            "objects": heap.census.objects.sum(axis=0)[spaces],
+            "bytes": heap.census.bytes.sum(axis=0)[spaces],
+        }
+    )
+
+
+def flags_table(flagged: FlaggedHeap) -> pd.DataFrame:
+    heap, kinds = flagged.heap, flagged.kinds
+    return table_by_kind(
+        kinds,
+        {
+            "classes": sum_by_kind(kinds, heap.classes.is_present),
+            "objects": sum_by_kind(kinds, heap.census.objects.sum(axis=1)),
+            "bytes": sum_by_kind(kinds, heap.census.bytes.sum(axis=1)),
+        },
+    )
+
+
+def overhead_table(flagged: FlaggedHeap) -> pd.DataFrame:
+    heap = flagged.heap
+    spaces = _occupied_spaces(heap)
+    prices = [flagged.costs.total(heap.class_spaces == space) for space in spaces]
+    return pd.DataFrame(
+        {
+            "space": text_column(space.name.lower() for space in spaces),
+            "classes": [(heap.class_spaces == space).sum() for space in spaces],
+            "bytes": [round(price.expected) for price in prices],
+            "low": [price.low for price in prices],
+            "high": [price.high for price in prices],
+        }
+    )
+
+
+def classes_table(flagged: FlaggedHeap) -> pd.DataFrame:
+    heap, classes = flagged.heap, flagged.heap.classes
+    instances, shallow_bytes = heap.census.objects.sum(axis=1), heap.census.bytes.sum(axis=1)
+    table = _class_columns(flagged, np.arange(len(classes)), flagged.flags)
+    table["instances"], table["shallow_bytes"] = instances, shallow_bytes
+    return table.iloc[np.lexsort((-instances, -shallow_bytes))].reset_index(drop=True)
+
+
+def mismatches_table(flagged: FlaggedHeap) -> pd.DataFrame:
+    return _class_columns(flagged, np.flatnonzero(flagged.is_mismatched), flagged.flags_as_stored)
+
+
+def _class_columns(flagged: FlaggedHeap, rows: Longs, flags: Longs) -> pd.DataFrame:
+    classes = flagged.heap.classes
+    labels = [kind.label for kind in Kind]
+    return pd.DataFrame(
+        {
+            "id": id_column(classes.ids[rows]),
+            "name": text_column(classes.names[row] for row in rows.tolist()),
+            "kind": text_column(labels[kind] for kind in flagged.kinds[rows].tolist()),
+            "flags": nullable(flags[rows]),
+            "stored_flags": nullable(classes.stored.flags[rows]),
+        }
+    )

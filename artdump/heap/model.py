@@ -1,0 +1,63 @@
+"""A snapshot, and what every analysis derives from it. Each part is computed when first used."""
+
+from functools import cached_property
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump.heap.shapes import ClassShapes, class_shapes
+from artdump.heap.sizes import Sizes, object_sizes
+from artdump_parsers.blocks import for_each_block
+from artdump_parsers.columns import MISSING, Longs
+from artdump_parsers.snapshot import References, Snapshot, Space
+
+
+class Census(NamedTuple):
+    """Indexed by class, then by space."""
+
+    objects: Longs
+    bytes: Longs
+
+
+class HeapModel:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.origin = snapshot.origin
+        self.classes = snapshot.classes
+        self.objects = snapshot.objects
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        return object_sizes(self.snapshot)
+
+    @cached_property
+    def references(self) -> References:
+        return self.snapshot.contents.references()
+
+    @cached_property
+    def shapes(self) -> ClassShapes:
+        return class_shapes(self.snapshot)
+
+    @cached_property
+    def census(self) -> Census:
+        cells = len(self.classes) * len(Space)
+        counts, totals = np.zeros(cells, np.int64), np.zeros(cells, np.int64)
+        sizes, adding = self.sizes.of_objects, Lock()
+
+        def tally(first: int, end: int) -> None:
+            keys = self.objects.classes[first:end] * np.intp(len(Space)) + self.objects.spaces[first:end]
+            # A block's sums stay far below 2**53, so floats hold them exactly.
+            block = np.bincount(keys, minlength=cells), np.bincount(keys, sizes[first:end], cells)
+            with adding:
+                counts[:] += block[0]
+                totals[:] += block[1].astype(np.int64)
+
+        for_each_block("Counting", len(self.objects), tally)
+        return Census(counts.reshape(-1, len(Space)), totals.reshape(-1, len(Space)))
+
+    @cached_property
+    def class_spaces(self) -> Longs:
+        """The space of each class's class object; MISSING for a placeholder."""
+        spaces = self.objects.spaces[self.classes.objects].astype(np.int64)
+        return np.where(self.classes.is_present, spaces, MISSING)

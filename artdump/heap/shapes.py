@@ -1,0 +1,70 @@
+"""What each class would look like to ART's class linker, whichever runtime it came from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from artdump_parsers.classes import REFERENCE, Classes, Role
+from artdump_parsers.columns import NULL, UNKNOWN, Bools, Indexes, Longs, round_up, sum_rows
+from artdump_parsers.snapshot import Runtime, Snapshot
+from artdump_parsers.value_types import ValueType, width_table
+from artdump_parsers.vm.class_size import StaticCounts
+from artdump_parsers.vm.members import REFERENCE_SIZE
+from artdump_parsers.vm.releases import ASSUMED_RELEASE
+
+ACC_FINAL = 0x10
+ACC_INTERFACE = 0x200
+ACC_ABSTRACT = 0x400
+
+
+@dataclass(frozen=True)
+class ClassShapes:
+    statics: StaticCounts
+    first_reference_offsets: Longs
+    """Where a class's own reference fields begin in an instance. They are contiguous."""
+    reference_extents: Longs
+    """The offset just past an instance's last reference field."""
+    referent_slots: Indexes
+    """Which of an instance's slots is `Reference.referent`, or NULL."""
+
+
+def class_shapes(snapshot: Snapshot) -> ClassShapes:
+    classes = snapshot.classes
+    header = ASSUMED_RELEASE.sizeof("mirror::Object")
+    widths = width_table(REFERENCE_SIZE)
+    if snapshot.origin.runtime is Runtime.JVM:
+        own_bytes = round_up(sum_rows(classes.fields.starts, widths[classes.fields.types]), REFERENCE_SIZE)
+        object_sizes = header + classes.hierarchy.sum(own_bytes)
+    else:
+        object_sizes = np.maximum(classes.instance_sizes, header)
+    firsts = round_up(classes.hierarchy.of_superclass(object_sizes, header), REFERENCE_SIZE)
+    own = classes.own_slot_counts
+    extents = classes.hierarchy.max(np.where(own > 0, firsts + REFERENCE_SIZE * own, header))
+
+    statics = classes.statics
+    is_declared, is_reference = statics.roles == Role.DECLARED, statics.types == ValueType.OBJECT
+    primitive_widths = widths.astype(np.uint8)[statics.types] * (is_declared & ~is_reference)
+    counts = StaticCounts(
+        statics.count(is_declared & is_reference),
+        *(statics.count(primitive_widths == width) for width in (8, 4, 2, 1)),
+    )
+    return ClassShapes(counts, firsts, extents, _referent_slots(classes))
+
+
+def instantiable_by_access_flags(classes: Classes) -> tuple[Bools, Bools]:
+    """Whether each class is instantiable, and whether that is known. Where it is not, the first is True."""
+    access = classes.stored.access_flags
+    is_stored = access != UNKNOWN
+    is_abstract = is_stored & (access & (ACC_INTERFACE | ACC_ABSTRACT) != 0)
+    instantiable = classes.is_array | ~(is_abstract | classes.is_primitive)
+    return instantiable, is_stored | classes.is_array | classes.is_primitive
+
+
+def _referent_slots(classes: Classes) -> Indexes:
+    fields = classes.fields
+    slots = np.full(len(classes), NULL, np.int64)
+    for field in classes.declared_fields(REFERENCE, "referent").tolist():
+        if fields.is_slot[field]:
+            owner = fields.owners[field]
+            slots[owner] = classes.slot_counts[owner] - fields.is_slot[field : fields.starts[owner + 1]].sum()
+    return classes.hierarchy.max(slots).astype(np.int32)

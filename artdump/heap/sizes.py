@@ -1,0 +1,62 @@
+"""How many bytes each object takes in its heap."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump.heap.hotspot import probe_hotspot_mode
+from artdump_parsers.blocks import for_each_block
+from artdump_parsers.classes import CLASS, STRING
+from artdump_parsers.columns import UNKNOWN, Longs
+from artdump_parsers.snapshot import Runtime, Snapshot
+from artdump_parsers.value_types import width_table
+from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
+from artdump_parsers.vm.releases import ASSUMED_RELEASE
+
+
+class Sizes(NamedTuple):
+    of_objects: Longs
+    model: str
+    """The assumptions behind them, for the reader."""
+
+
+def object_sizes(snapshot: Snapshot) -> Sizes:
+    classes, objects = snapshot.classes, snapshot.objects
+    if snapshot.stored_sizes is not None:
+        sizes, model = snapshot.stored_sizes.copy(), "ART"
+    elif snapshot.origin.runtime is Runtime.JVM:
+        mode = probe_hotspot_mode(snapshot)
+        sizes = _from_class_and_length(snapshot, *mode.fixed_and_element_bytes(classes))
+        sizes[classes.objects[classes.is_present]] += mode.static_bytes(classes)[classes.is_present]
+        model = mode.description
+    else:
+        widths = width_table(REFERENCE_SIZE)[classes.element_types]
+        header = ASSUMED_RELEASE.sizeof("mirror::Object")
+        fixed = np.maximum(classes.instance_sizes, header)
+        fixed[classes.is_array] = ASSUMED_RELEASE.array_data_offset(widths[classes.is_array])
+        sizes = _from_class_and_length(snapshot, fixed, widths)
+
+        # An inline string's characters and a class's tables and statics are dumped as arrays.
+        owners, arrays = snapshot.invented_owners, snapshot.invented
+        is_part_of_owner = classes.named(STRING, CLASS)[objects.classes[owners]]
+        sizes[owners] += is_part_of_owner * arrays.lengths * widths[arrays.classes]
+        is_stored = classes.stored.class_sizes != UNKNOWN
+        sizes[classes.objects[is_stored]] = classes.stored.class_sizes[is_stored]
+        model = "ART"
+    sizes += OBJECT_ALIGNMENT - 1
+    sizes &= -OBJECT_ALIGNMENT
+    return Sizes(sizes, model)
+
+
+def _from_class_and_length(snapshot: Snapshot, fixed_bytes: Longs, element_bytes: Longs) -> Longs:
+    objects = snapshot.objects
+    sizes = np.empty(len(objects), np.int64)
+
+    def fill(first: int, end: int) -> None:
+        classes = objects.classes[first:end]
+        sizes[first:end] = (
+            fixed_bytes.take(classes) + element_bytes.take(classes) * objects.lengths[first:end]
+        )
+
+    for_each_block("Sizing", len(objects), fill)
+    return sizes

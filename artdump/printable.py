@@ -1,0 +1,8 @@
+"""Keeps text from a dump or a file name from acting on the terminal that shows it."""
+
+
+def printable(text: str) -> str:
+    """Control and other invisible characters become escapes, such as `\\x1b`."""
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)

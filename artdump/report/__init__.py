@@ -1,0 +1,1 @@
+"""Tables to text, JSON, CSV and Markdown. Nothing here computes a result."""

@@ -1,0 +1,168 @@
+"""The report of `artdump analyze`."""
+
+from pathlib import PurePath
+from typing import Any
+
+import pandas as pd
+
+from artdump.printable import printable
+from artdump.report.views import View
+from artdump.report.wording import (
+    bar,
+    count,
+    counted,
+    flag_word,
+    grid,
+    label,
+    paragraph,
+    rest_note,
+    rows_of,
+    share,
+    size,
+)
+from artdump.result import Result
+
+_BAR_WIDTH = 10
+_WHY_ASSUMED = {
+    "dalvik": "Dalvik has no class flags",
+    "jvm": "A JVM has no class flags",
+    "art": "The dump shows no layout that has class flags",
+}
+_COLLECTIONS = {
+    "full": "a full collection",
+    "partial": "a partial collection",
+    "everything": "a collection of every space",
+}
+LOADS_ARE_NOT_TIME = (
+    "Loads are not time. For reference only, ART's authors measured 4.1% less GC time and 16% shorter pauses."
+)
+
+
+def findings(result: Result) -> list[str]:
+    summary = result.summary.iloc[0]
+    return [" ".join([_contents(summary), _saving(result), _cost(result, summary)]), _basis(summary)]
+
+
+def _contents(summary: Any) -> str:
+    return (
+        f"{printable(PurePath(summary.file).name)} holds {counted(summary.objects, 'object')}"
+        f" ({size(summary.bytes)}) and {counted(summary.classes, 'class', 'classes')}."
+    )
+
+
+def _saving(result: Result) -> str:
+    replay = result.collection.iloc[0]
+    collection = _COLLECTIONS[replay.collection]
+    if not replay.marked:
+        return f"In {collection} no object is scanned, so class flags have no loads to save."
+    saved = replay.loads_before - replay.loads_after
+    verb = "would save" if result.summary.iloc[0].what_if else "save"
+    return (
+        f"Class flags {verb} {share(saved, replay.loads_before)} of the loads that marking makes"
+        f" in {collection}: {count(saved)} of {count(replay.loads_before)}."
+    )
+
+
+def _cost(result: Result, summary: Any) -> str:
+    expected, low, high = result.overhead[["bytes", "low", "high"]].sum()
+    verb = "would cost" if summary.what_if else "costs"
+    amount = size(expected) if low == high else f"an estimated {size(expected)} ({size(low)} to {size(high)})"
+    return f"The flags field {verb} {amount}, {share(expected, summary.bytes)} of the heap."
+
+
+def _basis(summary: Any) -> str:
+    pointers = "32- or 64-bit" if pd.isna(summary.pointer_size) else f"{8 * summary.pointer_size}-bit"
+    layout = f"{summary.layout}, {pointers}, flag scheme {summary.scheme}"
+    if not summary.what_if:
+        sentences = [f"Layout: {layout}."]
+    elif summary.layout_source == "requested":
+        sentences = [f"This is a what-if, under the layout of {layout}."]
+    elif summary.layout_source == "assumed":
+        sentences = [f"This is a what-if. {_WHY_ASSUMED[summary.runtime]}, so it assumes {layout}."]
+    else:
+        sentences = [f"This is a what-if, for another pointer size: {layout}."]
+    if summary.runtime == "jvm":
+        sentences.append(f"Sizes are estimates for {summary.size_model}.")
+    if summary.flags_checked:
+        matched, checked = count(summary.flags_matched), count(summary.flags_checked)
+        sentences.append(f"The rebuilt flags match {matched} of the {checked} stored words.")
+    return " ".join(sentences)
+
+
+def _kinds(result: Result) -> str:
+    most, total = result.flags.objects.max(), result.flags.objects.sum()
+    rows = [
+        [
+            label(kind.kind),
+            count(kind.classes),
+            size(kind.bytes),
+            count(kind.objects),
+            share(kind.objects, total),
+            bar(kind.objects, most, _BAR_WIDTH),
+            share(loads.before - loads.after, loads.before + loads.slots + loads.mark_bits + loads.tails),
+        ]
+        for kind, loads in zip(rows_of(result.flags), rows_of(result.loads), strict=True)
+        if kind.classes or kind.objects
+    ]
+    return grid(["Kind", "Classes", "Bytes", "Objects", "", "", "Loads cut"], rows, "<>>>><>")
+
+
+def _loads(result: Result) -> str:
+    totals, replay = result.loads.drop(columns="kind").sum(), result.collection.iloc[0]
+    unchanged = totals["slots"] + totals["mark_bits"] + totals["tails"]
+    rows = [
+        [name, count(before), count(after), share(before - after, before)]
+        for name, before, after in (
+            ("dispatch on the object's kind", totals["before"], totals["after"]),
+            ("slots, mark bits and tails", unchanged, unchanged),
+            (f"all, for {counted(replay.marked, 'marked object')}", replay.loads_before, replay.loads_after),
+        )
+    ]
+    return grid(["Loads", "Before flags", "After", "Saved"], rows, "<>>>")
+
+
+def _spaces(result: Result) -> str:
+    rows = [
+        [
+            space.space,
+            count(space.objects),
+            size(space.bytes),
+            count(cost.classes),
+            size(cost.bytes),
+            "exact" if cost.low == cost.high else f"{size(cost.low)} to {size(cost.high)}",
+        ]
+        for space, cost in zip(rows_of(result.spaces), rows_of(result.overhead), strict=True)
+    ]
+    return grid(["Space", "Objects", "Bytes", "Classes", "Field cost", "Range"], rows, "<>>>><")
+
+
+def _mismatches(result: Result, limit: int) -> list[str]:
+    if result.mismatches.empty:
+        return []
+    shown = result.mismatches.iloc[:limit]
+    rows = [
+        [flag_word(each.flags), flag_word(each.stored_flags), label(each.name)] for each in rows_of(shown)
+    ]
+    table = grid(["Rebuilt", "Stored", "Class whose flags differ"], rows, ">><")
+    return [table, rest_note(len(shown), len(result.mismatches), "mismatch", "mismatches")]
+
+
+def _garbage(result: Result) -> str:
+    replay = result.collection.iloc[0]
+    if not replay.garbage:
+        return ""
+    return f"The collection would free {counted(replay.garbage, 'object')} ({size(replay.garbage_bytes)})."
+
+
+def _text(result: Result, limit: int) -> list[str]:
+    return [
+        *map(paragraph, findings(result)),
+        _kinds(result),
+        _loads(result),
+        _spaces(result),
+        *_mismatches(result, limit),
+        paragraph(_garbage(result), LOADS_ARE_NOT_TIME),
+    ]
+
+
+ANALYZE = View(_text, lead=lambda result: [*findings(result), LOADS_ARE_NOT_TIME])

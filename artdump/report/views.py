@@ -1,0 +1,55 @@
+"""Renders a command's result in the format that was asked for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from artdump.report import formats
+from artdump.result import Result
+
+TOP_ROWS = 25
+
+
+def _no_lead(_result: Result) -> list[str]:
+    return []
+
+
+@dataclass(frozen=True)
+class View:
+    """How one command's result reads to a person."""
+
+    text: Callable[[Result, int], list[str]]
+    """The blocks of the text report, given how many rows of a long table to show."""
+    lead: Callable[[Result], list[str]] = _no_lead
+    """The findings in sentences, with which Markdown opens."""
+    csv_table: str | None = None
+    """What CSV holds unless a table is named; None for all tables."""
+    top_rows: int = TOP_ROWS
+
+
+def render(
+    view: View, result: Result, format_name: str, limit: int | None, table: str | None
+) -> Iterator[str]:
+    if format_name == "text" and table is None:
+        blocks = view.text(result, view.top_rows if limit is None else limit)
+        if not result.complete:
+            blocks.insert(0, "PARTIAL RESULT: part of the input was lost, so these figures are incomplete.")
+        return iter(["\n\n".join(filter(None, blocks)) + "\n"])
+
+    if format_name == "csv":
+        table = table or view.csv_table
+    if limit is None and format_name in ("text", "markdown"):
+        limit = TOP_ROWS
+    names = [table] if table else list(result)
+    shown = Result(
+        {name: result[name].iloc[:limit] for name in names},
+        complete=result.complete,
+        warnings=result.warnings,
+    )
+    if format_name == "json":
+        return formats.as_json(shown)
+    if format_name == "csv":
+        return formats.as_csv(shown)
+    totals = {name: len(result[name]) for name in names}
+    if format_name == "text":
+        return formats.as_plain_table(shown[names[0]], totals[names[0]])
+    return formats.as_markdown(shown, [] if table else view.lead(result), totals)

@@ -1,0 +1,65 @@
+"""What an analysis returns, and how columns are turned into DataFrames."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from artdump_parsers.columns import UNKNOWN, Ids, Integers
+
+
+class Result(Mapping[str, pd.DataFrame]):
+    """Named tables, as `result["flags"]` or `result.flags`: the same ones that `--format json` prints."""
+
+    def __init__(
+        self, tables: Mapping[str, pd.DataFrame], *, complete: bool = True, warnings: Iterable[str] = ()
+    ) -> None:
+        self._tables = dict(tables)
+        self.complete = complete
+        """False if part of the input was lost; `warnings` then says what."""
+        self.warnings = list(warnings)
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self._tables[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if not name.startswith("_") and name in self._tables:
+            return self._tables[name]
+        raise AttributeError(f"the result has no table {name!r}")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._tables]
+
+    def __eq__(self, other: object) -> bool:
+        # Mapping's own comparison would ask a DataFrame for its truth value.
+        return (
+            isinstance(other, Result)
+            and (list(self), self.complete, self.warnings) == (list(other), other.complete, other.warnings)
+            and all(table.equals(other[name]) for name, table in self.items())
+        )
+
+    def __repr__(self) -> str:
+        tables = ", ".join(f"{name} ({len(table):,})" for name, table in self.items())
+        return f"<{'Result' if self.complete else 'Partial result'}, with rows: {tables}>"
+
+
+def id_column(ids: Ids) -> Any:
+    """Ids as text, null for 0. Text survives JSON readers and spreadsheets, which round 64-bit numbers."""
+    return text_column([hex(each) if each else None for each in ids.tolist()])
+
+
+def text_column(texts: Iterable[str | None]) -> Any:
+    return pd.array(list(texts), dtype="string")
+
+
+def nullable(values: Integers | list[int]) -> Any:
+    """Integers in which UNKNOWN becomes null."""
+    numbers = np.array(values, np.int64)
+    return pd.arrays.IntegerArray(numbers, numbers == UNKNOWN)
