@@ -15,13 +15,9 @@ def read_u2(data: Bytes, offset: int) -> int:
 def read_u4(data: Bytes, offset: int) -> int:
     # Unsigned indexes need no wrap-around test, which lets the compiler make this one load.
     at = np.uint64(offset)
-    value = (
-        (np.int64(data[at]) << 24)
-        | (np.int64(data[at + np.uint64(1)]) << 16)
-        | (np.int64(data[at + np.uint64(2)]) << 8)
-        | np.int64(data[at + np.uint64(3)])
-    )
-    return value  # type: ignore[return-value]
+    high = (np.int64(data[at]) << 24) | (np.int64(data[at + np.uint64(1)]) << 16)
+    low = (np.int64(data[at + np.uint64(2)]) << 8) | np.int64(data[at + np.uint64(3)])
+    return high | low  # type: ignore[return-value]
 
 
 @helper

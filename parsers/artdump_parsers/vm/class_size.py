@@ -73,7 +73,8 @@ class ClassGeometry(NamedTuple):
 def overflow_bitmap_words(release: Release, reference_extent: Longs) -> Longs:
     """The length of the bitmap at the end of an instantiable class; 0 where there is none."""
     has_bitmap = release.overflow_bitmap & bitmap_overflows(release, reference_extent)
-    return np.where(has_bitmap, -(-bitmap_slots(release, reference_extent) // _BITS_PER_WORD), 0)
+    words: Longs = has_bitmap * -(-bitmap_slots(release, reference_extent) // _BITS_PER_WORD)
+    return words
 
 
 def bitmap_slots(release: Release, reference_extent: Longs) -> Longs:
