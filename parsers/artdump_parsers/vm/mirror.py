@@ -4,7 +4,9 @@ from construct import Int32sl, Int32ul, Struct
 
 from artdump_parsers.vm.members import HeapReference
 
-OBJECT = Struct("klass_" / HeapReference, "monitor_" / Int32ul)
+CLASS_POINTER = "klass_"
+
+OBJECT = Struct(CLASS_POINTER / HeapReference, "monitor_" / Int32ul)
 
 ARRAY = OBJECT + Struct("length_" / Int32sl)
 

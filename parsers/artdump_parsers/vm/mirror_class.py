@@ -2,14 +2,14 @@
 
 from construct import Construct, Int16ul, Int32ul, Struct
 
-from artdump_parsers.vm.members import HeapReference, WidePointer
+from artdump_parsers.vm.members import HeapReference, WidePointer, struct_of
 from artdump_parsers.vm.mirror import OBJECT
 
 FLAGS_MEMBER = "class_flags_"
 
 
 def _layout(*groups: tuple[Construct, str]) -> Struct:
-    return OBJECT + Struct(*(name / kind for kind, names in groups for name in names.split()))
+    return OBJECT + struct_of(*groups)
 
 
 _IDENTITY = "class_size_ clinit_thread_id_ dex_class_def_idx_ dex_type_idx_"

@@ -1,5 +1,6 @@
 """Which layouts and which flag numbering each Android release shipped with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
@@ -9,8 +10,8 @@ from construct import Struct
 from artdump_parsers.columns import round_up
 from artdump_parsers.errors import UsageError
 from artdump_parsers.structs import offset_of
-from artdump_parsers.vm import mirror, mirror_class
-from artdump_parsers.vm.members import HeapReference
+from artdump_parsers.vm import art_field, art_method, class_loader, dex_cache, mirror, mirror_class
+from artdump_parsers.vm.members import DEFAULT_POINTER_SIZE, Member, MemberKind, members_of
 
 
 class Tables(Enum):
@@ -35,30 +36,51 @@ class Release:
     """False where a boolean, byte, char or short field takes 4 bytes."""
     overflow_bitmap: bool = False
     """Whether a class whose reference bitmap outgrows its word keeps a longer one at its end."""
+    dex_cache_struct: Struct = dex_cache.DEX_CACHE_5
+    class_loader_struct: Struct = class_loader.CLASS_LOADER_5
+    field_struct: Struct = art_field.ART_FIELD_5
+    method_layout: art_method.MethodLayout = art_method.ART_METHOD_5_0
 
-    def struct(self, type_name: str) -> Struct:
-        return {
-            "mirror::Object": mirror.OBJECT,
-            "mirror::Class": self.class_struct,
-            "mirror::String": mirror.STRING_INLINE if self.inline_strings else mirror.STRING_WITH_ARRAY,
-            "mirror::Array": mirror.ARRAY,
-            "mirror::Reference": mirror.REFERENCE,
-        }[type_name]
+    def struct(self, type_name: str, pointer_size: int = DEFAULT_POINTER_SIZE) -> Struct:
+        """One of `TYPE_NAMES`. For a string, an array or a class, this is the fixed part."""
+        return _STRUCTS[type_name](self, pointer_size)
 
-    def sizeof(self, type_name: str) -> int:
-        return int(self.struct(type_name).sizeof())
+    def sizeof(self, type_name: str, pointer_size: int = DEFAULT_POINTER_SIZE) -> int:
+        return int(self.struct(type_name, pointer_size).sizeof())
 
-    def offsetof(self, type_name: str, member: str) -> int:
-        return offset_of(self.struct(type_name), member)
+    def offsetof(self, type_name: str, member: str, pointer_size: int = DEFAULT_POINTER_SIZE) -> int:
+        return offset_of(self.struct(type_name, pointer_size), member)
+
+    def members(self, type_name: str, pointer_size: int = DEFAULT_POINTER_SIZE) -> list[Member]:
+        return members_of(self.struct(type_name, pointer_size))
+
+    def is_heap_object(self, type_name: str) -> bool:
+        return self.members(type_name)[0].name == mirror.CLASS_POINTER
 
     def reference_members(self, type_name: str) -> list[str]:
         """The type's reference fields, without the class pointer that every object has."""
-        members = self.struct(type_name).subcons[len(mirror.OBJECT.subcons) :]
-        return [member.name for member in members if member.subcon is HeapReference]
+        names = (member.name for member in self.members(type_name) if member.kind is MemberKind.REFERENCE)
+        return [name for name in names if name and name != mirror.CLASS_POINTER]
 
     def array_data_offset(self, element_width: Any) -> Any:
         """For one width, or an array of them."""
         return round_up(self.sizeof("mirror::Array"), element_width)
+
+
+_STRUCTS: dict[str, Callable[[Release, int], Struct]] = {
+    "mirror::Object": lambda _release, _size: mirror.OBJECT,
+    "mirror::Class": lambda release, _size: release.class_struct,
+    "mirror::String": lambda release, _size: (
+        mirror.STRING_INLINE if release.inline_strings else mirror.STRING_WITH_ARRAY
+    ),
+    "mirror::Array": lambda _release, _size: mirror.ARRAY,
+    "mirror::Reference": lambda _release, _size: mirror.REFERENCE,
+    "mirror::ClassLoader": lambda release, _size: release.class_loader_struct,
+    "mirror::DexCache": lambda release, _size: release.dex_cache_struct,
+    "ArtField": lambda release, _size: release.field_struct,
+    "ArtMethod": lambda release, size: release.method_layout.struct(size),
+}
+TYPE_NAMES = tuple(_STRUCTS)
 
 
 def _releases() -> dict[str, Release]:
@@ -77,21 +99,48 @@ def _releases() -> dict[str, Release]:
     def then(name: str, title: str | None = None, **changes: object) -> None:
         releases.append(replace(releases[-1], name=name, title=title or f"Android {name}", **changes))  # type: ignore[arg-type]
 
-    then("5.1", class_struct=mirror_class.CLASS_5_1)
+    then("5.1", class_struct=mirror_class.CLASS_5_1, method_layout=art_method.ART_METHOD_5_1)
     then(
         "6",
         class_struct=mirror_class.CLASS_6,
         tables=Tables.INLINE_IMT,
         inline_strings=True,
         packs_narrow_fields=True,
+        field_struct=art_field.ART_FIELD_6,
+        method_layout=art_method.ART_METHOD_6,
     )
-    then("2015-before", "ART 2015, before the flags", class_struct=mirror_class.CLASS_BEFORE_FLAGS)
+    then(
+        "2015-before",
+        "ART 2015, before the flags",
+        class_struct=mirror_class.CLASS_BEFORE_FLAGS,
+        class_loader_struct=class_loader.CLASS_LOADER_2015,
+        method_layout=art_method.ART_METHOD_2015,
+    )
     then("2015", "ART 2015", class_struct=mirror_class.CLASS_WITH_FLAGS, flag_scheme="2015")
-    then("7.0", class_struct=mirror_class.CLASS_7, flag_scheme="A")
+    then(
+        "7.0",
+        class_struct=mirror_class.CLASS_7,
+        flag_scheme="A",
+        dex_cache_struct=dex_cache.DEX_CACHE_7,
+        class_loader_struct=class_loader.CLASS_LOADER_7,
+        method_layout=art_method.ART_METHOD_7,
+    )
     then("7.1", tables=Tables.IMT_POINTER)
-    then("8.0", class_struct=mirror_class.CLASS_8, compressed_strings=True)
-    for name in ("8.1", "9", "10", "11", "12", "13", "14", "15"):
-        then(name)
+    then(
+        "8.0",
+        class_struct=mirror_class.CLASS_8,
+        compressed_strings=True,
+        dex_cache_struct=dex_cache.DEX_CACHE_8,
+        method_layout=art_method.ART_METHOD_8,
+    )
+    then("8.1")
+    then("9", method_layout=art_method.ART_METHOD_9)
+    then("10", dex_cache_struct=dex_cache.DEX_CACHE_10)
+    then("11", dex_cache_struct=dex_cache.DEX_CACHE_11)
+    then("12", method_layout=art_method.ART_METHOD_12)
+    then("13")
+    then("14", dex_cache_struct=dex_cache.DEX_CACHE_14)
+    then("15", class_loader_struct=class_loader.CLASS_LOADER_15)
     then("15-qpr2", "Android 15 QPR2", flag_scheme="B", overflow_bitmap=True)
     then("16", class_struct=mirror_class.CLASS_16)
     then("16-qpr2", "Android 16 QPR2", class_struct=mirror_class.CLASS_16_QPR2, flag_scheme="C")
