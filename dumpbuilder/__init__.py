@@ -13,5 +13,17 @@ from dumpbuilder.dump import Dump, several_snapshots
 from dumpbuilder.heap import ROOT_KINDS, Heap
 from dumpbuilder.hprof.convert import hprof_conv
 from dumpbuilder.hprof.raw import RawDump
+from dumpbuilder.library import Library
+from dumpbuilder.phone.build import write_phone
 
-__all__ = ["DIALECTS", "ROOT_KINDS", "Dump", "Heap", "RawDump", "hprof_conv", "several_snapshots"]
+__all__ = [
+    "DIALECTS",
+    "ROOT_KINDS",
+    "Dump",
+    "Heap",
+    "Library",
+    "RawDump",
+    "hprof_conv",
+    "several_snapshots",
+    "write_phone",
+]

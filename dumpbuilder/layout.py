@@ -1,6 +1,7 @@
 """Where each runtime puts fields, and how big that makes objects and classes."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from dumpbuilder.dialect import Dialect
@@ -75,6 +76,7 @@ def place_fields(dialect: Dialect, fields: Mapping[str, str], after: Placement) 
     return Placement(offsets, end, frozenset(gaps))
 
 
+@cache
 def class_struct_size(dialect: Dialect) -> int:
     if dialect.is_art:
         return int(dialect.release.class_struct.sizeof())

@@ -6,6 +6,7 @@ from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.value_types import ValueType
 from dumpbuilder.heap import Heap
 from dumpbuilder.hprof import listing
+from dumpbuilder.hprof.packing import pack
 from dumpbuilder.hprof.raw import RawDump
 from dumpbuilder.layout import OBJECT_ALIGNMENT, STRING_HEADER, WIDTHS
 from dumpbuilder.objects import (
@@ -38,6 +39,7 @@ class Encoder:
         # Most statics and fields recur from class to class, and Construct is slow.
         self._static = cache(self._encode_static)
         self._field = cache(self._encode_field)
+        self._list_length = cache(self._records.list_length.build)
         self._listed_fields = cache(listing.listed_fields)
 
     def root(self, root: Root) -> bytes:
@@ -72,21 +74,18 @@ class Encoder:
     def _class(self, cls: JavaClass) -> bytes:
         statics, overhead = listing.listed_statics(cls)
         fields = self._listed_fields(cls)
-        length = self._records.list_length.build
+        length = self._list_length
         head = {
             "id": cls.id,
             "trace": self.empty_trace,
             "superclass": id_of(cls.superclass),
             "loader": id_of(cls.loader),
-            "signers": 0,
-            "protection_domain": 0,
-            "reserved": (0, 0),
             "instance_size": listing.listed_instance_size(cls, self._heap.id_size),
         }
         parts = [
             self._primitive_array(listing.overhead_id(cls), "byte", bytes(overhead)) if overhead else b"",
             bytes([SubTag.CLASS_DUMP]),
-            self._records.heads[SubTag.CLASS_DUMP].build(head),
+            pack(self._records.heads[SubTag.CLASS_DUMP], head),
             length(0),  # No runtime lists its constant pool.
             length(len(statics)),
             *(self._static(*static) for static in statics),
@@ -132,9 +131,7 @@ class Encoder:
         return self._field(name, type_name) + bytes(encoded)
 
     def _encode_field(self, name: str, type_name: str) -> bytes:
-        return bytes(
-            self._records.field.build({"name": self._raw.string(name), "type": TYPE_CODES[type_name]})
-        )
+        return pack(self._records.field, {"name": self._raw.string(name), "type": TYPE_CODES[type_name]})
 
 
 def _number(type_name: str, value: Value) -> int | float:

@@ -12,10 +12,9 @@ from artdump_parsers.hprof.records import (
     records_for,
 )
 from artdump_parsers.value_types import PRIMITIVE_WIDTHS
+from dumpbuilder.hprof.packing import pack
 
 _FIRST_STRING_ID = 0x400000
-_LISTS = ("constants", "statics", "fields", "elements", "frames", "sites", "samples")
-_DEFAULTS: dict[str, object] = {"reserved": (0, 0), "data": b"", "text": b"", **dict.fromkeys(_LISTS, ())}
 
 
 class RawDump:
@@ -44,9 +43,9 @@ class RawDump:
     ) -> None:
         """Adds a top-level record. `length` overrides the true one."""
         if body is None:
-            body = _build(self.records.bodies[Tag(tag)], members)
+            body = pack(self.records.bodies[Tag(tag)], members)
         stated = len(body) if length is None else length
-        self.append(RECORD_HEADER.build({"tag": tag, "microseconds": 0, "length": stated}) + body)
+        self.append(pack(RECORD_HEADER, {"tag": tag, "length": stated}) + body)
 
     def string(self, text: str) -> int:
         """The id of a name. Its record is added on first use."""
@@ -65,14 +64,15 @@ class RawDump:
         """The bytes of a sub-record, for `segment` or `heap_dump`. A `count` that is given may be wrong."""
         sub_tag = SubTag(tag)
         if sub_tag is SubTag.CLASS_DUMP:
-            return bytes([tag]) + _build(self.records.sub_records[sub_tag], members)
+            return bytes([tag]) + pack(self.records.sub_records[sub_tag], members)
+        payload: bytes = members.pop("data", b"")
         if "elements" in members:
-            payload = b"".join(map(self.records.id.build, members["elements"]))
-            count = len(members["elements"])
-        else:
-            payload = members.get("data", b"")
-            count = len(payload) // PRIMITIVE_WIDTHS.get(members.get("type", 0), 1)
-        return bytes([tag]) + _build(self.records.heads[sub_tag], {"count": count} | members) + payload
+            elements = members.pop("elements")
+            payload = b"".join(map(self.records.id.build, elements))
+            members.setdefault("count", len(elements))
+        elif payload:
+            members.setdefault("count", len(payload) // PRIMITIVE_WIDTHS.get(members.get("type", 0), 1))
+        return bytes([tag]) + pack(self.records.heads[sub_tag], members) + payload
 
     def segment(self, *sub_records: bytes, length: int | None = None) -> None:
         self.record(Tag.HEAP_DUMP_SEGMENT, b"".join(sub_records), length=length)
@@ -97,10 +97,3 @@ def modified_utf8(text: str) -> bytes:
         units = text.encode("utf-16-be", "surrogatepass")
         text = "".join(chr(int.from_bytes(units[at : at + 2])) for at in range(0, len(units), 2))
     return text.encode("utf-8", "surrogatepass").replace(b"\0", b"\xc0\x80")
-
-
-def _build(declaration: Any, members: dict[str, Any]) -> bytes:
-    complete = {member.name: _DEFAULTS.get(member.name, 0) for member in declaration.subcons}
-    if unknown := members.keys() - complete.keys() - {"count", "data", "elements"}:
-        raise TypeError(f"unknown members {sorted(unknown)}; this record has {list(complete)}")
-    return bytes(declaration.build(complete | members))

@@ -1,0 +1,39 @@
+"""Builds a record from its Construct declaration, quickly where it is only a row of numbers."""
+
+import struct
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+from construct import FormatField, GreedyBytes
+
+_LISTS = ("constants", "statics", "fields", "elements", "frames", "sites", "samples")
+_DEFAULTS: dict[str, object] = {"reserved": (0, 0), "data": b"", "text": b"", **dict.fromkeys(_LISTS, ())}
+
+
+def pack(declaration: Any, members: Mapping[str, Any]) -> bytes:
+    """Members that are left out are zero or empty."""
+    defaults, build = _plan(declaration)
+    complete = {**defaults, **members}
+    if len(complete) > len(defaults):
+        raise TypeError(f"unknown members {sorted(members.keys() - defaults)}; choose from {list(defaults)}")
+    return build(complete)
+
+
+@cache
+def _plan(declaration: Any) -> tuple[dict[str, object], Callable[[dict[str, Any]], bytes]]:
+    defaults = {member.name: _DEFAULTS.get(member.name, 0) for member in declaration.subcons}
+    kinds = [member.subcon for member in declaration.subcons]
+    has_tail = kinds[-1:] == [GreedyBytes]
+    numbers = kinds[:-1] if has_tail else kinds
+    if not all(isinstance(kind, FormatField) for kind in numbers):
+        return defaults, declaration.build
+    # Construct takes ten times as long, which shows with a phone's hundreds of thousands of names.
+    row = struct.Struct(">" + "".join(kind.fmtstr.removeprefix(">") for kind in numbers))
+
+    def build(members: dict[str, Any]) -> bytes:
+        values = list(members.values())
+        tail: bytes = values.pop() if has_tail else b""
+        return row.pack(*values) + tail
+
+    return defaults, build
