@@ -1,14 +1,17 @@
 """The builder is the other tests' oracle, so it is held to numbers read from real dumps and boot images."""
 
+import lzma
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
 from artdump_parsers.hprof.records import FILE_HEADER, HeapId, SubTag, Tag, records_for
 from artdump_parsers.value_types import width_table
 from artdump_parsers.vm.releases import RELEASES
-from dumpbuilder import DIALECTS, ROOT_KINDS, Dump, RawDump, hprof_conv, several_snapshots
+from dumpbuilder import DIALECTS, ROOT_KINDS, Dump, RawDump, hprof_conv, several_snapshots, write_phone
 from dumpbuilder.hprof.reading import HEAP_TAGS, sub_records, top_level_records
+from sample_dumps import make_phone
 
 WITH_CLASS_STATICS = DIALECTS[DIALECTS.index("8.1") : -1]
 
@@ -240,3 +243,55 @@ def test_raw_layer_writes_every_tag_and_wrong_lengths():
     assert [record.tag for record in sub_records(body, 4)] == list(SubTag)
     raw.segment(raw.sub(SubTag.HEAP_DUMP_INFO, heap=HeapId.APP), length=0xFFFF)
     assert raw.parts[-1] == bytes.fromhex("1c 00000000 0000ffff fe 00000041 00000000")
+
+
+def small_phone(folder, **options):
+    sizes = {"objects": 4000, "classes": 150, "boot_objects": 1500, "boot_classes": 120}
+    return Written(write_phone(folder / "phone.hprof", **sizes | options).read_bytes())
+
+
+def real_objects_by_space(written):
+    """Each real object's record, by id. Invented arrays lie inside the object before them, or at odd ids."""
+    spaces, string_arrays = {}, set()
+    for record in written.records:
+        members = record.members
+        if record.tag is SubTag.HEAP_DUMP_INFO:
+            objects = spaces.setdefault(written.text[members.name], {})
+        elif record.tag.name.endswith("_DUMP") and members.id % 8 == 0 and members.id not in string_arrays:
+            objects[members.id] = record
+            if written.class_names.get(members.get("class_id")) == "java.lang.String":
+                string_arrays.add(int.from_bytes(members.data[8:12]))
+    return spaces
+
+
+def test_bulk_phone_has_the_objects_asked_for(tmp_path):
+    written = small_phone(tmp_path)
+    spaces = real_objects_by_space(written)
+    assert (len(spaces["image"]) + len(spaces["zygote"]), len(spaces["app"])) == (1500, 2500)
+    assert len(written.ids(SubTag.CLASS_DUMP)) == 150
+    assert set(written.ids(SubTag.ROOT_VM_INTERNAL)) == spaces["image"].keys() | spaces["zygote"].keys()
+    elements = {id for members in written.objects.values() for id in members.get("elements", ())}
+    assert elements - {0} <= written.objects.keys()
+
+
+def test_bulk_phones_with_one_boot_seed_share_image_and_zygote(tmp_path):
+    def contents(**options):
+        spaces = real_objects_by_space(small_phone(tmp_path, **options))
+        return {
+            # Name ids differ from file to file.
+            space: {
+                id: [static.value for static in r.members.statics] if r.tag is SubTag.CLASS_DUMP else r.data
+                for id, r in objects.items()
+            }
+            for space, objects in spaces.items()
+        }
+
+    first, other_app, other_boot = contents(), contents(seed=1, objects=3000), contents(boot_seed=1)
+    assert [first[space] == other_app[space] for space in ("image", "zygote", "app")] == [True, True, False]
+    assert first["zygote"] != other_boot["zygote"]
+
+
+def test_the_sample_phone_dump_is_what_its_recipe_builds():
+    stored = Path(make_phone.__file__).with_name("phone.hprof.xz").read_bytes()
+    is_current = lzma.decompress(stored) == make_phone.phone_dump()
+    assert is_current, "run python -m sample_dumps.make_phone"
