@@ -60,7 +60,7 @@ loading_options = _bundled(
         help="Bytes in a native pointer, where the dump does not show it.",
     ),
     click.option(
-        "--snapshot", type=click.IntRange(min=1), metavar="N", help="Which snapshot, if the file has several."
+        "--snapshot", type=click.IntRange(min=1), metavar="N", help="Which snapshot, if the file has several. By default, the last."
     ),
 )
 

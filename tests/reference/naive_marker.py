@@ -117,7 +117,8 @@ class Marker:
 
     def scan(self, obj, counts):
         kind = obj.cls.kind
-        before, after = SEQUENCES[kind]
+        # A String that points to its characters has to be scanned like any object.
+        before, after = WITH_FIELDS if kind == "string" and obj.references else SEQUENCES[kind]
         counts["objects"] += 1
         counts["before"] += len(merged(before))
         counts["after"] += len(merged(after))

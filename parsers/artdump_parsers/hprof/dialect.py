@@ -47,7 +47,12 @@ def matching_releases(classes: Classes) -> tuple[Release, ...]:
     if has_class_fields(classes):
         writers = releases_between("8.1", list(RELEASES)[-1])
     elif classes.statics.named("$classOverhead").any():
-        writers = releases_between("2015", "8.0")
+        # The last layout without the flags is as large as Android 8.0's; only Class's fields differ.
+        lists = {
+            name: len(classes.declared_fields(CLASS, name)) > 0 for name in ("accessFlags", "classFlags")
+        }
+        lacks_flags = lists["accessFlags"] and not lists["classFlags"]
+        writers = releases_between("6", "2015-before") if lacks_flags else releases_between("2015", "8.0")
     else:
         writers = releases_between("5.0", "2015-before")
     for size in _class_struct_sizes(classes):
@@ -69,7 +74,7 @@ def _class_struct_sizes(classes: Classes) -> list[int]:
 
 
 def with_class_sizes_from_overhead(classes: Classes, overhead_lengths: Longs) -> Classes:
-    """From Android 7.0 to 8.0, `$classOverhead` is as long as all that follows mirror::Class."""
+    """Up to Android 8.0, `$classOverhead` is as long as all that follows mirror::Class."""
     struct_sizes = classes.instance_sizes[classes.named(CLASS) & classes.is_present]
     if (
         has_class_fields(classes)

@@ -47,7 +47,7 @@ def read_hprof(source: Source, snapshot: int | None = None) -> Snapshot:
     warnings = []
     if len(snapshots) > 1 and snapshot is None:
         warnings.append(
-            f"the file holds {len(snapshots)} snapshots and this is the first; --snapshot picks another"
+            f"the file holds {len(snapshots)} snapshots and this is the last; --snapshot picks another"
         )
     if dropped := _sort_by_id(scan):
         warnings.append(f"ignored {dropped:,} records with a null id or the id of an earlier record")
@@ -75,7 +75,7 @@ def read_hprof(source: Source, snapshot: int | None = None) -> Snapshot:
             id_size=dump.shapes.id_size,
             releases=dialect.matching_releases(classes) if runtime is Runtime.ART else (),
             roots_every_shared_object=dialect.roots_every_shared_object(classes),
-            snapshot=snapshot or 1,
+            snapshot=snapshot or len(snapshots),
             snapshots=len(snapshots),
         ),
         classes=classes,
@@ -112,7 +112,7 @@ def _choose(source: Source, outline: Outline, snapshots: list[Segments], wanted:
         )
     if wanted is not None and not 1 <= wanted <= len(snapshots):
         raise UsageError(f"{source.path}: there is no snapshot {wanted}; choose from 1 to {len(snapshots)}.")
-    return snapshots[(wanted or 1) - 1]
+    return snapshots[(wanted or len(snapshots)) - 1]
 
 
 def _losses(

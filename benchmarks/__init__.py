@@ -1,0 +1,1 @@
+"""Times whole commands beside a yardstick, in one run. See docs/performance.md."""

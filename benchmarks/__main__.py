@@ -1,0 +1,69 @@
+"""`python -m benchmarks --help`"""
+
+import json
+import os
+import platform
+import shutil
+import sys
+from pathlib import Path
+
+import click
+from tabulate import tabulate
+
+from benchmarks.measure import Command, artdump, median_seconds, output_of, peak_bytes
+from benchmarks.workloads import phone_dump
+
+runs_option = click.option("--runs", default=5, show_default=True, help="Timed runs of each command.")
+
+
+@click.group()
+def benchmarks() -> None:
+    """Time artdump's commands. Compare only figures from one run."""
+    click.echo(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
+
+
+@benchmarks.command()
+@click.argument("dumps", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@runs_option
+def analyze(dumps: tuple[Path, ...], runs: int) -> None:
+    """`analyze` beside `md5sum`, on DUMPS or on built phone dumps of 2 and 20 million objects."""
+    rows = []
+    for dump in dumps or (phone_dump(2_000_000), phone_dump(20_000_000)):
+        objects = _objects_in(dump)
+        seconds = median_seconds({"md5sum": _md5sum(dump), "analyze": artdump("analyze", dump)}, runs)
+        rows.append(
+            {
+                "dump": dump.name,
+                "objects": f"{objects:,}",
+                "MB": f"{dump.stat().st_size / 1e6:,.0f}",
+                "md5sum, s": f"{seconds['md5sum']:.2f}",
+                "analyze, s": f"{seconds['analyze']:.2f}",
+                "ratio": f"{seconds['analyze'] / seconds['md5sum']:.2f}",
+                "bytes an object": f"{peak_bytes(artdump('analyze', dump)) / objects:,.0f}",
+            }
+        )
+    _show(rows)
+
+
+def _objects_in(path: Path) -> int:
+    document = json.loads(output_of(artdump("classes", path, "--format", "json", "--table", "summary")))
+    return int(document["tables"]["summary"][0]["objects"])
+
+
+def _md5sum(path: Path) -> Command:
+    if program := shutil.which("md5sum") or shutil.which("md5"):
+        return [program, path]
+    return [
+        sys.executable,
+        "-c",
+        "import hashlib, sys; hashlib.file_digest(open(sys.argv[1], 'rb'), 'md5')",
+        path,
+    ]
+
+
+def _show(rows: list[dict[str, str]]) -> None:
+    click.echo(tabulate(rows, "keys", "pipe", disable_numparse=True))
+
+
+if __name__ == "__main__":
+    benchmarks()

@@ -1,0 +1,215 @@
+"""Rare records, odd lengths and missing pieces in HPROF files."""
+
+import pytest
+
+import artdump
+from artdump_parsers.hprof import outline, scan
+from artdump_parsers.hprof.records import RECORD_HEADER, SubTag, Tag, records_for
+from artdump_parsers.value_types import ValueType
+from dumpbuilder import ROOT_KINDS, Dump, RawDump
+from tests.random_heaps import random_heap
+
+OBJECT, LONGS, NODE = 0x100, 0x200, 0x300
+
+
+def start(id_size=4, version="1.0.3"):
+    """A file with three classes' names, and the sub-records that define them."""
+    raw = RawDump(id_size, version)
+    for class_id, name in ((OBJECT, "java.lang.Object"), (LONGS, "long[]"), (NODE, "app.Node")):
+        raw.load_class(class_id, name)
+    fields = [{"name": raw.string("next"), "type": ValueType.OBJECT}]
+    classes = [
+        raw.sub(SubTag.CLASS_DUMP, id=OBJECT, instance_size=8),
+        raw.sub(SubTag.CLASS_DUMP, id=LONGS, superclass=OBJECT),
+        raw.sub(SubTag.CLASS_DUMP, id=NODE, superclass=OBJECT, instance_size=12, fields=fields),
+    ]
+    return raw, b"".join(classes)
+
+
+def node(raw, id, next=0):
+    return raw.sub(SubTag.INSTANCE_DUMP, id=id, class_id=NODE, data=raw.records.id.build(next))
+
+
+def instances(heap, name):
+    classes = heap.classes()
+    return classes.instances[classes.name == name].sum()
+
+
+def marked(heap, kind="normal"):
+    return heap.loads().set_index("kind").objects[kind]
+
+
+@pytest.mark.parametrize("id_size", [4, 8])
+def test_every_top_level_record_is_passed_over(load, id_size):
+    raw, classes = start(id_size)
+    for tag in records_for(id_size).bodies.keys() - {Tag.STRING, Tag.LOAD_CLASS, Tag.HEAP_DUMP_END}:
+        raw.record(tag)
+    raw.segment(classes)
+    raw.record(0x77, b"a tag from the future")
+    raw.segment(node(raw, 0x1000))
+    raw.end()
+    heap = load(raw)
+    assert (heap.complete, instances(heap, "app.Node")) == (True, 1)
+
+
+@pytest.mark.parametrize("id_size", [4, 8])
+@pytest.mark.parametrize("kind", ROOT_KINDS)
+def test_every_root_kind_holds_its_object_but_unreachable_does_not(load, kind, id_size):
+    dump = Dump(id_size=id_size)
+    dump.root(dump.new(dump.define("app.Node", fields={"next": "object"})), kind, thread=7)
+    assert marked(load(dump)) == (kind != "unreachable")
+
+
+def test_constant_pools_and_arrays_without_data(load):
+    raw, classes = start()
+    raw.load_class(0x400, "app.Old")
+    constants = [
+        {"index": 1, "type": ValueType.LONG, "value": 5},
+        {"index": 2, "type": ValueType.BYTE, "value": 1},
+    ]
+    statics = [{"name": raw.string("held"), "type": ValueType.OBJECT, "value": 0x1000}]
+    raw.segment(
+        classes,
+        raw.sub(SubTag.CLASS_DUMP, id=0x400, superclass=OBJECT, constants=constants, statics=statics),
+        raw.sub(SubTag.PRIMITIVE_ARRAY_NODATA, id=0x2000, count=2**28, type=ValueType.LONG),
+        node(raw, 0x1000),
+        raw.sub(SubTag.ROOT_STICKY_CLASS, id=0x400),
+    )
+    raw.end()
+    heap = load(raw)
+    assert heap.classes().set_index("name").shallow_bytes["long[]"] == 16 + 2**31
+    assert marked(heap) == 1
+
+
+@pytest.mark.parametrize(("id_size", "low", "high"), [(4, 0x7FFFFFF8, 0x80000000), (8, 0x1000, 2**64 - 8)])
+def test_ids_are_unsigned(load, id_size, low, high):
+    raw, classes = start(id_size)
+    raw.segment(classes, node(raw, high, low), node(raw, low, high), raw.sub(SubTag.ROOT_UNKNOWN, id=high))
+    raw.end()
+    assert marked(load(raw)) == 2
+
+
+def test_the_first_record_of_an_id_wins(load):
+    raw, classes = start()
+    root = raw.sub(SubTag.ROOT_UNKNOWN, id=0x1000)
+    raw.segment(classes, node(raw, 0x1000), node(raw, 0x1000, 0x2000), node(raw, 0x2000), classes, root)
+    raw.end()
+    heap = load(raw)
+    assert (instances(heap, "app.Node"), marked(heap), heap.summary().classes[0]) == (2, 1, 3)
+    assert heap.complete
+    assert "4 records" in heap.warnings[0]
+
+
+def test_an_instance_without_a_class_record_makes_the_result_partial(load):
+    raw, classes = start()
+    raw.segment(classes, raw.sub(SubTag.INSTANCE_DUMP, id=0x1000, class_id=0x999, data=b"1234"))
+    raw.end()
+    result = load(raw).analyze()
+    assert not result.complete
+    assert "references are lost" in result.warnings[0]
+    assert result.summary.classes[0] == result.flags.classes.sum() == 3
+    assert result.flags.objects[result.flags.kind.isna()].tolist() == [1]
+
+
+def test_an_instance_shorter_than_its_class_is_not_read(load):
+    raw, classes = start()
+    raw.heap_dump(
+        classes, raw.sub(SubTag.ROOT_UNKNOWN, id=8), raw.sub(SubTag.INSTANCE_DUMP, id=8, class_id=NODE)
+    )
+    heap = load(raw)
+    assert not heap.analyze().complete
+    assert instances(heap, "app.Node (unreadable)") == 1
+
+
+def test_classes_without_names_get_one_from_their_id(load):
+    raw, classes = start()
+    raw.heap_dump(
+        classes,
+        raw.sub(SubTag.CLASS_DUMP, id=0x500, superclass=OBJECT),
+        raw.sub(SubTag.CLASS_DUMP, id=0x600, superclass=OBJECT),
+        raw.sub(SubTag.OBJECT_ARRAY_DUMP, id=0x1000, class_id=0x600, elements=[0]),
+    )
+    kinds = load(raw).classes().set_index("name").kind
+    assert (kinds["class@0x500"], kinds["class@0x600[]"]) == ("no_references", "object_array")
+
+
+def test_a_cycle_of_superclasses_is_broken(load):
+    raw, classes = start()
+    cycle = [
+        raw.sub(SubTag.CLASS_DUMP, id=one, superclass=other) for one, other in ((8, 16), (16, 8), (24, 8))
+    ]
+    raw.heap_dump(classes, *cycle)
+    heap = load(raw)
+    assert not heap.complete
+    assert heap.classes().kind.isna().sum() == 3
+
+
+@pytest.mark.parametrize("name", ["Fånark", "smile\U0001f600", "nul\0", "$Proxy3", "a$$Lambda$1"])
+def test_names_are_decoded(load, name):
+    dump = Dump()
+    dump.define(name)
+    assert name in load(dump).classes().name.tolist()
+
+
+def test_an_unknown_tag_loses_only_the_rest_of_its_segment(load):
+    raw, classes = start()
+    raw.segment(classes, node(raw, 0x1000), b"\x77", node(raw, 0x2000))
+    raw.segment(node(raw, 0x3000))
+    raw.end()
+    heap = load(raw)
+    assert (heap.complete, instances(heap, "app.Node")) == (False, 2)
+    assert "22 bytes of the heap are lost to an unknown tag 0x77" in heap.warnings[0]
+
+
+@pytest.mark.parametrize("length", [0, 2**32 - 1])
+def test_a_wrong_segment_length_is_measured(load, length):
+    raw, classes = start(8, "1.0.2")
+    raw.segment(classes, node(raw, 0x1000), length=length)
+    raw.segment(node(raw, 0x2000))
+    raw.end()
+    heap = load(raw)
+    assert (heap.complete, instances(heap, "app.Node")) == (True, 2)
+
+
+def test_a_killed_writer_leaves_a_partial_result(load):
+    raw, classes = start(8, "1.0.1")
+    raw.heap_dump(classes, node(raw, 0x1000), node(raw, 0x2000)[:-3], length=0)
+    heap = load(raw)
+    assert (heap.complete, instances(heap, "app.Node")) == (False, 1)
+
+
+@pytest.mark.parametrize("wraps", [False, True], ids=["segments", "one length that wraps"])
+def test_a_file_past_4_gib(tmp_path, wraps):
+    raw, classes = start(8, "1.0.2")
+    count, path = 2**28, tmp_path / "sparse.hprof"
+    arrays = [
+        raw.sub(SubTag.PRIMITIVE_ARRAY_DUMP, id=n << 32, count=count, type=ValueType.LONG) for n in (1, 2, 3)
+    ]
+    last = node(raw, 0x1000, 3 << 32) + raw.sub(SubTag.ROOT_UNKNOWN, id=0x1000)
+    pieces = [(classes, 0), *((array, 8 * count) for array in arrays), (last, 0)]
+
+    def header(tag, length):
+        return RECORD_HEADER.build({"tag": tag, "microseconds": 0, "length": length % 2**32})
+
+    with path.open("wb") as file:
+        file.write(raw.to_bytes())
+        if wraps:
+            file.write(header(Tag.HEAP_DUMP_SEGMENT, sum(len(data) + hole for data, hole in pieces)))
+        for data, hole in pieces:
+            file.write(data if wraps else header(Tag.HEAP_DUMP_SEGMENT, len(data) + hole) + data)
+            file.seek(hole, 1)
+        file.write(header(Tag.HEAP_DUMP_END, 0))
+    heap = artdump.load(path)
+    assert heap.complete
+    assert heap.classes().set_index("name").shallow_bytes["long[]"] == 3 * (16 + 2**31)
+    assert (marked(heap), marked(heap, "primitive_array")) == (1, 1)
+
+
+def test_batches_and_blocks_change_nothing(load, monkeypatch):
+    data = random_heap(5).to_bytes(shuffle=5)
+    whole = load(data).analyze()
+    monkeypatch.setattr(scan, "_BATCH_LENGTH", 3)
+    monkeypatch.setattr(outline, "_BATCH_LENGTH", 2)
+    monkeypatch.setattr("artdump_parsers.blocks.BLOCK_LENGTH", 7)
+    pieced = load(data).analyze()
+    assert all(pieced[name].equals(whole[name]) for name in whole.keys() - {"summary"})

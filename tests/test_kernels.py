@@ -1,0 +1,101 @@
+"""The kernel decorator: bounds checks, and a cache that is never stale and never in the way."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from artdump_parsers.columns import MISSING, NULL
+from artdump_parsers.hprof.numbers import read_each
+from artdump_parsers.id_index import index_ids
+
+PROGRAM = """
+import numpy as np
+from artdump_parsers.kernels import kernel
+from parts import BONUS, Pair, scaled
+
+@kernel
+def compute(values, pair: Pair):
+    return scaled(values[pair.index]) + BONUS + pair.other
+
+try:
+    print(compute(np.arange(10)[:4], Pair(index=5, other=0)))
+except IndexError:
+    print("out of range")
+"""
+
+PARTS = """
+from typing import NamedTuple
+from artdump_parsers.kernels import helper
+
+BONUS = 1
+
+class Pair(NamedTuple):
+    index: int
+    other: int
+
+@helper
+def scaled(value):
+    return value * 10
+"""
+
+
+@pytest.fixture
+def compute(tmp_path):
+    """Runs the program in a new process. It reads element 5 of a 4-element view of 10 numbers."""
+    (tmp_path / "program.py").write_text(PROGRAM)
+
+    def compute(parts=PARTS, checked=False, cache="cache"):
+        (tmp_path / "parts.py").write_text(parts)
+        env = os.environ | {
+            "ARTDUMP_BOUNDS_CHECK": str(int(checked)),
+            "ARTDUMP_CACHE_DIR": str(tmp_path / cache),
+        }
+        command = [sys.executable, "-B", "program.py"]
+        return subprocess.run(
+            command, cwd=tmp_path, env=env, capture_output=True, text=True, check=True
+        ).stdout.strip()
+
+    return compute
+
+
+def test_the_tests_run_with_bounds_checks():
+    with pytest.raises(IndexError):
+        read_each(np.frombuffer(b"abc", np.uint8), np.array([2]), 4)
+
+
+def test_cached_unchecked_code_is_not_served_when_checks_are_asked_for(compute):
+    assert compute() == "51"
+    assert compute(checked=True) == "out of range"
+
+
+def test_a_change_in_another_file_is_compiled(compute):
+    assert compute() == "51"
+    assert compute(PARTS.replace("BONUS = 1", "BONUS = 2")) == "52"
+    assert compute(PARTS.replace("* 10", "* 20")) == "101"
+    assert compute(PARTS.replace("index: int\n    other: int", "other: int\n    index: int")) == "51"
+
+
+def test_an_unusable_cache_costs_only_time(compute, tmp_path):
+    assert compute(cache="program.py/not-a-folder") == "51"
+    assert compute() == "51"
+    cached = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    assert cached
+    for path in cached:
+        path.write_bytes(path.read_bytes()[:40])
+    assert compute() == "51"
+
+
+ids = st.one_of(st.integers(0, 200), st.integers(0, 2**64 - 1), st.integers(2**64 - 50, 2**64 - 1))
+
+
+@given(st.sets(ids), st.lists(ids))
+def test_id_lookup_equals_a_dictionary(present, others):
+    rows = {each: row for row, each in enumerate(sorted(present))} | {0: NULL}
+    wanted = [*present, *others]
+    found = index_ids(np.array(sorted(present), np.uint64)).find_all(np.array(wanted, np.uint64))
+    assert found.tolist() == [rows.get(each, MISSING) for each in wanted]
