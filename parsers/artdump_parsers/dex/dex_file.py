@@ -1,0 +1,162 @@
+"""One dex file's types and fields. Its code is never read."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from construct import Struct
+from numpy.typing import NDArray
+
+from artdump_parsers.columns import Bytes, Integers, Longs
+from artdump_parsers.dex import records
+from artdump_parsers.dex.descriptors import source_name, value_type
+from artdump_parsers.errors import InputError
+from artdump_parsers.names import decode_modified_utf8
+
+T = TypeVar("T")
+Selection = Integers | Sequence[int]
+
+_LONGEST_LEB128 = 5
+_LEB128_CONTINUES = 0x80
+# The class file format's limit, which bounds the search for the end of a damaged string.
+_LONGEST_NAME = 0xFFFF
+
+
+def is_dex(head: bytes) -> bool:
+    return head.startswith((records.MAGIC, records.COMPACT_MAGIC))
+
+
+def may_hold_several(head: bytes) -> bool:
+    return (_version(head) or 0) >= records.CONTAINER_VERSION
+
+
+def read_dex_files(path: str, data: bytes) -> list["DexFile"]:
+    """One, or all that a container holds. `path` only names the data in errors."""
+    files: list[DexFile] = []
+    start = 0
+    while True:
+        header = _read_header(path, data, start)
+        container_size = header.get("container_size", header.file_size)
+        if container_size > len(data):
+            cause = f"the dex file is cut off after {len(data):,} of {container_size:,} bytes"
+            raise InputError(path, cause, "Copy the file again")
+        if header.get("header_offset", 0) != start:
+            raise _damaged(path, "a header is not where it says it is")
+        if not records.HEADER.sizeof() <= header.file_size <= container_size - start:
+            raise _damaged(path, "its size is impossible")
+        data = data[:container_size]
+        files.append(DexFile(path, data, header))
+        start += header.file_size
+        if start == container_size:
+            return files
+
+
+def _version(head: bytes) -> int | None:
+    digits, end, _ = head[len(records.MAGIC) :].partition(b"\0")
+    return int(digits) if end and len(digits) == 3 and digits.isdigit() else None
+
+
+def _read_header(path: str, data: bytes, start: int) -> Any:
+    head = data[start : start + records.CONTAINER_HEADER.sizeof()]
+    if head.startswith(records.COMPACT_MAGIC):
+        advice = "Use the jar or APK that it was made from, or convert it with compact_dex_converter"
+        raise InputError(path, "this is compact dex, which artdump does not read", advice)
+    if not head.startswith(records.MAGIC):
+        raise _damaged(path, "it has no dex header")
+    layout = records.CONTAINER_HEADER if may_hold_several(head) else records.HEADER
+    if len(head) < layout.sizeof():
+        raise InputError(path, "the dex file is cut off in its header", "Copy the file again")
+    version = _version(head)
+    if version is None:
+        raise _damaged(path, "its version is not a number")
+    if not records.OLDEST_VERSION <= version <= records.NEWEST_VERSION:
+        known = f"{records.OLDEST_VERSION:03} to {records.NEWEST_VERSION:03}"
+        raise InputError(path, f"dex version {version:03} is not known", f"artdump reads versions {known}")
+    header = layout.parse(head)
+    if header.endian_tag != records.LITTLE_ENDIAN_TAG:
+        raise _damaged(path, "it is not marked as little-endian")
+    return header
+
+
+def _damaged(path: str, detail: str) -> InputError:
+    return InputError(path, f"the dex file is damaged: {detail}", "Copy the file again")
+
+
+class DexFile:
+    """An index that the file lacks raises InputError, since indexes come from an image."""
+
+    def __init__(self, path: str, data: bytes, header: Any) -> None:
+        self.path = path
+        self._data = data
+        self._string_offsets = self._table("string", header.string_ids, records.STRING_ID)["data_offset"]
+        self._descriptors = self._table("type", header.type_ids, records.TYPE_ID)["descriptor"]
+        self._fields = self._table("field", header.field_ids, records.FIELD_ID)
+        class_defs = self._table("class", header.class_defs, records.CLASS_DEF)
+        self.class_def_types: Longs = class_defs["type"].astype(np.int64)
+        """The type index of each class_def."""
+
+        for what, values, limit in (
+            ("a string lies past its end", self._string_offsets, len(data)),
+            ("a type has no name", self._descriptors, len(self._string_offsets)),
+            ("a field has no name", self._fields["name"], len(self._string_offsets)),
+            ("a field has no type", self._fields["type"], self.type_count),
+            ("a class has no type", self.class_def_types, self.type_count),
+        ):
+            if len(values) and int(values.max()) >= limit:
+                raise _damaged(path, what)
+
+    @property
+    def type_count(self) -> int:
+        return len(self._descriptors)
+
+    @property
+    def field_count(self) -> int:
+        return len(self._fields)
+
+    def type_names(self, indexes: Selection) -> list[str]:
+        """As Java source spells them: `int[]`, `java.util.Map$Entry`."""
+        return self._decode(self._take("type", self._descriptors, indexes), source_name)
+
+    def field_names(self, indexes: Selection) -> list[str]:
+        return self._decode(self._take("field", self._fields["name"], indexes), str)
+
+    def field_types(self, indexes: Selection) -> Bytes:
+        """A `ValueType` for each."""
+        types = self._take("field", self._fields["type"], indexes)
+        return np.array(self._decode(self._descriptors[types], value_type), np.uint8)
+
+    def _table(self, name: str, section: Any, record: Struct) -> NDArray[np.void]:
+        if section.count == 0:
+            return np.empty(0, records.row_type(record))
+        if section.offset + section.count * record.sizeof() > len(self._data):
+            raise _damaged(self.path, f"its {name} table runs past its end")
+        return np.frombuffer(self._data, records.row_type(record), section.count, section.offset)
+
+    def _take(self, noun: str, column: Integers, indexes: Selection) -> Integers:
+        rows = np.asarray(indexes, np.int64)
+        absent = rows[(rows < 0) | (rows >= len(column))]
+        if len(absent):
+            advice = "Use the files of the build that the image comes from"
+            raise InputError(self.path, f"it has no {noun} number {absent[0]:,}", advice)
+        return column[rows]
+
+    def _decode(self, strings: Integers, meaning_of: Callable[[str], T | None]) -> list[T]:
+        distinct, positions = np.unique(strings, return_inverse=True)
+        meanings = []
+        for offset in self._string_offsets[distinct].tolist():
+            meaning = meaning_of(self._string_at(offset))
+            if meaning is None:
+                raise _damaged(self.path, "a type's name is malformed")
+            meanings.append(meaning)
+        return [meanings[position] for position in positions.tolist()]
+
+    def _string_at(self, offset: int) -> str:
+        # The length that comes first counts UTF-16 units, so only the closing zero tells where bytes end.
+        for skipped, byte in enumerate(self._data[offset : offset + _LONGEST_LEB128], 1):
+            if not byte & _LEB128_CONTINUES:
+                start = offset + skipped
+                end = self._data.find(0, start, start + _LONGEST_NAME + 1)
+                if end >= 0:
+                    return decode_modified_utf8(self._data[start:end])
+                break
+        raise _damaged(self.path, "a name has no end")
