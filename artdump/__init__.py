@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 from artdump_parsers.errors import ArtdumpError, InputError, UsageError
 
 if TYPE_CHECKING:
-    from artdump.api import Heap, Result, load
+    from artdump.api import Heap, Result, layout, load
 
 __version__ = "0.1.0"
-__all__ = ["ArtdumpError", "Heap", "InputError", "Result", "UsageError", "load"]
+__all__ = ["ArtdumpError", "Heap", "InputError", "Result", "UsageError", "layout", "load"]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,7 @@ import pandas as pd
 from artdump.collector import tables as collector_tables
 from artdump.collector.collection import Extent, collect
 from artdump.flags import tables as flag_tables
+from artdump.flags import type_tables
 from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.model import HeapModel
 from artdump.result import Result
@@ -15,7 +16,7 @@ from artdump_parsers.formats import read_snapshot
 from artdump_parsers.vm.members import POINTER_SIZES
 from artdump_parsers.vm.releases import release_named
 
-__all__ = ["Heap", "Result", "load"]
+__all__ = ["Heap", "Result", "layout", "load"]
 
 
 def load(
@@ -42,6 +43,22 @@ def load(
     if pointer_size not in (None, *POINTER_SIZES):
         raise UsageError(f"the pointer size must be 4 or 8, not {pointer_size!r}.")
     return Heap(FlaggedHeap(HeapModel(read_snapshot(path, snapshot)), release, pointer_size))
+
+
+def layout(
+    type: str | None = None, *, android: type_tables.ReleaseNames = None, pointer_size: int | None = None
+) -> Result:
+    """The size and members of one of ART's C++ types, or of all: tables `releases`, `types` and `fields`.
+
+    Args:
+        type: Such as "mirror::Class" or "class".
+        android: A release, such as 14 (the default) or "16-qpr2", or a list of two to compare.
+        pointer_size: 4 or 8 (the default).
+
+    Raises:
+        UsageError: An argument's value cannot be used.
+    """
+    return Result(type_tables.release_tables(type, android, pointer_size))
 
 
 class Heap:
@@ -104,6 +121,17 @@ class Heap:
     def overhead(self) -> pd.DataFrame:
         """The bytes that the flags field costs in each space: expected, `low` and `high`."""
         return flag_tables.overhead_table(self._flagged)
+
+    def layout(
+        self,
+        type: str | None = None,
+        *,
+        android: type_tables.ReleaseNames = None,
+        pointer_size: int | None = None,
+    ) -> Result:
+        """As `artdump.layout()`, for the runtime that wrote this heap; `android` sets a release beside it."""
+        tables = type_tables.heap_tables(self._flagged, type, android, pointer_size)
+        return Result(tables, complete=self.complete, warnings=self.warnings)
 
     def loads(self, *, collection: str | None = None, clear_soft: bool = False) -> pd.DataFrame:
         """Replays marking, and counts its loads by kind of object, before and after the class flags.

@@ -7,7 +7,7 @@ from typing import NoReturn
 import click
 
 import artdump
-from artdump.cli import heap_commands
+from artdump.cli import heap_commands, layout_command
 from artdump.cli.progress_bars import progress_on_terminal
 from artdump.cli.status import Exit, tell
 
@@ -29,6 +29,7 @@ def cli() -> None:
 
 cli.add_command(heap_commands.analyze)
 cli.add_command(heap_commands.classes)
+cli.add_command(layout_command.layout)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

@@ -1,5 +1,6 @@
 """Which layouts and which flag numbering each Android release shipped with."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -11,7 +12,7 @@ from artdump_parsers.columns import round_up
 from artdump_parsers.errors import UsageError
 from artdump_parsers.structs import offset_of
 from artdump_parsers.vm import art_field, art_method, class_loader, dex_cache, mirror, mirror_class
-from artdump_parsers.vm.members import DEFAULT_POINTER_SIZE, Member, MemberKind, members_of
+from artdump_parsers.vm.members import DEFAULT_POINTER_SIZE, POINTER_SIZES, Member, MemberKind, members_of
 
 
 class Tables(Enum):
@@ -56,6 +57,9 @@ class Release:
 
     def is_heap_object(self, type_name: str) -> bool:
         return self.members(type_name)[0].name == mirror.CLASS_POINTER
+
+    def depends_on_pointer_size(self, type_name: str) -> bool:
+        return len({self.sizeof(type_name, size) for size in POINTER_SIZES}) > 1
 
     def reference_members(self, type_name: str) -> list[str]:
         """The type's reference fields, without the class pointer that every object has."""
@@ -162,6 +166,18 @@ def release_named(name: str | int | float) -> Release:
         if release := RELEASES.get(_ALIASES.get(spelling, spelling)):
             return release
     raise UsageError(f"no layout is known for Android {name}; choose from {', '.join(RELEASES)}.")
+
+
+def type_named(name: str) -> str:
+    """One of `TYPE_NAMES`, from any case, with or without its namespace or Java package."""
+
+    def bare(spelling: str) -> str:
+        return re.split("::|[.]", spelling.strip().lower())[-1].replace("_", "").replace("-", "")
+
+    for type_name in TYPE_NAMES:
+        if bare(type_name) == bare(str(name)):
+            return type_name
+    raise UsageError(f"there is no type {name!r}; choose from {', '.join(TYPE_NAMES)}.")
 
 
 def releases_between(first: str, last: str) -> list[Release]:

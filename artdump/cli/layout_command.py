@@ -1,0 +1,58 @@
+"""The command that describes ART's own types."""
+
+import sys
+from dataclasses import replace
+
+import click
+
+import artdump
+from artdump.cli.options import Output, output_options
+from artdump.cli.status import Exit
+
+
+@click.command(short_help="Sizes and offsets of ART's own types, by release.")
+@click.argument("type_name", metavar="[TYPE]", required=False)
+@click.option(
+    "--android",
+    metavar="RELEASE",
+    multiple=True,
+    help="5 to 16, 15-qpr2, 16-qpr2, or 2015-before and 2015 around the commit that added the flags."
+    " Twice, or with --dump, to compare. By default 14.",
+)
+@click.option(
+    "--dump", metavar="FILE", type=click.Path(readable=False), help="Detect the release from this heap dump."
+)
+@click.option(
+    "--pointer-size",
+    type=click.Choice([4, 8]),
+    help="Bytes in a native pointer; only ArtMethod depends on it. By default the dump's own, else 8.",
+)
+@output_options
+def layout(
+    type_name: str | None,
+    android: tuple[str, ...],
+    dump: str | None,
+    pointer_size: int | None,
+    output: Output,
+) -> Exit:
+    """Show the size of one of ART's C++ types and its members' offsets, or with no TYPE the sizes of all.
+
+    TYPE is Object, Class, String, Array, Reference, ClassLoader, DexCache, ArtField or ArtMethod, in any
+    case, with or without "mirror::". A layout is short, so all its rows are shown unless --limit is given.
+
+    \b
+    Examples:
+      artdump layout mirror::Class --android 14
+      artdump layout class --android 2015-before --android 2015
+      artdump layout --dump app.hprof
+    """
+    output.check([] if dump is None else [dump])
+    # Also with a dump, so that a mistyped name is refused before the dump is read.
+    result = artdump.layout(type_name, android=android, pointer_size=pointer_size)
+    if dump is not None:
+        result = artdump.load(dump).layout(type_name, android=android, pointer_size=pointer_size)
+    from artdump.report.layout import ONE_TYPE, TYPE_LIST
+
+    if output.limit is None:
+        output = replace(output, limit=sys.maxsize)
+    return output.emit(TYPE_LIST if type_name is None else ONE_TYPE, result, dump)
