@@ -1,4 +1,4 @@
-"""Real HPROF files, against their published counts, other tools' results, and the reference implementations."""
+"""Real HPROF files, against their published counts, other tools, and the reference implementations."""
 
 import csv
 import lzma
