@@ -1,0 +1,61 @@
+"""Names every class: really where the image or a dex file can, and otherwise by a stable identity."""
+
+import numpy as np
+
+from artdump_parsers.columns import NULL
+from artdump_parsers.image.class_objects import ClassObjects
+from artdump_parsers.image.dex_caches import DexCaches
+from artdump_parsers.image.strings import read_strings
+
+_MOST_DIMENSIONS = 255
+
+
+def stored_names(classes: ClassObjects) -> dict[int, str]:
+    """By row, as `Class.getName` gives them. From Android 10, few classes have one."""
+    strings = classes.memory.find(classes.member("name_"))
+    rows = np.flatnonzero(strings >= 0)
+    names = dict(zip(rows.tolist(), read_strings(classes.memory, strings[rows]), strict=True))
+    # An array's name tells its element's, whose own string may be in an absent file.
+    for array in rows[classes.components[rows] >= 0].tolist():
+        if names[array].startswith("[L"):
+            names.setdefault(int(classes.components[array]), names[array][2:-1])
+    return names
+
+
+def name_classes(classes: ClassObjects, caches: DexCaches, known: dict[int, str]) -> list[str]:
+    """`known` has the real names that there are, by row."""
+    labels, present = caches.labels(), len(classes.objects)
+    identities = zip(caches.of_classes.tolist(), classes.member("dex_type_idx_").tolist(), strict=True)
+    names = [f"{labels[cache]}#{type_index}" for cache, type_index in identities]
+    names += [_absent(address) for address in classes.ids[present:].tolist()]
+    for row, name in known.items():
+        names[row] = name
+
+    components, component_ids = classes.components, classes.member("component_type_")
+    pending = np.flatnonzero(components != NULL)
+    is_named = np.append(components == NULL, True)
+    for _ in range(_MOST_DIMENSIONS):
+        elements = np.where(components[pending] >= 0, components[pending], len(classes))
+        is_ready = is_named[elements]
+        for row, element in zip(pending[is_ready].tolist(), elements[is_ready].tolist(), strict=True):
+            if element < present or element in known:
+                names[row] = f"{names[element]}[]"
+            else:
+                names[row] = _in_source_style(known.get(row, "")) or f"{_absent(component_ids[row])}[]"
+        is_named[pending[is_ready]] = True
+        if not len(pending := pending[~is_ready]):
+            break
+    classes.require(is_named, f"is an array of more than {_MOST_DIMENSIONS} dimensions")
+    return names
+
+
+def _absent(address: int) -> str:
+    return f"class@{address:#x}"
+
+
+def _in_source_style(array_name: str) -> str | None:
+    """`[[Ljava.io.File;` as `java.io.File[][]`."""
+    element = array_name.lstrip("[")
+    if not element.startswith("L") or not element.endswith(";"):
+        return None
+    return element[1:-1] + "[]" * (len(array_name) - len(element))

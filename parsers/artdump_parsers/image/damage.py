@@ -1,0 +1,12 @@
+"""The two ways in which an image can be unusable, as errors."""
+
+from artdump_parsers.errors import InputError
+
+
+def damaged(path: str, what: str) -> InputError:
+    return InputError(path, f"the image is cut off or damaged: {what}", "Copy the file again")
+
+
+def mismatched(path: str, what: str) -> InputError:
+    advice = "Keep only files of one device, build and architecture together"
+    return InputError(path, f"the images do not belong together: {what}", advice)

@@ -1,0 +1,95 @@
+"""Finds the image files in a folder, and tells boot files from app images by their headers alone."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from artdump_parsers.columns import Bytes
+from artdump_parsers.errors import InputError
+from artdump_parsers.image.header import Header, is_image, read_header
+from artdump_parsers.opening import SNIFF_LENGTH, Source, open_source
+
+
+@dataclass(frozen=True)
+class ImageFile:
+    path: str
+    header: Header
+    data: Bytes = field(repr=False, compare=False)
+    """The file's bytes: mapped, not read."""
+
+    @classmethod
+    def of(cls, source: Source) -> "ImageFile":
+        return cls(source.path, read_header(source.path, source.head), source.data)
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+
+@dataclass(frozen=True)
+class ImageFolder:
+    path: str
+    boot_files: tuple[ImageFile, ...] = ()
+    app_images: tuple[ImageFile, ...] = ()
+    failures: tuple[InputError, ...] = ()
+    """One for each file that is or is named like an image, but whose header cannot be used."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.boot_files or self.app_images or self.failures)
+
+
+def open_image(path: str | os.PathLike[str]) -> ImageFile:
+    return ImageFile.of(open_source(path, is_image))
+
+
+def list_images(folder: str | os.PathLike[str]) -> ImageFolder:
+    """In order of name. Subfolders are not entered."""
+    files, failures = [], []
+    for path in _entries(folder):
+        if _may_be_image(path):
+            try:
+                files.append(open_image(path))
+            except InputError as error:
+                failures.append(error)
+    return ImageFolder(
+        os.fspath(folder),
+        boot_files=tuple(file for file in files if not file.header.is_app),
+        app_images=tuple(file for file in files if file.header.is_app),
+        failures=tuple(failures),
+    )
+
+
+def find_images(folder: str | os.PathLike[str]) -> ImageFolder:
+    """A folder's images or, if it has none, those of the one subfolder that has some."""
+    listed = list_images(folder)
+    if not listed.is_empty:
+        return listed
+    below = [list_images(path) for path in _entries(folder) if os.access(path, os.R_OK) and path.is_dir()]
+    below = [each for each in below if not each.is_empty]
+    if len(below) > 1:
+        names = ", ".join(Path(each.path).name for each in below)
+        raise InputError(folder, f"{len(below)} of its subfolders hold ART images ({names})", "Name one")
+    if not below:
+        raise InputError(folder, "this folder holds no ART image", "Name a heap dump in it")
+    return below[0]
+
+
+def _entries(folder: str | os.PathLike[str]) -> list[Path]:
+    try:
+        return sorted(Path(folder).iterdir())
+    except OSError as error:
+        cause = (error.strerror or str(error)).lower()
+        raise InputError(folder, cause, "Check that the folder can be read") from error
+
+
+def _may_be_image(path: Path) -> bool:
+    # To look inside every jar and compressed dump would take long, so there the name must suggest it.
+    is_named_so = ".art" in path.suffixes[-2:]
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return is_named_so or is_image(file.read(SNIFF_LENGTH))
+    except OSError:
+        return is_named_so

@@ -1,0 +1,111 @@
+"""Reads a boot image set, or an app image over its boot set, into a snapshot."""
+
+import numpy as np
+
+from artdump_parsers.classes import REFERENCE, Classes, StoredFacts
+from artdump_parsers.columns import NULL, UNKNOWN
+from artdump_parsers.dex.library import DexLibrary
+from artdump_parsers.image.absent_files import describe_absent_files
+from artdump_parsers.image.class_names import name_classes, stored_names
+from artdump_parsers.image.class_objects import ClassObjects, find_class_objects
+from artdump_parsers.image.class_table import read_class_tables
+from artdump_parsers.image.contents import ImageContents
+from artdump_parsers.image.core_classes import name_core_classes
+from artdump_parsers.image.dex_caches import read_dex_caches
+from artdump_parsers.image.dex_names import DexNames, read_dex_names
+from artdump_parsers.image.field_arrays import FieldRecords, read_field_records
+from artdump_parsers.image.field_names import describe_fields, java_name, mirrored_names
+from artdump_parsers.image.header import is_image
+from artdump_parsers.image.image_roots import ImageRoots, read_image_roots
+from artdump_parsers.image.memory import load_memory
+from artdump_parsers.image.object_sizes import array_lengths, check_sizes
+from artdump_parsers.image.selection import AnyPath, select_images
+from artdump_parsers.opening import Source
+from artdump_parsers.snapshot import Objects, Origin, RootKind, Roots, Runtime, Snapshot, Space
+from artdump_parsers.value_types import width_table
+from artdump_parsers.vm.members import REFERENCE_SIZE
+from artdump_parsers.vm.mirror_class import FLAGS_MEMBER
+
+__all__ = ["is_image", "read_images"]
+
+
+def read_images(
+    path: AnyPath | Source, boot: AnyPath | None = None, dex: DexLibrary | None = None
+) -> Snapshot:
+    """`path` is a folder, a boot file or an app image; a file may be open already, as a pipe must be."""
+    selection = select_images(path, boot)
+    memory = load_memory(selection.path, selection.files)
+    tables, roots = read_class_tables(memory), read_image_roots(memory)
+    found = find_class_objects(memory, tables, may_lack_classes=bool(selection.boot.gaps))
+    classes, fields, statics, dex_warnings = _read_classes(
+        found, name_core_classes(found, roots, tables), dex
+    )
+
+    spaces = np.full(len(memory.sizes), Space.IMAGE, np.uint8)
+    spaces[memory.file_starts[len(selection.boot.files)] :] = Space.APP
+    objects = Objects(memory.index.ids, found.of_objects, array_lengths(found), spaces)
+    size_warnings = check_sizes(found, objects.lengths)
+    header, nothing = selection.files[0].header, np.empty(0, np.int32)
+    app_table = tables[-1] if selection.app else None
+    return Snapshot(
+        origin=Origin(
+            path=selection.path,
+            format=f"ART image {header.version_name}",
+            runtime=Runtime.ART,
+            id_size=REFERENCE_SIZE,
+            releases=found.releases,
+            pointer_size=header.pointer_size,
+        ),
+        classes=classes,
+        objects=objects,
+        invented=objects.take(nothing),
+        invented_owners=nothing,
+        roots=_as_roots(roots),
+        contents=ImageContents(memory, found.release, classes, objects, fields, statics, app_table),
+        stored_sizes=memory.sizes,
+        warnings=(*selection.warnings, *size_warnings, *dex_warnings),
+        losses=tuple(describe_absent_files(selection.boot, memory, roots, classes, objects.classes)),
+    )
+
+
+def _read_classes(
+    found: ClassObjects, core: dict[int, str], dex: DexLibrary | None
+) -> tuple[Classes, FieldRecords, FieldRecords, list[str]]:
+    memory, release, padded = found.memory, found.release, found.padded
+    known = stored_names(found) | core
+    is_reference_class = np.zeros(len(found), np.bool_)
+    is_reference_class[
+        [row for row, name in known.items() if name == REFERENCE and row < len(found.objects)]
+    ] = True
+    fields, statics = read_field_records(found, is_reference_class)
+    caches = read_dex_caches(found)
+    from_dex = DexNames() if dex is None else read_dex_names(dex, found, caches, fields, statics)
+
+    static_fields = describe_fields(statics, release, {}, from_dex.statics)
+    value_offsets = memory.offsets[found.objects][statics.owners] + statics.offsets
+    classes = Classes(
+        ids=found.ids,
+        names=name_classes(found, caches, known | from_dex.classes | core),
+        objects=padded(found.objects, NULL).astype(np.int32),
+        superclasses=found.superclasses,
+        loaders=padded(memory.find(found.member("class_loader_")), NULL).astype(np.int32),
+        element_types=found.element_types,
+        instance_sizes=padded(found.member("object_size_"), UNKNOWN),
+        fields=describe_fields(fields, release, mirrored_names(fields, release, known), from_dex.fields),
+        statics=static_fields,
+        static_values=memory.heap.bits_at(value_offsets, width_table(REFERENCE_SIZE)[static_fields.types]),
+        stored=StoredFacts(
+            flags=padded(found.member(FLAGS_MEMBER), UNKNOWN),
+            access_flags=padded(found.member("access_flags_"), UNKNOWN),
+            class_sizes=padded(found.member("class_size_"), UNKNOWN),
+            vtable_lengths=padded(found.vtable_lengths, UNKNOWN),
+        ),
+        head_slots=tuple(java_name(member) for member in release.reference_members("mirror::Class")),
+    )
+    return classes, fields, statics, from_dex.warnings
+
+
+def _as_roots(roots: ImageRoots) -> Roots:
+    count = len(roots.arrays)
+    kinds = np.full(count, RootKind.VM_INTERNAL, np.uint8)
+    return Roots(roots.arrays, kinds, np.full(count, UNKNOWN, np.int64), np.full(count, UNKNOWN, np.int64))
