@@ -110,8 +110,13 @@ def _locate_records(classes: ClassObjects) -> tuple[Longs, Longs]:
     section, record_size = classes.memory.fields, classes.release.sizeof("ArtField")
     members = ["fields_"] if classes.has_member("fields_") else ["ifields_", "sfields_"]
     pointers = np.concatenate([classes.pointer(name) for name in members])
-    owners = np.tile(np.arange(len(classes.objects)), len(members))[pointers != 0]
-    pointers = pointers[pointers != 0]
+    has_array = pointers != 0
+    first = classes.memory.files[0].header
+    if first.boot_end or not first.leads_group:
+        # In later releases, classes without fields share an empty array in the set's first file.
+        has_array &= pointers >= first.begin
+    owners = np.tile(np.arange(len(classes.objects)), len(members))[has_array]
+    pointers = pointers[has_array]
 
     arrays = section.locate(pointers, FIELD_ARRAY.sizeof())
     counts = section.words_at(np.maximum(arrays, 0)).astype(np.int64)

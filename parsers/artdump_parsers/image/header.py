@@ -1,6 +1,7 @@
 """Reads an image file's header, which says where in the address space the file belongs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from construct import ConstructError
@@ -24,7 +25,7 @@ class Header:
     def version(self) -> Version:
         return VERSIONS[self.version_name]
 
-    @property
+    @cached_property
     def size(self) -> int:
         return int(self.version.header.sizeof())
 
@@ -74,7 +75,7 @@ def is_image(head: bytes) -> bool:
 def read_header(path: str, head: bytes) -> Header:
     name = _version_name(head)
     if name is None:
-        if MAGIC.startswith(head[: len(MAGIC)]):
+        if len(head) < SIGNATURE.sizeof() and MAGIC.startswith(head[: len(MAGIC)]):
             raise damaged(path, "it has no header")
         raise InputError(path, "this is not an ART image", "Name a `.art` file or a folder of them")
     if name not in VERSIONS:

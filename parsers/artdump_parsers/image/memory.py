@@ -97,7 +97,8 @@ class Memory:
         if not is_sound.all():
             position = int(np.argmin(is_sound))
             row = position if rows is None else int(rows[position])
-            cause = f"the image is damaged: the object at {self.index.ids[row]:#x} {fault}"
+            doubt = " or does not belong with the others" if len(self.files) > 1 else ""
+            cause = f"the image is damaged{doubt}: the object at {self.index.ids[row]:#x} {fault}"
             advice = "Copy the files again, all from one device and build"
             raise InputError(self.file_of(row).path, cause, advice)
 
