@@ -1,38 +1,43 @@
 """The public interface: `load()` and the heap that it returns."""
 
-import os
+from collections.abc import Iterable
 
 import pandas as pd
 
+from artdump.arguments import checked_pointer_size, path_list, whole_number
 from artdump.collector import tables as collector_tables
-from artdump.collector.collection import Extent, collect
+from artdump.collector.collection import Extent, collect, default_extent
 from artdump.flags import tables as flag_tables
-from artdump.flags import type_tables
+from artdump.flags import type_tables, what_if_tables
 from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.model import HeapModel
 from artdump.result import Result
 from artdump_parsers.errors import UsageError
-from artdump_parsers.formats import read_snapshot
-from artdump_parsers.vm.members import POINTER_SIZES
+from artdump_parsers.formats import AnyPath, read_snapshot
 from artdump_parsers.vm.releases import release_named
 
 __all__ = ["Heap", "Result", "layout", "load"]
 
 
 def load(
-    path: str | os.PathLike[str],
+    path: AnyPath,
     *,
     snapshot: int | None = None,
     android: str | int | float | None = None,
     pointer_size: int | None = None,
+    boot: AnyPath | None = None,
+    dex: AnyPath | Iterable[AnyPath] = (),
 ) -> "Heap":
-    """Opens a heap dump, compressed or not.
+    """Opens a heap dump or an ART image, compressed or not.
 
     Args:
         path: The file. It is mapped, never changed, and must stay as it is while the heap is in use.
-        snapshot: Which one to read, from 1, if the file holds several.
+            A folder of images, or its boot.art, stands for the whole boot set.
+        snapshot: Which one to read, from 1, if the file holds several. By default, the last.
         android: Use this release's class layout and flag numbering, such as 14, "16-qpr2" or "2015".
         pointer_size: 4 or 8, where the dump does not show it or to see what the other would cost.
+        boot: For an app image: its boot set, if that does not lie beside it.
+        dex: For images: jars, APKs, dex files or folders of them, from which to read names.
 
     Raises:
         InputError: The file cannot be read. One that can be read in part gives a heap whose
@@ -40,9 +45,9 @@ def load(
         UsageError: An argument's value cannot be used.
     """
     release = None if android is None else release_named(android)
-    if pointer_size not in (None, *POINTER_SIZES):
-        raise UsageError(f"the pointer size must be 4 or 8, not {pointer_size!r}.")
-    return Heap(FlaggedHeap(HeapModel(read_snapshot(path, snapshot)), release, pointer_size))
+    pointer_size = checked_pointer_size(pointer_size)
+    found = read_snapshot(path, whole_number("snapshot", snapshot), boot, path_list(dex))
+    return Heap(FlaggedHeap(HeapModel(found), release, pointer_size))
 
 
 def layout(
@@ -111,7 +116,10 @@ class Heap:
         return flag_tables.flags_table(self._flagged)
 
     def classes(self) -> pd.DataFrame:
-        """Each class with its flags, instances and their bytes, the largest first."""
+        """Each class with its flags, instances and their bytes, the largest first.
+
+        Write `table["flags"]`: `table.flags` is an attribute that pandas keeps for itself.
+        """
         return flag_tables.classes_table(self._flagged)
 
     def mismatches(self) -> pd.DataFrame:
@@ -133,12 +141,27 @@ class Heap:
         tables = type_tables.heap_tables(self._flagged, type, android, pointer_size)
         return Result(tables, complete=self.complete, warnings=self.warnings)
 
+    def cost(self, *, class_bytes: int = 0, header_bytes: int = 0) -> Result:
+        """All the tables of `artdump cost`: the flags field under every layout, and a change of your own.
+
+        Args:
+            class_bytes: Bytes to add to mirror::Class, or to remove if negative.
+            header_bytes: Bytes to add to the header of every object, or to remove if negative.
+        """
+        tables = {
+            "summary": self.summary(),
+            "overhead": self.overhead(),
+            "layouts": what_if_tables.layouts_table(self._flagged),
+            "change": what_if_tables.change_table(self._flagged, class_bytes, header_bytes),
+        }
+        return Result(tables, complete=self.complete, warnings=self.warnings)
+
     def loads(self, *, collection: str | None = None, clear_soft: bool = False) -> pd.DataFrame:
         """Replays marking, and counts its loads by kind of object, before and after the class flags.
 
         Args:
             collection: "full" (the default) takes the image as immune, "partial" the zygote too,
-                and "everything" nothing.
+                and "everything" nothing. For ART images, "everything" is the default.
             clear_soft: Clear soft references, rather than keep their referents.
         """
         replayed = collect(self._flagged, self._extent(collection), bool(clear_soft))
@@ -146,7 +169,7 @@ class Heap:
 
     def _extent(self, collection: str | None) -> Extent:
         try:
-            return Extent.FULL if collection is None else Extent(collection)
+            return default_extent(self._model) if collection is None else Extent(collection)
         except ValueError:
             choices = ", ".join(extent.value for extent in Extent)
             raise UsageError(f"there is no collection {collection!r}; choose from {choices}.") from None

@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 from tabulate import tabulate
 
+from benchmarks.cost_error import error_row
 from benchmarks.measure import Command, artdump, median_seconds, output_of, peak_bytes
 from benchmarks.workloads import phone_dump
 
@@ -43,6 +44,34 @@ def analyze(dumps: tuple[Path, ...], runs: int) -> None:
             }
         )
     _show(rows)
+
+
+@benchmarks.command()
+@click.argument("boot_set", type=click.Path(exists=True, path_type=Path))
+@click.argument("small_dump", type=click.Path(exists=True, path_type=Path))
+@runs_option
+def image(boot_set: Path, small_dump: Path, runs: int) -> None:
+    """`analyze` of a boot image set beside that of a small HPROF dump, which is nearly all start-up."""
+    seconds = median_seconds({path.name: artdump("analyze", path) for path in (small_dump, boot_set)}, runs)
+    _show_ratios(seconds)
+
+
+@benchmarks.command()
+@click.argument("boot_sets", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+def cost_error(boot_sets: tuple[Path, ...]) -> None:
+    """The error of the field's expected cost, when BOOT_SETS are made to hide what HPROF files hide."""
+    _show([error_row(path) for path in boot_sets])
+
+
+def _show_ratios(seconds: dict[str, float]) -> None:
+    """To the first."""
+    yardstick = next(iter(seconds.values()))
+    _show(
+        [
+            {"": name, "seconds": f"{each:.2f}", "ratio": f"{each / yardstick:.2f}"}
+            for name, each in seconds.items()
+        ]
+    )
 
 
 def _objects_in(path: Path) -> int:

@@ -6,7 +6,7 @@ import artdump
 from artdump_parsers.hprof import outline, scan
 from artdump_parsers.hprof.records import RECORD_HEADER, SubTag, Tag, records_for
 from artdump_parsers.value_types import ValueType
-from dumpbuilder import ROOT_KINDS, Dump, RawDump
+from dumpbuilder import ROOT_KINDS, Dump, RawDump, hprof_conv, several_snapshots
 from tests.random_heaps import random_heap
 
 OBJECT, LONGS, NODE = 0x100, 0x200, 0x300
@@ -50,6 +50,7 @@ def test_every_top_level_record_is_passed_over(load, id_size):
     raw.end()
     heap = load(raw)
     assert (heap.complete, instances(heap, "app.Node")) == (True, 1)
+    assert "1 record of an unknown kind, the first with tag 0x77" in heap.warnings[0]
 
 
 @pytest.mark.parametrize("id_size", [4, 8])
@@ -158,7 +159,7 @@ def test_an_unknown_tag_loses_only_the_rest_of_its_segment(load):
     raw.end()
     heap = load(raw)
     assert (heap.complete, instances(heap, "app.Node")) == (False, 2)
-    assert "22 bytes of the heap are lost to an unknown tag 0x77" in heap.warnings[0]
+    assert "lost 22 bytes of the heap to an unknown tag 0x77" in heap.warnings[0]
 
 
 @pytest.mark.parametrize("length", [0, 2**32 - 1])
@@ -213,3 +214,71 @@ def test_batches_and_blocks_change_nothing(load, monkeypatch):
     monkeypatch.setattr("artdump_parsers.blocks.BLOCK_LENGTH", 7)
     pieced = load(data).analyze()
     assert all(pieced[name].equals(whole[name]) for name in whole.keys() - {"summary"})
+
+
+@pytest.mark.parametrize("segments", [True, False])
+def test_a_cut_after_a_whole_snapshot_is_partial_unless_that_one_was_asked_for(load, segments):
+    dump = Dump(android="jvm")
+    first, both = dump.to_bytes(segments=segments), several_snapshots(dump, dump, segments=segments)
+    for length in (len(first) + 4, len(first) + 12, len(both) - 20):
+        heap = load(both[:length])
+        assert (heap.complete, heap.summary().snapshot[0]) == (False, 1)
+    assert load(both[:-20], snapshot=1).complete
+
+
+def test_bytes_after_the_end_are_only_a_warning(load):
+    heap = load(Dump().to_bytes() + bytes(100))
+    assert heap.complete
+    assert "the last 100 bytes" in heap.warnings[0]
+
+
+def test_an_empty_segment_ahead_of_a_name(load):
+    raw, classes = start()
+    raw.segment()
+    raw.append(RECORD_HEADER.build({"tag": Tag.STRING, "microseconds": 77, "length": 5}) + b"\0\0\0\1x")
+    raw.segment(classes, node(raw, 0x1000))
+    raw.end()
+    assert load(raw).complete
+
+
+@pytest.mark.parametrize("android", ["7.1", "14"])
+def test_a_dump_without_its_shared_objects_is_partial(load, android):
+    heap = load(hprof_conv(random_heap(1, android).to_bytes(), app_only=True))
+    assert not heap.complete
+    assert "hprof-conv -z" in heap.warnings[0]
+
+
+def test_a_dump_without_names_is_partial(load):
+    raw, classes = start()
+    raw.parts.clear()
+    raw.heap_dump(classes)
+    heap = load(raw)
+    assert (heap.complete, heap.warnings[0]) == (False, "the dump has no name for 3 classes")
+
+
+def test_a_dump_without_roots_says_so(load):
+    raw, classes = start()
+    raw.heap_dump(classes)
+    assert load(raw).warnings == ["the dump lists no roots, so nothing in it is reachable"]
+
+
+def test_a_dump_with_only_the_flags_among_its_class_fields(load):
+    raw, _ = start()
+    flags = [{"name": raw.string("$class$classFlags"), "type": ValueType.INT, "value": 1}]
+    raw.heap_dump(
+        raw.sub(SubTag.CLASS_DUMP, id=OBJECT, instance_size=8, statics=flags),
+        raw.sub(SubTag.CLASS_DUMP, id=NODE, superclass=OBJECT, instance_size=8, statics=flags),
+        raw.sub(SubTag.ROOT_STICKY_CLASS, id=NODE),
+    )
+    result = load(raw).analyze()
+    summary = result.summary.iloc[0]
+    assert (summary.scheme, summary.what_if, summary.flags_matched, summary.bytes) == ("A", False, 2, 2 * 120)
+    assert result.collection.marked[0] == 2
+
+
+@pytest.mark.parametrize(
+    "options", [{"snapshot": "1"}, {"snapshot": 1.5}, {"pointer_size": 2}, {"android": 3}]
+)
+def test_the_library_refuses_wrong_arguments(load, options):
+    with pytest.raises(artdump.UsageError):
+        load(Dump(), **options)

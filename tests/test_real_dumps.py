@@ -132,4 +132,4 @@ def test_each_snapshot_of_a_file_can_be_read(corpus):
     for number in (1, 2):
         records = artdump.load(path, snapshot=number).summary().records[0]
         assert records == len(plain_reader.read(data, number).records)
-    assert "2 snapshots" in artdump.load(path).warnings[0]
+    assert "snapshot 2 of 2" in artdump.load(path).warnings[0]

@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import IO
 
 from artdump import UsageError
+from artdump_parsers.signatures import INPUT_MAGICS
+
+_STANDARD_OUTPUT = "-"
 
 
 def check_destination(path: str | None, inputs: Sequence[str]) -> None:
     """Refuses, before any long work, what could not be written or would destroy an input."""
-    if path is None:
+    if path is None or path == _STANDARD_OUTPUT:
         return
     target = Path(path)
     try:
@@ -24,13 +27,23 @@ def check_destination(path: str | None, inputs: Sequence[str]) -> None:
             raise UsageError(f"{path}: its folder does not exist. Create it, or choose another path.")
         if target.is_file() and any(Path(each).exists() and target.samefile(each) for each in inputs):
             raise UsageError(f"{path}: this is an input, and artdump never changes one. Choose another name.")
+        # A folder or a boot set has inputs that the command line does not name.
+        if target.is_file() and _head_of(target).startswith(INPUT_MAGICS):
+            raise UsageError(
+                f"{path}: this may be a heap dump, which artdump never replaces. Choose another name."
+            )
     except OSError as error:
         raise _unwritable(path, error) from error
 
 
+def _head_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(max(map(len, INPUT_MAGICS)))
+
+
 def write_text(path: str | None, pieces: Iterable[str], fallbacks: dict[int, str]) -> None:
     """`fallbacks` replace drawing characters on a console that cannot show them."""
-    if path is None:
+    if path is None or path == _STANDARD_OUTPUT:
         _print(pieces, fallbacks)
         return
     with replacing(path) as file:

@@ -23,7 +23,7 @@ def analyze(dump: str, collection: str | None, clear_soft: bool, loading: Loadin
     """Say what kinds of object a heap holds, how many loads ART's class flags save its collector, and
     what the flags field costs in memory.
 
-    DUMP is an HPROF file from Android or a JVM, compressed or not.
+    DUMP is an HPROF file from Android or a JVM, an ART image, or a folder of boot images.
 
     \b
     Examples:
@@ -55,3 +55,28 @@ def classes(dump: str, loading: Loading, output: Output) -> Exit:
     from artdump.report.classes import CLASSES
 
     return output.emit(CLASSES, artdump.Result(tables, complete=heap.complete, warnings=heap.warnings), dump)
+
+
+@click.command(short_help="Price the flags field under other layouts, or a change of yours.")
+@dump_argument
+@click.option(
+    "--class-bytes", default=0, metavar="N", help="Add N bytes to mirror::Class; negative to remove."
+)
+@click.option("--header-bytes", default=0, metavar="N", help="Add N bytes to every object's header.")
+@loading_options
+@output_options
+def cost(dump: str, class_bytes: int, header_bytes: int, loading: Loading, output: Output) -> Exit:
+    """Say what the flags field would cost this heap under each of ART's class layouts, or what a larger
+    or smaller mirror::Class or object header would.
+
+    \b
+    Examples:
+      artdump cost system/framework/arm64
+      artdump cost app.hprof --class-bytes 8
+      artdump cost app.hprof --header-bytes -4
+    """
+    output.check([dump])
+    result = loading.load(dump).cost(class_bytes=class_bytes, header_bytes=header_bytes)
+    from artdump.report.cost import cost_view
+
+    return output.emit(cost_view(class_bytes, header_bytes), result, dump)

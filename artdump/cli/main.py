@@ -29,6 +29,7 @@ def cli() -> None:
 
 cli.add_command(heap_commands.analyze)
 cli.add_command(heap_commands.classes)
+cli.add_command(heap_commands.cost)
 cli.add_command(layout_command.layout)
 
 

@@ -40,10 +40,16 @@ class Loading:
     snapshot: int | None
     android: str | None
     pointer_size: int | None
+    boot: str | None
+    dex: tuple[str, ...]
 
     def load(self, path: str) -> "artdump.Heap":
         return artdump.load(path, **vars(self))
 
+
+boot_option = click.option(
+    "--boot", metavar="PATH", type=click.Path(), help="An app image's boot set, if it is not beside it."
+)
 
 loading_options = _bundled(
     "loading",
@@ -59,8 +65,19 @@ loading_options = _bundled(
         type=click.Choice([4, 8]),
         help="Bytes in a native pointer, where the dump does not show it.",
     ),
+    boot_option,
     click.option(
-        "--snapshot", type=click.IntRange(min=1), metavar="N", help="Which snapshot, if the file has several. By default, the last."
+        "--dex",
+        metavar="PATH",
+        multiple=True,
+        type=click.Path(),
+        help="A jar, APK, dex file or folder of them, to name an image's classes. May be repeated.",
+    ),
+    click.option(
+        "--snapshot",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Which snapshot, if the file has several. By default, the last.",
     ),
 )
 
@@ -123,5 +140,5 @@ def collection_options(command: Command) -> Command:
         "--collection",
         type=click.Choice(["full", "partial", "everything"]),
         help="What to replay: full (the default) skips the boot image, partial skips the zygote too,"
-        " everything skips nothing.",
+        " everything (the default for ART images) skips nothing.",
     )(command)

@@ -41,6 +41,10 @@ class Collection:
     """The objects in the order of their scans, if it was asked for."""
 
 
+def default_extent(heap: HeapModel) -> Extent:
+    return Extent.EVERYTHING if heap.origin.is_image else Extent.FULL
+
+
 def collect(flagged: FlaggedHeap, extent: Extent, clear_soft: bool, keep_order: bool = False) -> Collection:
     heap, kinds = flagged.heap, flagged.kinds
     is_reference = np.isin(kinds, REFERENCE_KINDS)
@@ -48,7 +52,9 @@ def collect(flagged: FlaggedHeap, extent: Extent, clear_soft: bool, keep_order: 
     graph = Graph(heap.references, heap.objects.classes, heap.classes.objects, kinds, referent_slots)
 
     marks = np.zeros(len(heap.objects), np.uint8)
-    for space in _IMMUNE_SPACES[extent]:
+    # An app image is as immune as the boot image, although it counts as the app's.
+    is_all_immune = heap.origin.is_image and extent is not Extent.EVERYTHING
+    for space in Space if is_all_immune else _IMMUNE_SPACES[extent]:
         marks[heap.objects.spaces == space.value] = Mark.IMMUNE
     work = Workspace(
         marks=marks,
@@ -82,6 +88,8 @@ def collect(flagged: FlaggedHeap, extent: Extent, clear_soft: bool, keep_order: 
 
 
 def _seeds(heap: HeapModel, extent: Extent) -> Indexes:
+    if heap.origin.is_image:
+        return np.arange(len(heap.objects), dtype=np.int32)
     roots, spaces = heap.snapshot.roots, heap.objects.spaces
     objects, kinds = roots.objects[roots.objects >= 0], roots.kinds[roots.objects >= 0]
     if heap.origin.roots_every_shared_object:

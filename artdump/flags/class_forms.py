@@ -17,8 +17,9 @@ _HAS_VTABLE = np.array([[False], [True], [True]])
 _PARITY = np.array([[0], [0], [1]])
 
 # The chance that a class without instances is instantiable, where the input has no access flags.
-_INSTANTIABLE_IF_PERHAPS_INTERFACE = 0.5
-_INSTANTIABLE_IF_EXTENDED = 0.5
+# These are the shares in real boot images of Android 7 to 16, rounded.
+_INSTANTIABLE_IF_PERHAPS_INTERFACE = 0.45
+_INSTANTIABLE_IF_EXTENDED = 0.33
 _INSTANTIABLE_OTHERWISE = 0.95
 
 

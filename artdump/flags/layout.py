@@ -2,13 +2,21 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from artdump.flags.class_forms import count_fitting_known_vtable, forms_fitting_stored_size
 from artdump.flags.schemes import SCHEMES, Scheme, rebuild_flags
 from artdump.heap.model import HeapModel
 from artdump_parsers.columns import UNKNOWN, Bytes
 from artdump_parsers.vm.class_size import ClassGeometry
 from artdump_parsers.vm.members import POINTER_SIZES
-from artdump_parsers.vm.releases import ASSUMED_RELEASE, Release
+from artdump_parsers.vm.releases import ASSUMED_RELEASE, RELEASES, Release
+
+# Under 4-byte pointers, each class size has an even chance of fitting 8-byte ones too.
+_SIZES_THAT_RULE_OUT_CHANCE = 40
+
+# For a heap whose stored words show a scheme, while its classes show no known layout.
+_USUAL_RELEASES = {"B": RELEASES["16"], "C": RELEASES["16-qpr2"]}
 
 
 @dataclass(frozen=True)
@@ -51,11 +59,13 @@ def choose_layout(
     if requested is not None:
         release, label, source = requested, requested.title, "requested"
     elif own.releases:
-        release, label, source = own.releases[-1], _span(own.releases), "detected"
+        release, label, source = own.releases[-1], span_of(own.releases), "detected"
     else:
-        release, label, source = ASSUMED_RELEASE, ASSUMED_RELEASE.title, "assumed"
+        release = _USUAL_RELEASES.get(own.stored_scheme.name if own.stored_scheme else "", ASSUMED_RELEASE)
+        label, source = release.title, "assumed"
     # ART updates apart from Android, so the stored numbering outranks the release's usual one.
     is_own = any(_sizes_classes_alike(release, each) for each in own.releases)
+    is_own |= source == "assumed" and own.stored_scheme is not None
     scheme = (own.stored_scheme if is_own or requested is None else None) or SCHEMES[
         release.flag_scheme or "2015"
     ]
@@ -77,16 +87,18 @@ def _detect(heap: HeapModel, kinds: Bytes) -> OwnLayout:
         return explained, count_fitting_known_vtable(heap, geometry)
 
     stated = heap.origin.pointer_size
-    distinct = {_class_sizing(release): release for release in releases}.values()
+    distinct = {class_sizing(release): release for release in releases}.values()
     fits = {
-        (_class_sizing(release), size): fit(ClassGeometry(release, size))
+        (class_sizing(release), size): fit(ClassGeometry(release, size))
         for release in distinct
         for size in ((stated,) if stated else POINTER_SIZES)
     }
     best = [key for key, score in fits.items() if score == max(fits.values())]
     sizes = {size for _, size in best}
+    if sizes and len(np.unique(heap.classes.stored.class_sizes)) >= _SIZES_THAT_RULE_OUT_CHANCE:
+        sizes = {max(sizes)}
     return OwnLayout(
-        releases=tuple(release for release in releases if _class_sizing(release) == best[-1][0]),
+        releases=tuple(release for release in releases if class_sizing(release) == best[-1][0]),
         pointer_size=sizes.pop() if len(sizes) == 1 else stated,
         stored_scheme=scheme,
     )
@@ -97,21 +109,21 @@ def _stored_scheme(heap: HeapModel, kinds: Bytes, preferred: list[str | None]) -
     if (stored == UNKNOWN).all():
         return None
 
-    def fit(scheme: Scheme) -> tuple[int, bool]:
+    def fit(scheme: Scheme) -> tuple[int, bool, bool]:
         matches = (rebuild_flags(heap, kinds, scheme) == stored) & (stored != UNKNOWN)
-        return int(matches.sum()), scheme.name in preferred
+        return int(matches.sum()), scheme.name in preferred, scheme.name == ASSUMED_RELEASE.flag_scheme
 
     return max(SCHEMES.values(), key=fit)
 
 
-def _class_sizing(release: Release) -> tuple[object, ...]:
+def class_sizing(release: Release) -> tuple[object, ...]:
     return release.sizeof("mirror::Class"), release.tables, release.overflow_bitmap, bool(release.flag_scheme)
 
 
 def _sizes_classes_alike(one: Release, other: Release) -> bool:
-    return _class_sizing(one) == _class_sizing(other)
+    return class_sizing(one) == class_sizing(other)
 
 
-def _span(releases: tuple[Release, ...]) -> str:
+def span_of(releases: tuple[Release, ...]) -> str:
     first, last = releases[0].title, releases[-1].title
     return first if first == last else f"{first} to {last.removeprefix('Android ')}"

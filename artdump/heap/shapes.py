@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from artdump_parsers.classes import REFERENCE, Classes, Role
+from artdump_parsers.classes import REFERENCE, Classes, Fields, Role
 from artdump_parsers.columns import NULL, UNKNOWN, Bools, Indexes, Longs, round_up, sum_rows
 from artdump_parsers.snapshot import Runtime, Snapshot
 from artdump_parsers.value_types import ValueType, width_table
-from artdump_parsers.vm.class_size import StaticCounts
+from artdump_parsers.vm.class_size import FieldCounts
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import ASSUMED_RELEASE
 
@@ -19,7 +19,7 @@ ACC_ABSTRACT = 0x400
 
 @dataclass(frozen=True)
 class ClassShapes:
-    statics: StaticCounts
+    statics: FieldCounts
     first_reference_offsets: Longs
     """Where a class's own reference fields begin in an instance. They are contiguous."""
     reference_extents: Longs
@@ -41,14 +41,16 @@ def class_shapes(snapshot: Snapshot) -> ClassShapes:
     own = classes.own_slot_counts
     extents = classes.hierarchy.max(np.where(own > 0, firsts + REFERENCE_SIZE * own, header))
 
-    statics = classes.statics
-    is_declared, is_reference = statics.roles == Role.DECLARED, statics.types == ValueType.OBJECT
-    primitive_widths = widths.astype(np.uint8)[statics.types] * (is_declared & ~is_reference)
-    counts = StaticCounts(
-        statics.count(is_declared & is_reference),
-        *(statics.count(primitive_widths == width) for width in (8, 4, 2, 1)),
+    return ClassShapes(count_declared(classes.statics), firsts, extents, _referent_slots(classes))
+
+
+def count_declared(fields: Fields) -> FieldCounts:
+    is_declared, is_reference = fields.roles == Role.DECLARED, fields.types == ValueType.OBJECT
+    primitive_widths = width_table(0).astype(np.uint8)[fields.types] * is_declared
+    return FieldCounts(
+        fields.count(is_declared & is_reference),
+        *(fields.count(primitive_widths == width) for width in (8, 4, 2, 1)),
     )
-    return ClassShapes(counts, firsts, extents, _referent_slots(classes))
 
 
 def instantiable_by_access_flags(classes: Classes) -> tuple[Bools, Bools]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from artdump.heap.hotspot import probe_hotspot_mode
 from artdump_parsers.blocks import for_each_block
-from artdump_parsers.classes import CLASS, STRING
-from artdump_parsers.columns import UNKNOWN, Longs
+from artdump_parsers.classes import CLASS, STRING, Classes, Role
+from artdump_parsers.columns import UNKNOWN, Longs, sum_rows
 from artdump_parsers.snapshot import Runtime, Snapshot
 from artdump_parsers.value_types import width_table
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
@@ -35,6 +35,10 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
         fixed = np.maximum(classes.instance_sizes, header)
         fixed[classes.is_array] = ASSUMED_RELEASE.array_data_offset(widths[classes.is_array])
         sizes = _from_class_and_length(snapshot, fixed, widths)
+        if not (classes.instance_sizes[classes.named(CLASS)] > 0).any():
+            # Only the stored sizes below can do better than the bare structure and the statics.
+            least = ASSUMED_RELEASE.sizeof("mirror::Class") + _bytes_of_statics(classes)
+            sizes[classes.objects[classes.is_present]] = least[classes.is_present]
 
         # An inline string's characters and a class's tables and statics are dumped as arrays.
         owners, arrays = snapshot.invented_owners, snapshot.invented
@@ -42,10 +46,17 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
         sizes[owners] += is_part_of_owner * arrays.lengths * widths[arrays.classes]
         is_stored = classes.stored.class_sizes != UNKNOWN
         sizes[classes.objects[is_stored]] = classes.stored.class_sizes[is_stored]
-        model = "ART"
+        model = "ART" if snapshot.origin.runtime is Runtime.ART else "Dalvik, with ART's arrays and rounding"
     sizes += OBJECT_ALIGNMENT - 1
     sizes &= -OBJECT_ALIGNMENT
     return Sizes(sizes, model)
+
+
+def _bytes_of_statics(classes: Classes) -> Longs:
+    statics = classes.statics
+    return sum_rows(
+        statics.starts, width_table(REFERENCE_SIZE)[statics.types] * (statics.roles == Role.DECLARED)
+    )
 
 
 def _from_class_and_length(snapshot: Snapshot, fixed_bytes: Longs, element_bytes: Longs) -> Longs:

@@ -11,6 +11,7 @@ from artdump.report.wording import (
     bar,
     count,
     counted,
+    estimate,
     flag_word,
     grid,
     label,
@@ -19,6 +20,7 @@ from artdump.report.wording import (
     rows_of,
     share,
     size,
+    size_range,
 )
 from artdump.result import Result
 
@@ -40,7 +42,10 @@ LOADS_ARE_NOT_TIME = (
 
 def findings(result: Result) -> list[str]:
     summary = result.summary.iloc[0]
-    return [" ".join([_contents(summary), _saving(result), _cost(result, summary)]), _basis(summary)]
+    return [
+        " ".join([_contents(summary), _saving(result), field_cost(result, summary)]),
+        basis(summary, result.collection.collection[0]),
+    ]
 
 
 def _contents(summary: Any) -> str:
@@ -54,23 +59,27 @@ def _saving(result: Result) -> str:
     replay = result.collection.iloc[0]
     collection = _COLLECTIONS[replay.collection]
     if not replay.marked:
-        return f"In {collection} no object is scanned, so class flags have no loads to save."
+        return f"No object is scanned in {collection}, so there are no loads to compare."
+    unknown = result.loads.objects[result.loads.kind.isna()].sum()
+    caveat = (
+        f" That leaves out the dispatch for {counted(unknown, 'object')} of unknown kind." if unknown else ""
+    )
     saved = replay.loads_before - replay.loads_after
     verb = "would save" if result.summary.iloc[0].what_if else "save"
     return (
         f"Class flags {verb} {share(saved, replay.loads_before)} of the loads that marking makes"
-        f" in {collection}: {count(saved)} of {count(replay.loads_before)}."
+        f" in {collection}: {count(saved)} of {count(replay.loads_before)}.{caveat}"
     )
 
 
-def _cost(result: Result, summary: Any) -> str:
+def field_cost(result: Result, summary: Any) -> str:
     expected, low, high = result.overhead[["bytes", "low", "high"]].sum()
     verb = "would cost" if summary.what_if else "costs"
-    amount = size(expected) if low == high else f"an estimated {size(expected)} ({size(low)} to {size(high)})"
+    amount = estimate(expected, low, high)
     return f"The flags field {verb} {amount}, {share(expected, summary.bytes)} of the heap."
 
 
-def _basis(summary: Any) -> str:
+def basis(summary: Any, collection: str | None = None) -> str:
     pointers = "32- or 64-bit" if pd.isna(summary.pointer_size) else f"{8 * summary.pointer_size}-bit"
     layout = f"{summary.layout}, {pointers}, flag scheme {summary.scheme}"
     if not summary.what_if:
@@ -83,6 +92,10 @@ def _basis(summary: Any) -> str:
         sentences = [f"This is a what-if, for another pointer size: {layout}."]
     if summary.runtime == "jvm":
         sentences.append(f"Sizes are estimates for {summary.size_model}.")
+    if summary.format.startswith("ART image") and collection == "everything":
+        sentences.append(
+            "A real collection never scans an image; this replay starts from every object in it."
+        )
     if summary.flags_checked:
         matched, checked = count(summary.flags_matched), count(summary.flags_checked)
         sentences.append(f"The rebuilt flags match {matched} of the {checked} stored words.")
@@ -129,7 +142,7 @@ def _spaces(result: Result) -> str:
             size(space.bytes),
             count(cost.classes),
             size(cost.bytes),
-            "exact" if cost.low == cost.high else f"{size(cost.low)} to {size(cost.high)}",
+            size_range(cost.low, cost.high),
         ]
         for space, cost in zip(rows_of(result.spaces), rows_of(result.overhead), strict=True)
     ]
@@ -149,7 +162,8 @@ def _mismatches(result: Result, limit: int) -> list[str]:
 
 def _garbage(result: Result) -> str:
     replay = result.collection.iloc[0]
-    if not replay.garbage:
+    # In a partial heap, what lost objects held looks like garbage too.
+    if not (replay.garbage and replay.marked and result.complete):
         return ""
     return f"The collection would free {counted(replay.garbage, 'object')} ({size(replay.garbage_bytes)})."
 

@@ -8,6 +8,7 @@ import pandas as pd
 from tabulate import tabulate
 
 from artdump.printable import printable
+from artdump_parsers.plurals import counted as counted
 
 WIDTH = 80
 NOT_KNOWN = "-"
@@ -18,10 +19,6 @@ ASCII_FALLBACKS = str.maketrans({"█": "#", "→": "->"} | dict.fromkeys(_BAR_E
 
 def count(number: Any) -> str:
     return NOT_KNOWN if pd.isna(number) else f"{number:,}"
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def size(number: Any) -> str:
@@ -83,3 +80,11 @@ def rest_note(shown: int, total: int, noun: str, plural: str | None = None) -> s
     if shown >= total:
         return ""
     return f"The first {shown:,} of {counted(total, noun, plural)}; --limit N shows more."
+
+
+def estimate(expected: Any, low: Any, high: Any) -> str:
+    return size(expected) if low == high else f"an estimated {size(expected)} ({size(low)} to {size(high)})"
+
+
+def size_range(low: Any, high: Any) -> str:
+    return "exact" if low == high else f"{size(low)} to {size(high)}"

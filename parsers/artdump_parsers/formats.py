@@ -1,11 +1,17 @@
 """Recognises a file by its content and hands it to the right parser."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from artdump_parsers.errors import InputError
+from artdump_parsers.errors import InputError, UsageError
 from artdump_parsers.hprof.reader import is_hprof, read_hprof
 from artdump_parsers.opening import Source, open_source
+from artdump_parsers.signatures import IMAGE_MAGIC
 from artdump_parsers.snapshot import Snapshot
+
+AnyPath = str | os.PathLike[str]
 
 _CAPTURE = "Capture one with `adb shell am dumpheap PACKAGE /data/local/tmp/app.hprof` and `adb pull`"
 
@@ -22,11 +28,35 @@ _LOOKALIKES = {
 }
 
 
-def read_snapshot(path: str | os.PathLike[str], snapshot: int | None = None) -> Snapshot:
-    source = open_source(path, is_hprof)
-    if is_hprof(source.head):
-        return read_hprof(source, snapshot)
-    raise _not_a_dump(source)
+def is_dump(head: bytes) -> bool:
+    return is_hprof(head) or head.startswith(IMAGE_MAGIC)
+
+
+def read_snapshot(
+    path: AnyPath, snapshot: int | None = None, boot: AnyPath | None = None, dex: Sequence[AnyPath] = ()
+) -> Snapshot:
+    source = None if Path(path).is_dir() else open_source(path, is_dump)
+    if source is None or source.head.startswith(IMAGE_MAGIC):
+        if snapshot not in (None, 1):
+            raise UsageError(f"{os.fspath(path)}: there is no snapshot {snapshot}; an image holds one.")
+        return _read_images(source or path, boot, dex)
+    if not is_hprof(source.head):
+        raise _not_a_dump(source)
+    found = read_hprof(source, snapshot)
+    if boot is not None or dex:
+        return replace(
+            found, warnings=(*found.warnings, "--boot and --dex are ignored, since this is no image")
+        )
+    return found
+
+
+def _read_images(path: AnyPath | Source, boot: AnyPath | None, dex: Sequence[AnyPath]) -> Snapshot:
+    # Imported here, since declaring every image version takes time that an HPROF file need not wait for.
+    from artdump_parsers.dex.library import DexLibrary
+    from artdump_parsers.image.reader import read_images
+
+    found = read_images(path, boot, DexLibrary(dex) if dex else None)
+    return replace(found, origin=replace(found.origin, is_image=True))
 
 
 def _not_a_dump(source: Source) -> InputError:

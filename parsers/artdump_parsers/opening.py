@@ -20,6 +20,7 @@ import numpy as np
 from artdump_parsers import progress
 from artdump_parsers.columns import Bytes
 from artdump_parsers.errors import InputError
+from artdump_parsers.signatures import STREAM_MAGICS, ZIP_MAGICS
 
 SNIFF_LENGTH = 512
 _CHUNK = 1 << 20
@@ -50,15 +51,12 @@ def _open_zstd(file: IO[bytes]) -> Any:
     return _zstd().open(file)
 
 
-_STREAMS: dict[bytes, tuple[str, Callable[[IO[bytes]], Any]]] = {
-    b"\x1f\x8b": ("gzip", gzip.open),
-    b"\xfd7zXZ\0": ("xz", lzma.open),
-    b"BZh": ("bzip2", bz2.open),
-    b"\x28\xb5\x2f\xfd": ("zstd", _open_zstd),
-    # The skippable frame with which pzstd begins.
-    b"\x50\x2a\x4d\x18": ("zstd", _open_zstd),
+_OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    "gzip": gzip.open,
+    "xz": lzma.open,
+    "bzip2": bz2.open,
+    "zstd": _open_zstd,
 }
-_ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
 
 
 def open_source(path: str | os.PathLike[str], is_dump: Callable[[bytes], bool]) -> Source:
@@ -96,7 +94,9 @@ def _map(file: IO[bytes]) -> Bytes:
 
 
 def _stream_for(head: bytes) -> tuple[str, Callable[[IO[bytes]], Any]] | None:
-    return next((stream for magic, stream in _STREAMS.items() if head.startswith(magic)), None)
+    return next(
+        ((name, _OPENERS[name]) for magic, name in STREAM_MAGICS.items() if head.startswith(magic)), None
+    )
 
 
 def _unpack(
@@ -105,7 +105,7 @@ def _unpack(
     file.seek(0)
     head = file.read(SNIFF_LENGTH)
     file.seek(0)
-    if head.startswith(_ZIP_MAGICS):
+    if head.startswith(ZIP_MAGICS):
         wrapping, stream = "zip", stack.enter_context(_zip_member(path, file, is_dump))
     elif known := _stream_for(head):
         wrapping, stream = known[0], stack.enter_context(known[1](file))

@@ -90,6 +90,18 @@ class References(NamedTuple):
     targets: Indexes
 
 
+class Payloads(NamedTuple):
+    """Where the elements of primitive arrays, or the characters of inline strings, lie in `data`."""
+
+    data: Bytes
+    starts: Longs
+    """UNKNOWN where the input leaves them out."""
+    sizes: Longs
+    """In bytes."""
+    types: Bytes
+    big_endian: bool
+
+
 class Contents(Protocol):
     """What is read from the input only on demand."""
 
@@ -97,6 +109,9 @@ class Contents(Protocol):
 
     def field_bits(self, objects: Integers, field: int) -> Ids:
         """The bits of one of `Classes.fields` in each of these instances, which must have it."""
+
+    def payloads(self, objects: Integers) -> Payloads:
+        """Any other kind of object has none."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +127,8 @@ class Origin:
     pointer_size: int | None = None
     roots_every_shared_object: bool = False
     """Whether each zygote and image object was given a VM_INTERNAL root that the collector never sees."""
+    is_image: bool = False
+    """Whether the input is ART images alone. They have no real roots, and nothing in them ever dies."""
     snapshot: int = 1
     snapshots: int = 1
 

@@ -64,7 +64,7 @@ def read_classes(dump: Dump, strings: Strings, offsets: Longs, index: IdIndex) -
         loaders=np.full(len(names), NULL, np.int32),
         element_types=np.array([element_type_of(name) for name in names], np.uint8),
         instance_sizes=dump.member(SubTag.CLASS_DUMP, "instance_size", offsets).astype(np.int64),
-        fields=_read_fields(dump, strings, field_members, names),
+        fields=_read_fields(dump, strings, field_members, names, statics),
         statics=statics,
         static_values=values,
         stored=StoredFacts(
@@ -102,7 +102,9 @@ def _read_statics(dump: Dump, strings: Strings, members: _Members) -> Fields:
     return Fields(members.starts, names, rows, types, role_of_name[rows], is_slot)
 
 
-def _read_fields(dump: Dump, strings: Strings, members: _Members, class_names: list[str]) -> Fields:
+def _read_fields(
+    dump: Dump, strings: Strings, members: _Members, class_names: list[str], statics: Fields
+) -> Fields:
     names, rows = strings.shared_texts(read_each(dump.data, members.offsets, dump.shapes.id_size))
     types = dump.data[members.offsets + dump.shapes.member_type_at]
     owners = row_of_each_item(members.starts)
@@ -116,7 +118,8 @@ def _read_fields(dump: Dump, strings: Strings, members: _Members, class_names: l
     roles[declared(OBJECT, CLASS_POINTER)] = roles[declared(OBJECT, "shadow$_monitor_")] = Role.HEADER
     invented = [declared(CLASS_LOADER, INTERNAL_OBJECTS), declared(DEX_CACHE, INTERNAL_OBJECTS)]
     # Object's fields appear in the release that moved the characters into the String.
-    if len(declared(OBJECT, CLASS_POINTER)) and not len(declared(STRING, "offset")):
+    is_since_6 = len(declared(OBJECT, CLASS_POINTER)) or (statics.roles == Role.HEADER).any()
+    if is_since_6 and not len(declared(STRING, "offset")):
         invented.append(declared(STRING, "value"))
     candidates = np.concatenate(invented)
     roles[candidates[types[candidates] == ValueType.OBJECT]] = Role.INVENTED

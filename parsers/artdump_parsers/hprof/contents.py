@@ -1,13 +1,16 @@
 """Reads references and field values from the mapped file, on demand."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from artdump_parsers.blocks import for_each_block
-from artdump_parsers.classes import Classes
+from artdump_parsers.classes import STRING, Classes
 from artdump_parsers.columns import (
+    NULL,
+    UNKNOWN,
     Bytes,
     Counts,
     Ids,
@@ -24,7 +27,7 @@ from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
 from artdump_parsers.id_index import IdIndex, find
 from artdump_parsers.kernels import kernel
-from artdump_parsers.snapshot import MOST_SLOTS, Objects, References
+from artdump_parsers.snapshot import MOST_SLOTS, Objects, Payloads, References
 
 
 class _SlotPlan(NamedTuple):
@@ -61,6 +64,30 @@ class HprofContents:
 
     def field_bits(self, objects: Integers, field: int) -> Ids:
         return self.instance_data.bits(self.offsets[objects], self.objects.classes[objects], field)
+
+    def payloads(self, objects: Integers) -> Payloads:
+        offsets, classes, lengths = (
+            self.offsets[objects],
+            self.objects.classes[objects],
+            self.objects.lengths[objects],
+        )
+        # An inline string's characters are in the array that was invented for it.
+        strings = np.flatnonzero(self.classes.named(STRING)[classes])
+        arrays = self.invented_by_owner[objects[strings]]
+        strings, arrays = strings[arrays >= 0], arrays[arrays >= 0]
+        offsets[strings], classes[strings] = self.invented_offsets[arrays], self.invented.classes[arrays]
+        lengths[strings] = self.invented.lengths[arrays]
+
+        shapes, tag = self.dump.shapes, SubTag.PRIMITIVE_ARRAY_DUMP
+        types = self.classes.element_types[classes] * ~self.classes.is_object_array[classes]
+        starts = np.where(self.dump.data[offsets] == tag.value, offsets + shapes.head_size[tag], UNKNOWN)
+        return Payloads(self.dump.data, starts, shapes.widths[types] * lengths, types, big_endian=True)
+
+    @cached_property
+    def invented_by_owner(self) -> Indexes:
+        arrays = np.full(len(self.objects), NULL, np.int32)
+        arrays[self.invented_owners] = np.arange(len(self.invented))
+        return arrays
 
     def references(self) -> References:
         # In this order within a holder; each group ends where the next begins.

@@ -6,9 +6,9 @@ import numpy as np
 
 from artdump_parsers.classes import CLASS, DEX_CACHE, Classes, Role
 from artdump_parsers.columns import Longs
-from artdump_parsers.hprof.class_dumps import INTERNAL_OBJECTS
+from artdump_parsers.hprof.class_dumps import CLASS_FIELD_PREFIX, INTERNAL_OBJECTS
 from artdump_parsers.hprof.records import ANDROID_VERSION
-from artdump_parsers.snapshot import Runtime
+from artdump_parsers.snapshot import Objects, Runtime, Space
 from artdump_parsers.value_types import width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import RELEASES, Release, releases_between
@@ -24,9 +24,14 @@ def roots_every_shared_object(classes: Classes) -> bool:
     return has_class_fields(classes) or bool(classes.fields.named(INTERNAL_OBJECTS).any())
 
 
-def runtime_of(version: str, classes: Classes) -> Runtime:
-    is_late_art = has_class_fields(classes) or (classes.fields.roles != Role.DECLARED).any()
-    if is_late_art or (classes.named(DEX_CACHE) & classes.is_present).any():
+def runtime_of(version: str, classes: Classes, objects: Objects) -> Runtime:
+    if (
+        has_class_fields(classes)
+        or classes.statics.named("$classOverhead").any()
+        or (classes.fields.roles != Role.DECLARED).any()
+        or (classes.named(DEX_CACHE) & classes.is_present).any()
+        or (objects.spaces == Space.IMAGE.value).any()
+    ):
         return Runtime.ART
     # hprof-conv changes the version, but leaves the invented statics.
     if version == ANDROID_VERSION or (classes.statics.roles == Role.INVENTED).any():
@@ -35,11 +40,12 @@ def runtime_of(version: str, classes: Classes) -> Runtime:
 
 
 def head_slots(runtime: Runtime, classes: Classes) -> tuple[str, ...]:
-    if has_class_fields(classes):
-        return ()
     if runtime is Runtime.JVM:
         return ("classLoader", "protectionDomain", "signers", "superClass")
-    return ("classLoader", "superClass")
+    listed = classes.statics.names
+    return tuple(
+        name for name in ("classLoader", "superClass") if not listed.equal_to(CLASS_FIELD_PREFIX + name).any()
+    )
 
 
 def matching_releases(classes: Classes) -> tuple[Release, ...]:

@@ -34,6 +34,8 @@ class Outline:
     ends: Longs
     damage: str | None
     """Why the records stop before the file does."""
+    is_cut: bool
+    """Whether that is because the file ends within a record, rather than because no record begins there."""
 
     def rows(self, tag: Tag, shortest_body: int) -> Longs:
         return np.flatnonzero((self.tags == tag) & (self.ends - self.offsets >= HEADER_SIZE + shortest_body))
@@ -69,7 +71,8 @@ def read_outline(dump: Dump) -> Outline:
                 parts.append(np.array([offset]))
             offset = end
     offsets = np.concatenate([np.empty(0, np.int64), *parts])
-    return Outline(data[offsets], offsets, np.append(offsets[1:], offset)[: len(offsets)], damage)
+    is_cut = damage is not None and (offset == len(data) or data[offset] in _KNOWN_TAGS)
+    return Outline(data[offsets], offsets, np.append(offsets[1:], offset)[: len(offsets)], damage, is_cut)
 
 
 def _settle(dump: Dump, offset: int) -> tuple[int, str | None]:
@@ -111,7 +114,11 @@ def _is_record_boundary(data: Bytes, offset: int, microseconds: int | None) -> b
     if header.tag in (*_HEAP_TAGS, Tag.HEAP_DUMP_END) and microseconds is not None:
         return True
     fits = offset + HEADER_SIZE + header.length <= len(data)
-    return header.tag in _KNOWN_TAGS and fits and microseconds in (None, header.microseconds)
+    if header.tag not in _KNOWN_TAGS or not fits:
+        return False
+    end = offset + HEADER_SIZE + header.length
+    is_alike = microseconds in (None, header.microseconds)
+    return is_alike or (header.length > 0 and _is_record_boundary(data, end, None))
 
 
 @kernel

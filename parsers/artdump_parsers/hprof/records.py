@@ -26,15 +26,15 @@ from construct import (
     this,
 )
 
+from artdump_parsers.signatures import HPROF_MAGIC
 from artdump_parsers.value_types import PRIMITIVE_WIDTHS, ValueType
 
-MAGIC = b"JAVA PROFILE "
 VERSIONS = ("1.0.1", "1.0.2", "1.0.3")
 ANDROID_VERSION = "1.0.3"
 ID_SIZES = (4, 8)
 
 FILE_HEADER = Struct(
-    Const(MAGIC),
+    Const(HPROF_MAGIC),
     "version" / PaddedString(6, "ascii"),
     "id_size" / Int32ub,
     "milliseconds" / Int64ub,

@@ -6,15 +6,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from artdump_parsers.classes import Classes
-from artdump_parsers.columns import NULL, Bools, Ids, Integers, Longs, concatenated_ranges, starts_from_counts
+from artdump_parsers.classes import STRING, Classes
+from artdump_parsers.columns import (
+    NULL,
+    UNKNOWN,
+    Bools,
+    Ids,
+    Integers,
+    Longs,
+    concatenated_ranges,
+    starts_from_counts,
+)
 from artdump_parsers.image.class_table import ClassTable
 from artdump_parsers.image.field_arrays import FieldRecords
 from artdump_parsers.image.memory import WORD, Memory
 from artdump_parsers.image.natively_held import natively_held
-from artdump_parsers.image.strings import read_strings
-from artdump_parsers.snapshot import Objects, References
-from artdump_parsers.value_types import width_table
+from artdump_parsers.image.strings import locate_characters, read_strings
+from artdump_parsers.snapshot import Objects, Payloads, References
+from artdump_parsers.value_types import ValueType, width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import Release
 
@@ -45,6 +54,19 @@ class ImageContents:
 
     def texts(self, strings: Integers) -> list[str]:
         return read_strings(self.memory, strings)
+
+    def payloads(self, objects: Integers) -> Payloads:
+        classes = self.objects.classes[objects]
+        types = self.classes.element_types[classes] * ~self.classes.is_object_array[classes]
+        widths = _WIDTHS[types]
+        data_offsets = self.release.array_data_offset(np.maximum(widths, 1))
+        starts = np.where(widths > 0, self.memory.offsets[objects] + data_offsets, UNKNOWN)
+        sizes = widths * self.objects.lengths[objects]
+        strings = np.flatnonzero(self.classes.named(STRING)[classes])
+        characters = locate_characters(self.memory, objects[strings])
+        starts[strings], sizes[strings] = characters.offsets, characters.lengths * characters.widths
+        types[strings] = np.where(characters.widths == 1, ValueType.BYTE, ValueType.CHAR)
+        return Payloads(self.memory.heap.data, starts, sizes, types, big_endian=False)
 
     def references(self) -> References:
         memory = self.memory

@@ -17,8 +17,8 @@ _WORD: int = Int32ul.sizeof()
 _BITS_PER_WORD = 8 * _WORD
 
 
-class StaticCounts(NamedTuple):
-    """Per class: how many static fields hold a reference, and how many are primitives of each width."""
+class FieldCounts(NamedTuple):
+    """Per class: how many fields hold a reference, and how many are primitives of each width."""
 
     references: Longs
     of_8_bytes: Longs
@@ -52,7 +52,7 @@ class ClassGeometry(NamedTuple):
         return np.where(instantiable, with_tables, round_up(self.struct_size, REFERENCE_SIZE))
 
     def class_sizes(
-        self, instantiable: Bools, vtable_length: Longs, statics: StaticCounts, reference_extent: Longs
+        self, instantiable: Bools, vtable_length: Longs, statics: FieldCounts, reference_extent: Longs
     ) -> Longs:
         """`class_size_`, before rounding to the object alignment.
 
@@ -67,7 +67,8 @@ class ClassGeometry(NamedTuple):
         # The hole is 0 or 4 bytes, so narrower fields fill it as far as they reach.
         size = size + hole + 8 * eights + np.maximum(narrow_bytes - hole, 0)
         words = np.where(instantiable, overflow_bitmap_words(self.release, reference_extent), 0)
-        return np.where(words > 0, round_up(size, _WORD) + _WORD * words, size)
+        sizes: Longs = np.where(words > 0, round_up(size, _WORD) + _WORD * words, size)
+        return sizes
 
 
 def overflow_bitmap_words(release: Release, reference_extent: Longs) -> Longs:

@@ -1,0 +1,32 @@
+"""Checks the library's arguments, which may come out of a DataFrame as floats or NumPy numbers."""
+
+import os
+from collections.abc import Iterable
+from numbers import Real
+
+from artdump_parsers.errors import UsageError
+from artdump_parsers.vm.members import POINTER_SIZES
+
+AnyPath = str | os.PathLike[str]
+
+
+def whole_number(name: str, value: object, least: int | None = None) -> int | None:
+    if value is None:
+        return None
+    if not isinstance(value, Real) or not float(value).is_integer():
+        raise UsageError(f"{name} must be a whole number, not {value!r}.")
+    number = int(float(value))
+    if least is not None and number < least:
+        raise UsageError(f"{name} must be at least {least}, not {number}.")
+    return number
+
+
+def checked_pointer_size(value: object) -> int | None:
+    size = whole_number("the pointer size", value)
+    if size not in (None, *POINTER_SIZES):
+        raise UsageError(f"the pointer size must be 4 or 8, not {size}.")
+    return size
+
+
+def path_list(given: AnyPath | Iterable[AnyPath] | None) -> list[str]:
+    return [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given or ())]

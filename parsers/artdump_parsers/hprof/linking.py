@@ -1,0 +1,76 @@
+"""Joins scanned records to their classes, and sets the invented arrays apart."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump_parsers.classes import Classes
+from artdump_parsers.columns import Indexes, Longs
+from artdump_parsers.hprof.class_dumps import read_classes
+from artdump_parsers.hprof.contents import HprofContents
+from artdump_parsers.hprof.instance_data import InstanceData
+from artdump_parsers.hprof.invented import find_invented
+from artdump_parsers.hprof.object_classes import describe_objects
+from artdump_parsers.hprof.records import SubTag
+from artdump_parsers.hprof.scan import Scan
+from artdump_parsers.hprof.shapes import Dump
+from artdump_parsers.hprof.strings import Strings
+from artdump_parsers.id_index import index_ids
+from artdump_parsers.snapshot import Objects
+
+
+class Linked(NamedTuple):
+    contents: HprofContents
+    unreadable_objects: int
+    unnamed_classes: int
+
+
+def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:
+    """The scan must be in order of id. None if it holds no class."""
+    index = index_ids(scan.ids)
+    rows = index.find_all(dump.member(SubTag.CLASS_DUMP, "id", scan.class_offsets))
+    # A class record counts only if it was the first record with its id.
+    rows = np.sort(rows[rows >= 0][scan.offsets[rows[rows >= 0]] == scan.class_offsets[rows >= 0]])
+    if not len(rows):
+        return None
+    class_index = index_ids(scan.ids[rows])
+    classes = read_classes(dump, strings, scan.offsets[rows], class_index)
+    unnamed = classes.names.count("")
+    classes, class_of, lengths, unreadable = describe_objects(
+        dump, strings, classes, class_index, scan.offsets
+    )
+    classes = _with_objects(classes, rows)
+    loader_ids = dump.member(SubTag.CLASS_DUMP, "loader", scan.offsets[rows])
+
+    objects, offsets = Objects(scan.ids, class_of, lengths, scan.spaces), scan.offsets
+    instance_data = InstanceData.of(dump, classes)
+    invented_rows, owners = find_invented(instance_data, classes, objects, offsets, index)
+    invented, invented_offsets = objects.take(invented_rows), offsets[invented_rows]
+    if len(invented_rows):
+        is_real = np.ones(len(objects), np.bool_)
+        is_real[invented_rows] = False
+        real_rows, new_row = np.flatnonzero(is_real), np.cumsum(is_real, dtype=np.int32) - np.int32(1)
+        objects, offsets, owners = objects.take(real_rows), offsets[real_rows], new_row[owners]
+        classes, index = _with_objects(classes, new_row[rows]), index_ids(objects.ids)
+    classes.loaders[: len(rows)] = index.find_all(loader_ids)
+    contents = HprofContents(
+        path, dump, classes, objects, offsets, index, instance_data, invented, invented_offsets, owners
+    )
+    return Linked(contents, unreadable, unnamed)
+
+
+def overhead_lengths(contents: HprofContents) -> Longs:
+    """Per class, the length of the invented array that it owns; 0 if there is none."""
+    classes = contents.classes
+    lengths = np.zeros(len(classes), np.int64)
+    if len(contents.invented):
+        arrays = contents.invented_by_owner[classes.objects[classes.is_present]]
+        lengths[classes.is_present] = np.where(arrays >= 0, contents.invented.lengths[arrays], 0)
+    return lengths
+
+
+def _with_objects(classes: Classes, class_objects: Indexes) -> Classes:
+    objects = classes.objects.copy()
+    objects[: len(class_objects)] = class_objects
+    return replace(classes, objects=objects)
