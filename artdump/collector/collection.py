@@ -12,6 +12,7 @@ from artdump.flags.kinds import REFERENCE_KINDS, Kind
 from artdump.heap.model import HeapModel
 from artdump_parsers import progress
 from artdump_parsers.columns import NULL, Bytes, Indexes, Longs
+from artdump_parsers.errors import UsageError
 from artdump_parsers.snapshot import RootKind, Space
 
 
@@ -39,6 +40,14 @@ class Collection:
     """References cleared, by kind; for finalizer references, referents revived for finalization."""
     order: Indexes
     """The objects in the order of their scans, if it was asked for."""
+
+
+def extent_named(name: str) -> Extent:
+    try:
+        return Extent(name)
+    except ValueError:
+        choices = ", ".join(extent.value for extent in Extent)
+        raise UsageError(f"there is no collection {name!r}; choose from {choices}.") from None
 
 
 def default_extent(heap: HeapModel) -> Extent:
@@ -76,7 +85,7 @@ def collect(flagged: FlaggedHeap, extent: Extent, clear_soft: bool, keep_order: 
         # With no card table to say which immune objects point outwards, all of them are visited.
         immune = np.flatnonzero(marks).astype(np.int32)
         kept = NULL if clear_soft else Kind.SOFT_REFERENCE.value
-        traced = Progress(*mark_from(graph, work, _seeds(heap, extent), immune, kept, Progress()))
+        traced = Progress(*mark_from(graph, work, root_objects(heap, extent), immune, kept, Progress()))
         # Weak references are cleared before finalizers revive anything.
         clear_white(work.delayed[: traced.delayed], Kind.SOFT_REFERENCE, Kind.WEAK_REFERENCE)
         nothing = np.empty(0, np.int32)
@@ -87,7 +96,7 @@ def collect(flagged: FlaggedHeap, extent: Extent, clear_soft: bool, keep_order: 
     return Collection(extent, clear_soft, marks, work.tallies, processed, work.order[: revived.scanned])
 
 
-def _seeds(heap: HeapModel, extent: Extent) -> Indexes:
+def root_objects(heap: HeapModel, extent: Extent) -> Indexes:
     if heap.origin.is_image:
         return np.arange(len(heap.objects), dtype=np.int32)
     roots, spaces = heap.snapshot.roots, heap.objects.spaces

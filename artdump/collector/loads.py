@@ -6,25 +6,15 @@ import numpy as np
 
 from artdump.collector.collection import Collection
 from artdump.collector.marker import Mark, Tally
+from artdump.collector.scanning.builds import Build
+from artdump.collector.scanning.counts import AppliedScanner
+from artdump.collector.scanning.shipped import AFTER, BEFORE
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
 from artdump.heap.shapes import instantiable_by_access_flags
 from artdump_parsers.classes import Role
 from artdump_parsers.columns import Longs
 from artdump_parsers.vm.class_size import bitmap_overflows, overflow_bitmap_words
-
-# Loads that find out how to scan an object, before and after, with repeats of plain loads merged.
-_DISPATCH = {
-    Kind.NORMAL: (7, 3),
-    Kind.NO_REFERENCES: (7, 2),
-    Kind.STRING: (4, 2),
-    Kind.PRIMITIVE_ARRAY: (4, 2),
-    Kind.OBJECT_ARRAY: (5, 3),
-    Kind.CLASS: (3, 3),
-    Kind.CLASS_LOADER: (6, 3),
-    Kind.DEX_CACHE: (7, 3),
-    Kind.UNKNOWN: (0, 0),
-} | dict.fromkeys(REFERENCE_KINDS, (7, 3))
 
 _STATUS_AND_STATIC_COUNT = 2
 # Three to reach the pointer size, then the primitive type, and the access flags twice.
@@ -44,9 +34,9 @@ class UnchangedLoads(NamedTuple):
 
 def dispatch_loads(flagged: FlaggedHeap) -> Longs:
     """Per instance: indexed by before and after, then by class."""
-    # A String that points to its characters, as in Dalvik, ART 5 and JVMs, must be scanned like any object.
-    has_array = (flagged.kinds == Kind.STRING) & (flagged.heap.classes.slot_counts > 0)
-    return np.array([_DISPATCH[kind] for kind in Kind]).T[:, np.where(has_array, Kind.NORMAL, flagged.kinds)]
+    return np.array(
+        [AppliedScanner(flagged, each, Build.RELEASE).dispatch_loads() for each in (BEFORE, AFTER)]
+    )
 
 
 def unchanged_loads(flagged: FlaggedHeap, collection: Collection) -> UnchangedLoads:

@@ -10,13 +10,15 @@ from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.flags.tables import sum_by_kind, table_by_kind
 from artdump.result import nullable, text_column
-from artdump_parsers.columns import UNKNOWN
+from artdump_parsers.columns import UNKNOWN, Longs
 
 
-def loads_table(flagged: FlaggedHeap, collection: Collection) -> pd.DataFrame:
+def loads_table(flagged: FlaggedHeap, collection: Collection, dispatch: Longs | None = None) -> pd.DataFrame:
+    """`dispatch` is laid out as `dispatch_loads()` is, and stands in for it."""
+    dispatch = dispatch_loads(flagged) if dispatch is None else dispatch
     kinds, scanned = flagged.kinds, collection.tallies[:, Tally.SCANNED]
     columns = {"objects": sum_by_kind(kinds, scanned)}
-    for name, per_instance in zip(("before", "after"), dispatch_loads(flagged), strict=True):
+    for name, per_instance in zip(("before", "after"), dispatch, strict=True):
         totals = sum_by_kind(kinds, scanned * per_instance)
         totals[Kind.UNKNOWN] = UNKNOWN
         columns[name] = nullable(totals)

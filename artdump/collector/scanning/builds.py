@@ -1,0 +1,72 @@
+"""What a compiler makes of a scanner's steps: which assertions stay, and which repeats it merges."""
+
+from collections.abc import Iterator
+from enum import Enum
+
+from artdump.collector.scanning.accessors import (
+    Access,
+    Accessor,
+    Action,
+    Holder,
+    IfConstant,
+    Inline,
+    Steps,
+    Word,
+)
+
+
+class Build(Enum):
+    RELEASE = "release"
+    DEBUG = "debug"
+    NO_INLINE = "no-inline"
+
+
+def as_written(steps: Steps, build: Build) -> list[Word | Action]:
+    return [step for step in _expanded(steps, build) if step is not None]
+
+
+def merged(steps: Steps, build: Build) -> list[Word | Action]:
+    """Without the repeats of plain loads whose value is still in a register."""
+    kept: list[Word | Action] = []
+    in_registers: set[Word] = set()
+    for step in _expanded(steps, build):
+        if step is not None and step not in in_registers:
+            kept.append(step)
+        if not isinstance(step, Word) or step.access is Access.VOLATILE:
+            # A real call, a store to the mark bitmap or a barrier: memory may have changed.
+            in_registers.clear()
+        elif step.access is Access.PLAIN and step.holder is not Holder.ANCESTORS:
+            in_registers.add(step)
+    return kept
+
+
+def distinct(steps: Steps, build: Build) -> list[Word | Action]:
+    words = {Word(step.holder, step.member) for step in _expanded(steps, build) if isinstance(step, Word)}
+    # The first of the ancestors is the object's own class.
+    return [w for w in words if w.holder is not Holder.CLASS or Word(Holder.ANCESTORS, w.member) not in words]
+
+
+def _expanded(steps: Steps, build: Build) -> Iterator[Word | Action | None]:
+    """None marks the entry to a real call, and the return from it."""
+    for step in steps:
+        if isinstance(step, Accessor):
+            boundary = () if _is_inlined(step, build) else (None,)
+            yield from boundary
+            yield from _expanded(step.assertions if build is Build.DEBUG else (), build)
+            yield from _expanded(step.steps, build)
+            yield from boundary
+        else:
+            yield step
+
+
+def _is_inlined(accessor: Accessor, build: Build) -> bool:
+    if build is Build.NO_INLINE:
+        return False
+    match accessor.inline:
+        case IfConstant(arguments):
+            return set(arguments).isdisjoint(accessor._varying)
+        case Inline.IF_ALL_CONSTANT:
+            return not accessor._varying
+        case Inline.IF_NO_ASSERTIONS:
+            return build is not Build.DEBUG
+    return True

@@ -1,0 +1,35 @@
+"""For writing scanners to give to `Heap.replay()` or `artdump replay --scanner`. See docs/replay.md."""
+
+from artdump.collector.scanning.accessors import Access, Accessor, Holder, IfConstant, Inline, Word
+from artdump.collector.scanning.scanner import ClassFacts, Scanner
+from artdump.collector.scanning.shipped import (
+    AFTER,
+    BEFORE,
+    GET_CLASS,
+    GET_CLASS_FLAGS,
+    GET_LENGTH,
+    GET_REFERENCE_OFFSETS,
+    TODAY,
+    VISIT_CLASS,
+    VISIT_SLOTS,
+)
+
+__all__ = [
+    "AFTER",
+    "BEFORE",
+    "GET_CLASS",
+    "GET_CLASS_FLAGS",
+    "GET_LENGTH",
+    "GET_REFERENCE_OFFSETS",
+    "TODAY",
+    "VISIT_CLASS",
+    "VISIT_SLOTS",
+    "Access",
+    "Accessor",
+    "ClassFacts",
+    "Holder",
+    "IfConstant",
+    "Inline",
+    "Scanner",
+    "Word",
+]
