@@ -1,22 +1,24 @@
 """Reads Android ART heap dumps. Start with `artdump.load(path)`."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from artdump_parsers.errors import ArtdumpError, InputError, UsageError
 
 if TYPE_CHECKING:
     from artdump.api import Heap, Result, layout, load
+    from artdump.device_api import analyze_device
 
 __version__ = "0.1.0"
-__all__ = ["ArtdumpError", "Heap", "InputError", "Result", "UsageError", "layout", "load"]
+__all__ = ["ArtdumpError", "Heap", "InputError", "Result", "UsageError", "analyze_device", "layout", "load"]
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that `artdump --help` does not wait for pandas.
     if name in __all__:
-        from artdump import api
-
-        return getattr(api, name)
+        return getattr(
+            import_module("artdump.device_api" if name == "analyze_device" else "artdump.api"), name
+        )
     raise AttributeError(f"module 'artdump' has no attribute {name!r}")
 
 

@@ -6,13 +6,14 @@ import pandas as pd
 
 from artdump.arguments import checked_pointer_size, path_list, whole_number
 from artdump.collector import tables as collector_tables
-from artdump.collector.collection import Extent, collect, default_extent
+from artdump.collector.collection import Extent, collect, default_extent, extent_named
+from artdump.collector.replay import plan_experiment, replay
+from artdump.collector.scanning.files import ScannerSource
 from artdump.flags import tables as flag_tables
 from artdump.flags import type_tables, what_if_tables
 from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.model import HeapModel
 from artdump.result import Result
-from artdump_parsers.errors import UsageError
 from artdump_parsers.formats import AnyPath, read_snapshot
 from artdump_parsers.vm.releases import release_named
 
@@ -167,9 +168,35 @@ class Heap:
         replayed = collect(self._flagged, self._extent(collection), bool(clear_soft))
         return collector_tables.loads_table(self._flagged, replayed)
 
+    def replay(
+        self,
+        *,
+        scanner: ScannerSource = "after",
+        baseline: ScannerSource | None = None,
+        build: str = "release",
+        caches: str | Iterable[str] | None = ("small", "big"),
+        time: bool = False,
+        rounds: int | None = None,
+        collection: str | None = None,
+        clear_soft: bool = False,
+    ) -> Result:
+        """All the tables of `artdump replay`: two scanners' loads, cache misses and, if asked for, time.
+
+        Args:
+            scanner: "before", "after", "today", one made with `artdump.scanners`, or the path of a
+                Python file that sets `scanner`. The file is run.
+            baseline: What to compare it with. By default "before" for "after", and else "after".
+            build: "release", "debug" or "no-inline".
+            caches: Each "small", "big", or sizes and ways such as "32K:4,512K:8". None simulates none.
+            time: Also time compiled code, which exists for "before" and "after".
+            rounds: How often to time each. By default, as often as fits in about 5 seconds.
+            collection: As for `loads()`, and so is `clear_soft`.
+        """
+        experiment = plan_experiment(scanner, baseline, build, caches, time, rounds)
+        replayed = collect(self._flagged, self._extent(collection), bool(clear_soft))
+        tables, warnings = replay(self._flagged, replayed, experiment)
+        tables["summary"] = self.summary()
+        return Result(tables, complete=self.complete, warnings=[*self.warnings, *warnings])
+
     def _extent(self, collection: str | None) -> Extent:
-        try:
-            return default_extent(self._model) if collection is None else Extent(collection)
-        except ValueError:
-            choices = ", ".join(extent.value for extent in Extent)
-            raise UsageError(f"there is no collection {collection!r}; choose from {choices}.") from None
+        return default_extent(self._model) if collection is None else extent_named(collection)

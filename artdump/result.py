@@ -63,3 +63,9 @@ def nullable(values: Integers | list[int]) -> Any:
     """Integers in which UNKNOWN becomes null."""
     numbers = np.array(values, np.int64)
     return pd.arrays.IntegerArray(numbers, numbers == UNKNOWN)
+
+
+def typed_table(rows: list[dict[str, Any]], **dtypes: str) -> pd.DataFrame:
+    """`dtypes` are for columns that may hold nothing but nulls, from which no type can be told."""
+    texts = {name: "string" for name, value in rows[0].items() if isinstance(value, str)}
+    return pd.DataFrame(rows).astype(texts | dtypes)

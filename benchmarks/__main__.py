@@ -12,7 +12,7 @@ from tabulate import tabulate
 
 from benchmarks.cost_error import error_row
 from benchmarks.measure import Command, artdump, median_seconds, output_of, peak_bytes
-from benchmarks.workloads import phone_dump
+from benchmarks.workloads import device_dumps, phone_dump
 
 runs_option = click.option("--runs", default=5, show_default=True, help="Timed runs of each command.")
 
@@ -63,6 +63,26 @@ def cost_error(boot_sets: tuple[Path, ...]) -> None:
     _show([error_row(path) for path in boot_sets])
 
 
+@benchmarks.command()
+@runs_option
+def device(runs: int) -> None:
+    """`device` on 60 built dumps with one worker and with two, and its memory beside that for 6."""
+    dumps = device_dumps(60)
+    commands = {f"--workers {count}": artdump("device", *dumps, "--workers", str(count)) for count in (2, 1)}
+    _show_ratios(median_seconds(commands, runs))
+    peaks = {count: peak_bytes(artdump("device", *dumps[:count], "--workers", "2")) for count in (6, 60)}
+    _show(
+        [
+            {
+                "dumps": str(count),
+                "peak MB, with workers": f"{peak / 1e6:,.0f}",
+                "ratio": f"{peak / peaks[6]:.2f}",
+            }
+            for count, peak in peaks.items()
+        ]
+    )
+
+
 def _show_ratios(seconds: dict[str, float]) -> None:
     """To the first."""
     yardstick = next(iter(seconds.values()))
@@ -91,7 +111,7 @@ def _md5sum(path: Path) -> Command:
 
 
 def _show(rows: list[dict[str, str]]) -> None:
-    click.echo(tabulate(rows, "keys", "pipe", disable_numparse=True))
+    click.echo(tabulate(rows, "keys", "pipe", disable_numparse=True) + "\n")
 
 
 if __name__ == "__main__":

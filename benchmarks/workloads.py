@@ -1,6 +1,7 @@
 """The dumps that benchmarks make for themselves. They are kept between runs."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,11 +11,30 @@ FOLDER = Path(__file__).parent / "work"
 
 
 def phone_dump(objects: int, classes: int = 30_000) -> Path:
-    path = FOLDER / f"phone-{objects}-{classes}.hprof"
+    return _built(f"phone-{objects}-{classes}.hprof", objects=objects, classes=classes)
+
+
+def device_dumps(processes: int) -> list[Path]:
+    """Of two zygotes. Six different heaps stand for all the processes, since building one takes seconds."""
+    shape: dict[str, Any] = {
+        "objects": 700_000,
+        "classes": 24_000,
+        "boot_objects": 400_000,
+        "boot_classes": 20_000,
+    }
+    heaps = [_built(f"process-{seed}.hprof", seed=seed, boot_seed=seed % 2, **shape) for seed in range(6)]
+    paths = [FOLDER / "device" / f"{number:03}.hprof" for number in range(processes)]
+    paths[0].parent.mkdir(exist_ok=True)
+    for number, path in enumerate(paths):
+        if not path.exists():
+            path.hardlink_to(heaps[number % len(heaps)])
+    return paths
+
+
+def _built(name: str, **shape: Any) -> Path:
+    path = FOLDER / name
     if not path.exists():
-        click.echo(f"Building {path.name}", err=True)
+        click.echo(f"Building {name}", err=True)
         FOLDER.mkdir(exist_ok=True)
-        draft = path.with_suffix(".part")
-        write_phone(draft, objects=objects, classes=classes)
-        draft.rename(path)
+        write_phone(path.with_suffix(".part"), **shape).rename(path)
     return path

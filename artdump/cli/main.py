@@ -7,7 +7,7 @@ from typing import NoReturn
 import click
 
 import artdump
-from artdump.cli import heap_commands, layout_command
+from artdump.cli import device_command, heap_commands, layout_command, replay_command
 from artdump.cli.progress_bars import progress_on_terminal
 from artdump.cli.status import Exit, tell
 
@@ -30,7 +30,9 @@ def cli() -> None:
 cli.add_command(heap_commands.analyze)
 cli.add_command(heap_commands.classes)
 cli.add_command(heap_commands.cost)
+cli.add_command(device_command.device)
 cli.add_command(layout_command.layout)
+cli.add_command(replay_command.replay)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

@@ -51,34 +51,33 @@ boot_option = click.option(
     "--boot", metavar="PATH", type=click.Path(), help="An app image's boot set, if it is not beside it."
 )
 
+android_option = click.option(
+    "--android",
+    metavar="RELEASE",
+    help="Use this release's class layout and flag numbering: 5 to 16, 15-qpr2, 16-qpr2, or 2015 for"
+    " the original. By default the dump's own, else 14.",
+)
+pointer_size_option = click.option(
+    "--pointer-size",
+    type=click.Choice([4, 8]),
+    help="Bytes in a native pointer, where the dump does not show it.",
+)
+dex_option = click.option(
+    "--dex",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(),
+    help="A jar, APK, dex file or folder of them, to name an image's classes. May be repeated.",
+)
+snapshot_option = click.option(
+    "--snapshot",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Which snapshot, if the file has several. By default, the last.",
+)
+
 loading_options = _bundled(
-    "loading",
-    Loading,
-    click.option(
-        "--android",
-        metavar="RELEASE",
-        help="Use this release's class layout and flag numbering: 5 to 16, 15-qpr2, 16-qpr2, or 2015 for"
-        " the original. By default the dump's own, else 14.",
-    ),
-    click.option(
-        "--pointer-size",
-        type=click.Choice([4, 8]),
-        help="Bytes in a native pointer, where the dump does not show it.",
-    ),
-    boot_option,
-    click.option(
-        "--dex",
-        metavar="PATH",
-        multiple=True,
-        type=click.Path(),
-        help="A jar, APK, dex file or folder of them, to name an image's classes. May be repeated.",
-    ),
-    click.option(
-        "--snapshot",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Which snapshot, if the file has several. By default, the last.",
-    ),
+    "loading", Loading, android_option, pointer_size_option, boot_option, dex_option, snapshot_option
 )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.heap.model import HeapModel
+from artdump.printable import well_formed
 from artdump.result import id_column, nullable, text_column
 from artdump_parsers.columns import UNKNOWN, Bools, Bytes, Longs
 from artdump_parsers.snapshot import Space
@@ -31,7 +32,7 @@ def summary_table(flagged: FlaggedHeap) -> pd.DataFrame:
     checked = int(flagged.is_checked.sum())
     return pd.DataFrame(
         {
-            "file": text_column([origin.path.encode(errors="replace").decode()]),
+            "file": text_column([well_formed(origin.path)]),
             "format": text_column([origin.format]),
             "runtime": text_column([origin.runtime.value]),
             "snapshot": origin.snapshot,

@@ -9,7 +9,7 @@ import numpy as np
 from artdump.heap.shapes import ClassShapes, class_shapes
 from artdump.heap.sizes import Sizes, object_sizes
 from artdump_parsers.blocks import for_each_block
-from artdump_parsers.columns import MISSING, Longs
+from artdump_parsers.columns import MISSING, NULL, Indexes, Integers, Longs
 from artdump_parsers.snapshot import References, Snapshot, Space
 
 
@@ -55,6 +55,12 @@ class HeapModel:
 
         for_each_block("Counting", len(self.objects), tally)
         return Census(counts.reshape(-1, len(Space)), totals.reshape(-1, len(Space)))
+
+    def described_classes(self, objects: Integers) -> Indexes:
+        """The class whose class object each of these is; NULL for any other object."""
+        class_objects = self.classes.objects[self.classes.is_present]
+        rows = np.minimum(np.searchsorted(class_objects, objects), len(class_objects) - 1)
+        return np.where(class_objects[rows] == objects, rows, NULL).astype(np.int32)
 
     @cached_property
     def class_spaces(self) -> Longs:

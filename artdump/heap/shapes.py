@@ -8,13 +8,10 @@ from artdump_parsers.classes import REFERENCE, Classes, Fields, Role
 from artdump_parsers.columns import NULL, UNKNOWN, Bools, Indexes, Longs, round_up, sum_rows
 from artdump_parsers.snapshot import Runtime, Snapshot
 from artdump_parsers.value_types import ValueType, width_table
+from artdump_parsers.vm.access_flags import ACC_ABSTRACT, ACC_INTERFACE
 from artdump_parsers.vm.class_size import FieldCounts
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import ASSUMED_RELEASE
-
-ACC_FINAL = 0x10
-ACC_INTERFACE = 0x200
-ACC_ABSTRACT = 0x400
 
 
 @dataclass(frozen=True)

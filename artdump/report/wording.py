@@ -24,11 +24,11 @@ def count(number: Any) -> str:
 def size(number: Any) -> str:
     if pd.isna(number):
         return NOT_KNOWN
-    if abs(number) < 1024:
+    if abs(number) < 1000:
         return f"{round(number):,} B"
     for unit in ("KiB", "MiB", "GiB"):  # noqa: B007
         number /= 1024
-        if abs(round(number, 1)) < 1024:
+        if abs(round(number, 1)) < 1000:
             break
     return f"{number:,.1f} {unit}"
 
@@ -88,3 +88,12 @@ def estimate(expected: Any, low: Any, high: Any) -> str:
 
 def size_range(low: Any, high: Any) -> str:
     return "exact" if low == high else f"{size(low)} to {size(high)}"
+
+
+def percent(fraction: Any) -> str:
+    return NOT_KNOWN if pd.isna(fraction) else f"{100 * fraction:.1f}%"
+
+
+def signed(number: Any, shown: str) -> str:
+    """`shown` is the number as it is otherwise written."""
+    return "+" + shown if pd.notna(number) and number > 0 else shown

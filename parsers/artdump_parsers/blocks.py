@@ -8,7 +8,13 @@ from artdump_parsers import progress
 
 BLOCK_LENGTH = 1 << 18
 # The kernels wait for memory, so more threads than this gain little.
-_MOST_THREADS = 8
+_most_threads = 8
+
+
+def limit_threads(most: int) -> None:
+    """For a process that shares the cores with others of its kind."""
+    global _most_threads
+    _most_threads = most
 
 
 def usable_cores() -> int:
@@ -26,7 +32,7 @@ def for_each_block(label: str, length: int, work: Callable[[int, int], object]) 
         work(first, end)
         return end - first
 
-    pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
+    pool = ThreadPoolExecutor(min(usable_cores(), _most_threads))
     try:
         with progress.stage(label, length) as advance:
             for done in pool.map(run, range(0, length, BLOCK_LENGTH)):

@@ -140,18 +140,16 @@ class Classes:
         return self.hierarchy.sum(self.own_slot_counts)
 
     @cached_property
-    def _rows_by_name(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for row, name in enumerate(self.names):
-            rows.setdefault(name, []).append(row)
-        return rows
+    def _numbered_names(self) -> tuple[dict[str, int], Indexes]:
+        numbers = {name: row for row, name in enumerate(self.names)}
+        return numbers, np.fromiter(map(numbers.__getitem__, self.names), np.int32, len(self))
 
     def named(self, *names: str) -> Bools:
         """Names repeat across class loaders, so several classes may match each."""
-        matches = np.zeros(len(self), np.bool_)
-        for name in names:
-            matches[self._rows_by_name.get(name, [])] = True
-        return matches
+        numbers, number_of_class = self._numbered_names
+        is_wanted = np.zeros(len(self), np.bool_)
+        is_wanted[[numbers[name] for name in names if name in numbers]] = True
+        return is_wanted[number_of_class]
 
     def extending(self, *names: str) -> Bools:
         """The named classes and all below them."""

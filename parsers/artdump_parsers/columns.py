@@ -29,7 +29,7 @@ def round_up(values: Any, multiple: Any) -> Any:
     return (values + (multiple - 1)) & -multiple
 
 
-def starts_from_counts(counts: Integers) -> Longs:
+def starts_from_counts(counts: Integers | Bools) -> Longs:
     """Row boundaries of a ragged table: row `i` is `starts[i]:starts[i + 1]`."""
     starts = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=starts[1:])

@@ -11,8 +11,9 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -77,6 +78,30 @@ def open_source(path: str | os.PathLike[str], is_dump: Callable[[bytes], bool]) 
             return Source(name, _map(file), tuple(losses))
         except OSError as error:
             raise _unreadable(name, error) from error
+
+
+def peek(path: Path) -> bytes | None:
+    """A file's first bytes, with any compression undone. None if they cannot be read."""
+    try:
+        if not path.is_file():
+            return None
+        with path.open("rb") as file, open_stream(file) as stream:
+            return bytes(stream.read(SNIFF_LENGTH))
+    except stream_errors():
+        return None
+
+
+def open_stream(file: IO[bytes]) -> Any:
+    """The file from its start, through a decompressor if it needs one."""
+    file.seek(0)
+    known = _stream_for(file.read(SNIFF_LENGTH))
+    file.seek(0)
+    return known[1](file) if known else nullcontext(file)
+
+
+def stream_errors() -> tuple[type[Exception], ...]:
+    """What decompressors raise for damaged or cut data."""
+    return OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, _zstd().ZstdError
 
 
 def _unreadable(path: str, error: OSError) -> InputError:
@@ -148,12 +173,11 @@ def _spool(
 
 def _until_cut(path: str, chunks: Iterator[bytes], wrapping: str) -> Iterator[bytes | None]:
     """The chunks, then None if the stream ends early."""
-    damage = (OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
     try:
         yield from chunks
     except EOFError:
         yield None
-    except (*damage, _zstd().ZstdError) as error:
+    except stream_errors() as error:
         # A checksum that fails does not say where the damage is, so none of the data can be trusted.
         raise InputError(path, f"the {wrapping} data is damaged", "Copy the file again") from error
 
@@ -180,12 +204,11 @@ def _zip_member(path: str, file: IO[bytes], is_dump: Callable[[bytes], bool]) ->
 
 def _holds_dump(archive: zipfile.ZipFile, member: zipfile.ZipInfo, is_dump: Callable[[bytes], bool]) -> bool:
     with archive.open(member) as content:
-        head = content.read(SNIFF_LENGTH)
-        if known := _stream_for(head):
-            content.seek(0)
-            try:
-                with known[1](content) as unpacked:
-                    head = unpacked.read(SNIFF_LENGTH)
-            except (OSError, EOFError, zlib.error, lzma.LZMAError, _zstd().ZstdError):
+        is_packed = _stream_for(content.read(SNIFF_LENGTH)) is not None
+        try:
+            with open_stream(content) as unpacked:
+                return is_dump(unpacked.read(SNIFF_LENGTH))
+        except stream_errors():
+            if is_packed:
                 return False
-    return is_dump(head)
+            raise

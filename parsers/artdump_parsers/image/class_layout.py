@@ -5,11 +5,9 @@ import numpy as np
 from artdump_parsers.columns import Counts, Indexes, round_up
 from artdump_parsers.errors import InputError
 from artdump_parsers.image.memory import Memory
+from artdump_parsers.vm.access_flags import ACC_ABSTRACT
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT
 from artdump_parsers.vm.releases import Release
-
-ACC_INTERFACE = 0x200
-ACC_ABSTRACT = 0x400
 
 
 def detect_releases(memory: Memory, class_objects: Indexes) -> tuple[Release, ...]:

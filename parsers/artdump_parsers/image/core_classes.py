@@ -6,10 +6,10 @@ import numpy as np
 
 from artdump_parsers.classes import CLASS, CLASS_LOADER, DEX_CACHE, OBJECT, REFERENCE, STRING
 from artdump_parsers.columns import NULL, Bools, Counts, Integers
-from artdump_parsers.image.class_layout import ACC_ABSTRACT, ACC_INTERFACE
 from artdump_parsers.image.class_objects import PRIMITIVES, ClassObjects
 from artdump_parsers.image.class_table import ClassTable
 from artdump_parsers.image.image_roots import ImageRoots
+from artdump_parsers.vm.access_flags import ACC_ABSTRACT, ACC_INTERFACE
 
 RECORD = "java.lang.Record"
 REFERENCE_KINDS = [f"java.lang.ref.{kind}Reference" for kind in ("Soft", "Weak", "Finalizer", "Phantom")]

@@ -20,9 +20,9 @@ from artdump_parsers.image.class_objects import ClassObjects
 from artdump_parsers.image.memory import WORD
 from artdump_parsers.image.versions import FIELD_ARRAY
 from artdump_parsers.value_types import ValueType
+from artdump_parsers.vm.access_flags import ACC_STATIC
 from artdump_parsers.vm.members import REFERENCE_SIZE
 
-_ACC_STATIC = 0x8
 # Set in `reference_instance_offsets_` where its other bits count the words of a bitmap after the statics.
 _LONG_BITMAP_BIT = 1 << 31
 _WIDEST = 8
@@ -63,7 +63,7 @@ def read_field_records(classes: ClassObjects, is_reference_class: Bools) -> tupl
         offset = classes.release.offsetof("ArtField", name)
         return classes.memory.fields.words_at(records + offset).astype(np.int64)
 
-    is_static = member("access_flags_") & _ACC_STATIC != 0
+    is_static = member("access_flags_") & ACC_STATIC != 0
     offsets, dex_indexes = member("offset_"), member("field_dex_idx_")
 
     def arrange(selected: Bools, reference_counts: Longs, begins: Longs | int, ends: Longs) -> FieldRecords:

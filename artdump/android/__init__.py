@@ -1,0 +1,1 @@
+"""What the Android framework keeps in a heap, and where."""

@@ -1,0 +1,57 @@
+"""The command for many dumps at once."""
+
+from typing import Any
+
+import click
+
+import artdump
+from artdump.cli.options import (
+    Output,
+    android_option,
+    collection_options,
+    dex_option,
+    output_options,
+    pointer_size_option,
+)
+from artdump.cli.status import Exit
+
+
+@click.command(short_help="Totals for a whole device, with what processes share counted once.")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
+@click.option(
+    "--baseline",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(readable=False),
+    help="Another device or build to compare with. May be repeated.",
+)
+@click.option("--fleet", is_flag=True, help="Take each subfolder or archive in PATH as a device of its own.")
+@collection_options
+@android_option
+@pointer_size_option
+@dex_option
+@click.option(
+    "--workers", type=click.IntRange(min=1), metavar="N", help="Processes to use. By default, one a core."
+)
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Use this Dask cluster, whose workers must see the same files."
+)
+@output_options
+def device(paths: tuple[str, ...], output: Output, **options: Any) -> Exit:
+    """Say where a device's Java heap goes and what the flags field costs it. Boot-image and zygote objects
+    are in every dump but exist once, so they count once.
+
+    Each PATH is a folder, a zip or tar archive, a heap dump or an ART image.
+
+    \b
+    Examples:
+      artdump device dumps/
+      artdump device new-build.zip --baseline old-build.zip
+      artdump device lab/ --fleet --format csv
+    """
+    output.check([*paths, *options["baseline"]])
+    result = artdump.analyze_device(paths, **options)
+    from artdump.report.device import DEVICE
+    from artdump.report.fleet import FLEET
+
+    return output.emit(FLEET if options["fleet"] else DEVICE, result)

@@ -1,0 +1,77 @@
+"""What changed from a baseline device or fleet."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from artdump.heap.class_names import stable_name
+from artdump.result import Result, text_column
+
+_MEASURES = (
+    "processes",
+    "objects",
+    "bytes",
+    "dirty_bytes",
+    "classes",
+    "field_bytes",
+    "dirty_field_bytes",
+    "saving",
+)
+
+
+def with_changes(current: Result, baseline: Result) -> Result:
+    """The current result's tables, and others that set it against the baseline's."""
+    before, after = _measures(baseline), _measures(current)
+    changes = {
+        "changes": pd.DataFrame(
+            {
+                "measure": text_column(after.index),
+                "baseline": before.array,
+                "current": after.array,
+                "delta": (after - before).array,
+            }
+        )
+    }
+    if "processes" in current:
+        changes |= {
+            "process_changes": _deltas(
+                current.processes, baseline.processes, "name", ["bytes", "objects", "classes", "field_bytes"]
+            ),
+            "class_changes": _deltas(
+                _stably_named(current), _stably_named(baseline), "name", ["bytes", "instances", "field_bytes"]
+            ),
+            "package_changes": _deltas(
+                current.packages,
+                baseline.packages,
+                "package",
+                ["bytes", "instances", "classes", "field_bytes"],
+            ),
+        }
+    failures = pd.concat([current.failures, baseline.failures], ignore_index=True)
+    return Result(
+        {**current, "failures": failures, **changes},
+        complete=current.complete and baseline.complete,
+        warnings=[*current.warnings, *(f"in the baseline, {warning}" for warning in baseline.warnings)],
+    )
+
+
+def _measures(result: Result) -> "pd.Series[float]":
+    """A fleet's are its medians."""
+    if "percentiles" in result:
+        return result.percentiles.set_index("measure").p50
+    return result.summary[list(_MEASURES)].astype("Float64").iloc[0]
+
+
+def _stably_named(result: Result) -> pd.DataFrame:
+    return result.classes.assign(name=text_column(map(stable_name, result.classes.name)))
+
+
+def _deltas(current: pd.DataFrame, baseline: pd.DataFrame, key: str, amounts: Sequence[str]) -> pd.DataFrame:
+    """A row for each key that changed, the most growth first. A side that lacks it has null bytes."""
+    after, before = (table.groupby(key)[list(amounts)].sum() for table in (current, baseline))
+    deltas = after.sub(before, fill_value=0).round(6).astype(after.dtypes.to_dict()).add_suffix("_delta")
+    sides = pd.DataFrame(
+        {"baseline_bytes": before.bytes.astype("Int64"), "bytes": after.bytes.astype("Int64")}
+    )
+    table = sides.join(deltas)[deltas.ne(0).any(axis=1) | sides.isna().any(axis=1)].reset_index()
+    return table.sort_values("bytes_delta", ascending=False, kind="stable", ignore_index=True)

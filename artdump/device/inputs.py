@@ -1,0 +1,187 @@
+"""Finds the dumps and images among folders, archives and files."""
+
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from artdump_parsers import archives
+from artdump_parsers.errors import InputError
+from artdump_parsers.formats import is_dump
+from artdump_parsers.image.files import open_image
+from artdump_parsers.opening import peek
+from artdump_parsers.plurals import counted
+from artdump_parsers.signatures import IMAGE_MAGIC, STREAM_MAGICS
+
+_DUMP_SUFFIXES = frozenset({".hprof", ".art"})
+
+
+class Source(Enum):
+    """In the order of their analysis: dumps have the names that images lack."""
+
+    DUMP = "dump"
+    BOOT_IMAGE = "boot_image"
+    APP_IMAGE = "app_image"
+
+
+class Job(NamedTuple):
+    source: Source
+    label: str
+    """The input as the user knows it."""
+    path: str
+    boot: str | None = None
+
+
+class Failure(NamedTuple):
+    file: str
+    error: str
+
+    @classmethod
+    def of(cls, label: str, error: InputError) -> "Failure":
+        return cls(label, f"{error.cause}. {error.advice}.")
+
+
+@dataclass
+class Inputs:
+    jobs: list[Job] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.skipped:
+            return []
+        return [f"skipped {counted(len(self.skipped), 'file')} with no heap in it, such as {self.skipped[0]}"]
+
+
+def find_inputs(paths: Iterable[str], scratch: Path) -> Inputs:
+    """Archives are unpacked into `scratch`."""
+    finder = _Finder(scratch)
+    for path in paths:
+        finder.add_named(path)
+    return finder.finish()
+
+
+def devices_in(paths: Iterable[str]) -> Iterator[Path]:
+    """Each subfolder or archive in these folders."""
+    for path in paths:
+        try:
+            entries = sorted(Path(path).iterdir())
+        except OSError as error:
+            cause = str(error.strerror).lower()
+            raise InputError(
+                path, cause, "Name a folder that has a subfolder or an archive for each device"
+            ) from error
+        for entry in entries:
+            if not archives.is_clutter(entry.name) and (entry.is_dir() or _may_hold_heaps(entry)):
+                yield entry
+
+
+def _may_hold_heaps(path: Path) -> bool:
+    head = peek(path)
+    return head is None or archives.is_archive(head) or is_dump(head) or _is_named_as_dump(path.name)
+
+
+def _is_named_as_dump(name: str) -> bool:
+    return not _DUMP_SUFFIXES.isdisjoint(Path(name.lower()).suffixes[-2:])
+
+
+def _is_wanted_member(name: str, head: bytes) -> bool:
+    return is_dump(head) or head.startswith(tuple(STREAM_MAGICS)) or _is_named_as_dump(name)
+
+
+class _Finder:
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._found = Inputs()
+        self._seen: set[str] = set()
+        self._boot_files: dict[Path, list[tuple[Path, str]]] = defaultdict(list)
+        self._app_images: list[tuple[Path, str]] = []
+
+    def add_named(self, name: str) -> None:
+        if not Path(name).is_dir():
+            self._add_file(Path(name), name, must_be_dump=True)
+            return
+
+        def note(error: OSError) -> None:
+            self._found.failures.append(Failure(error.filename, f"{str(error.strerror).lower()}."))
+
+        for folder, subfolders, files in os.walk(name, onerror=note, followlinks=True):
+            is_new = self._is_new(Path(folder))
+            subfolders[:] = sorted(each for each in subfolders if is_new and not archives.is_clutter(each))
+            for path in (
+                Path(folder, each) for each in sorted(files) if is_new and not archives.is_clutter(each)
+            ):
+                self._add_file(path, str(path), must_be_dump=_is_named_as_dump(path.name))
+
+    def finish(self) -> Inputs:
+        jobs = self._found.jobs
+        for files in self._boot_files.values():
+            jobs.append(Job(Source.BOOT_IMAGE, os.path.dirname(files[0][1]) or ".", str(files[0][0].parent)))  # noqa: PTH120
+        for path, label in self._app_images:
+            jobs.append(Job(Source.APP_IMAGE, label, str(path), self._boot_set_for(path)))
+        # So that the result does not depend on the order in which the paths were given.
+        jobs.sort(key=lambda job: (list(Source).index(job.source), job.label))
+        return self._found
+
+    def _is_new(self, path: Path) -> bool:
+        real = os.path.realpath(path)
+        is_new = real not in self._seen
+        self._seen.add(real)
+        return is_new
+
+    def _add_file(self, path: Path, label: str, must_be_dump: bool) -> None:
+        if not self._is_new(path):
+            return
+        head = peek(path)
+        if head is not None and archives.is_archive(head):
+            self._add_archive(path, label, must_be_dump)
+        elif head is not None and head.startswith(IMAGE_MAGIC):
+            self._add_image(path.absolute(), label)
+        elif head is None or is_dump(head) or must_be_dump:
+            # If it is no dump after all, the parser says why.
+            self._found.jobs.append(Job(Source.DUMP, label, str(path.absolute())))
+        else:
+            self._found.skipped.append(label)
+
+    def _add_archive(self, path: Path, label: str, must_hold_dumps: bool) -> None:
+        members = 0
+        try:
+            for name, copy in archives.unpack(
+                path, Path(tempfile.mkdtemp(dir=self._scratch)), _is_wanted_member
+            ):
+                members += 1
+                if not archives.is_archive(peek(copy) or b""):
+                    self._add_file(copy, f"{label}/{name}", must_be_dump=_is_named_as_dump(name))
+                else:
+                    self._found.failures.append(
+                        Failure(f"{label}/{name}", "this is an archive in an archive. Unpack it first.")
+                    )
+        except InputError as error:
+            self._found.failures.append(Failure.of(label, error))
+            return
+        if not members and must_hold_dumps:
+            self._found.failures.append(Failure(label, "this archive holds no heap dump."))
+        elif not members:
+            self._found.skipped.append(label)
+
+    def _add_image(self, path: Path, label: str) -> None:
+        try:
+            is_app = open_image(path).header.is_app
+        except InputError as error:
+            self._found.failures.append(Failure.of(label, error))
+            return
+        (self._app_images if is_app else self._boot_files[path.parent]).append((path, label))
+
+    def _boot_set_for(self, app_image: Path) -> str | None:
+        """On a device, app images lie far from their boot set. Each architecture has one."""
+        header = open_image(app_image).header
+        for folder, files in sorted(self._boot_files.items(), key=lambda item: item[0] != app_image.parent):
+            boot = open_image(files[0][0]).header
+            if (boot.version_name, boot.pointer_size) == (header.version_name, header.pointer_size):
+                return str(folder)
+        return None

@@ -1,0 +1,143 @@
+"""Reduces one dump to what a device's totals need. This is what runs in a worker."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from artdump.android.process import process_name
+from artdump.collector.collection import Extent, collect, default_extent
+from artdump.collector.loads import dispatch_loads, unchanged_loads
+from artdump.collector.marker import Tally
+from artdump.device.inputs import Failure, Job, Source
+from artdump.flags.flagged import FlaggedHeap
+from artdump.flags.kinds import Kind
+from artdump.heap.model import Census, HeapModel
+from artdump.heap.values import Values
+from artdump_parsers.classes import CLASS
+from artdump_parsers.columns import Bytes, Floats, Ids, Indexes, Longs
+from artdump_parsers.errors import InputError
+from artdump_parsers.formats import read_snapshot
+from artdump_parsers.snapshot import Space
+from artdump_parsers.vm.members import POINTER_SIZES
+from artdump_parsers.vm.releases import release_named
+
+LOAD_COLUMNS = ("objects", "before", "after", "slots", "mark_bits", "tails")
+
+
+class Settings(NamedTuple):
+    android: str | None = None
+    pointer_size: int | None = None
+    extent: Extent | None = None
+    clear_soft: bool = False
+    dex: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SharedSpace:
+    """A process's view of its zygote or image, object by object, so that views can be united."""
+
+    anchor: int
+    """The address from which `offsets` count. An image moves as a whole from boot to boot."""
+    offsets: Longs
+    classes: Indexes
+    sizes: Longs
+    class_rows: Longs
+    """The classes whose class objects are here."""
+    class_positions: Longs
+    """Where in `offsets` those are."""
+    name_hashes: Ids
+
+
+@dataclass(frozen=True)
+class Reduction:
+    name: str | None
+    layout: str
+    is_what_if: bool
+    pointer_size: int | None
+    own_pointer_size: int | None
+    collection: str
+    warnings: list[str]
+    complete: bool
+    class_names: list[str]
+    kinds: Bytes
+    class_spaces: Longs
+    census: Census
+    costs: Floats
+    """Indexed by expected, low and high; then by possible pointer size; then by class."""
+    loads: Longs
+    """Indexed by kind, then as LOAD_COLUMNS."""
+    shared: dict[Space, SharedSpace]
+    app_class_ids: Longs
+    app_class_sizes: Longs
+
+
+def reduce_job(job: Job, settings: Settings) -> Reduction | Failure:
+    try:
+        return _reduce(job, settings)
+    except InputError as error:
+        cause = Failure.of(job.label, error)
+        return cause if error.path == job.path else Failure(job.label, str(error))
+    except MemoryError:
+        return Failure(job.label, "there is not enough memory for it. Use fewer workers.")
+
+
+def _reduce(job: Job, settings: Settings) -> Reduction:
+    snapshot = read_snapshot(job.path, boot=job.boot, dex=() if job.source is Source.DUMP else settings.dex)
+    heap = HeapModel(snapshot)
+    release = None if settings.android is None else release_named(settings.android)
+    flagged = FlaggedHeap(heap, release, settings.pointer_size)
+    extent = default_extent(heap) if heap.origin.is_image else settings.extent or default_extent(heap)
+    app_classes = heap.classes.objects[heap.class_spaces == Space.APP]
+    shared = [space for space in (Space.IMAGE, Space.ZYGOTE) if heap.census.objects[:, space].any()]
+    costs = np.array(flagged.costs, np.float64)
+    return Reduction(
+        name=process_name(Values(heap)),
+        layout=flagged.layout.label,
+        is_what_if=flagged.layout.is_what_if,
+        pointer_size=flagged.layout.pointer_size,
+        own_pointer_size=flagged.layout.own.pointer_size,
+        collection=extent.value,
+        warnings=[*snapshot.losses, *snapshot.warnings, *flagged.warnings()],
+        complete=not snapshot.losses,
+        class_names=heap.classes.names,
+        kinds=flagged.kinds,
+        class_spaces=heap.class_spaces,
+        census=heap.census,
+        costs=np.repeat(costs, len(POINTER_SIZES) // costs.shape[1], axis=1),
+        loads=_loads(flagged, extent, settings.clear_soft),
+        shared={space: _shared_space(heap, space) for space in shared},
+        app_class_ids=heap.objects.ids[app_classes].astype(np.int64),
+        app_class_sizes=heap.sizes.of_objects[app_classes],
+    )
+
+
+def _loads(flagged: FlaggedHeap, extent: Extent, clear_soft: bool) -> Longs:
+    collection = collect(flagged, extent, clear_soft)
+    scanned = collection.tallies[:, Tally.SCANNED]
+    per_class = np.array(
+        [scanned, *(scanned * dispatch_loads(flagged)), *unchanged_loads(flagged, collection)]
+    )
+    by_kind = np.zeros((len(Kind), len(LOAD_COLUMNS)), np.int64)
+    np.add.at(by_kind, flagged.kinds, per_class.T)
+    return by_kind
+
+
+def _shared_space(heap: HeapModel, space: Space) -> SharedSpace:
+    classes, objects = heap.classes, heap.objects
+    members = np.flatnonzero(objects.spaces == space.value)
+    rows = np.flatnonzero(heap.class_spaces == space)
+    anchors = (
+        classes.ids[classes.named(CLASS) & (heap.class_spaces != Space.APP)] if space is Space.IMAGE else []
+    )
+    anchor = int(anchors[0].astype(np.int64)) if len(anchors) else 0
+    return SharedSpace(
+        anchor=anchor,
+        offsets=objects.ids[members].astype(np.int64) - anchor,
+        classes=objects.classes[members],
+        sizes=heap.sizes.of_objects[members],
+        class_rows=rows,
+        class_positions=np.searchsorted(members, classes.objects[rows]),
+        name_hashes=np.array([crc32(classes.names[row].encode()) for row in rows.tolist()], np.uint64),
+    )

@@ -1,0 +1,128 @@
+"""Takes devices from their paths to their results, through one pool of workers."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from artdump.device import tables
+from artdump.device.inputs import Failure, Inputs, Job, Source, devices_in, find_inputs
+from artdump.device.reduction import Reduction, Settings
+from artdump.device.totals import DeviceTotals, bare_name
+from artdump.device.workers import Pool, reduce_in_order
+from artdump.printable import well_formed
+from artdump.result import Result, typed_table
+from artdump_parsers import progress
+from artdump_parsers.errors import InputError
+from artdump_parsers.plurals import counted
+from artdump_parsers.snapshot import Space
+
+FLEET_MEASURES = ("processes", "objects", "bytes", "classes", "field_bytes", "dirty_field_bytes", "saving")
+
+
+def survey_device(pool: Pool, paths: Sequence[str], settings: Settings) -> Result:
+    (totals,) = _survey(pool, [paths], settings, shows_progress=True)
+    if not totals.processes:
+        raise _nothing_read(paths, totals.failures)
+    warnings = [*_failure_warnings(totals.failures), *totals.warnings, *_several_boots(totals)]
+    return Result(tables.device_tables(totals), complete=totals.complete, warnings=warnings)
+
+
+def survey_fleet(pool: Pool, paths: Sequence[str], settings: Settings) -> Result:
+    devices = list(devices_in(paths))
+    rows, failures, warnings, complete = [], [], [], True
+    with progress.stage("Analysing devices", len(devices)) as advance:
+        surveyed = _survey(pool, ([str(each)] for each in devices), settings, shows_progress=False)
+        for path, totals in zip(devices, surveyed, strict=True):
+            if totals.processes:
+                name = {"device": well_formed(bare_name(path.name)), "path": well_formed(str(path))}
+                rows.append(name | tables.summary_row(totals) | {"complete": totals.complete})
+            elif not totals.failures:
+                totals.fail(Failure(str(path), "there is no heap dump or image in it."))
+            failures += totals.failures
+            warnings += totals.warnings
+            complete &= totals.complete
+            advance(1)
+    if not rows:
+        raise _nothing_read(paths, failures)
+    table = typed_table(rows, saving="Float64")
+    percentiles = [{"measure": measure, **tables.spread(table[measure])} for measure in FLEET_MEASURES]
+    found = {
+        "devices": table,
+        "percentiles": typed_table(percentiles, **dict.fromkeys(tables.PERCENTILES, "Float64")),
+        "failures": tables.failures_table(failures),
+    }
+    return Result(found, complete=complete, warnings=[*_failure_warnings(failures), *warnings])
+
+
+@dataclass(eq=False)
+class _Device:
+    inputs: Inputs
+    scratch: Path
+
+
+def _survey(
+    pool: Pool, devices: Iterable[Sequence[str]], settings: Settings, shows_progress: bool
+) -> Iterator[DeviceTotals]:
+    """Workers go on to the next device while this one's last dumps finish."""
+    with tempfile.TemporaryDirectory(prefix="artdump-", ignore_cleanup_errors=True) as root:
+
+        def jobs() -> Iterator[tuple[_Device, Job | None]]:
+            for paths in devices:
+                scratch = Path(tempfile.mkdtemp(dir=root))
+                device = _Device(find_inputs(paths, scratch), scratch)
+                yield from ((device, job) for job in device.inputs.jobs)
+                # Marks the end of the device, which may have had no jobs.
+                yield device, None
+
+        for device, outcomes in groupby(reduce_in_order(pool, jobs(), settings), lambda each: each[0]):
+            inputs = device.inputs
+            totals = DeviceTotals(has_app_images=any(job.source is Source.APP_IMAGE for job in inputs.jobs))
+            totals.warnings += inputs.warnings
+            for failure in inputs.failures:
+                totals.fail(failure)
+            stage = (
+                progress.stage("Analysing dumps", len(inputs.jobs)) if shows_progress else nullcontext(int)
+            )
+            with stage as advance:
+                for _, job, outcome in outcomes:
+                    if isinstance(outcome, Failure):
+                        totals.fail(outcome)
+                    elif job and isinstance(outcome, Reduction):
+                        totals.add(job, outcome)
+                    advance(job is not None)
+            shutil.rmtree(device.scratch, ignore_errors=True)
+            yield totals
+
+
+def _nothing_read(paths: Sequence[str], failures: list[Failure]) -> InputError:
+    if not failures:
+        return InputError(", ".join(paths), "there is no heap dump or image here", "Check the path")
+    file, error = failures[0]
+    others = (
+        f"Nor could {counted(len(failures) - 1, 'other input')} be read"
+        if failures[1:]
+        else "Nothing else was found"
+    )
+    return InputError(file, error.removesuffix("."), others)
+
+
+def _failure_warnings(failures: list[Failure]) -> list[str]:
+    return [f"{file} is left out: {error.removesuffix('.')}" for file, error in failures]
+
+
+def _several_boots(totals: DeviceTotals) -> list[str]:
+    for space in (Space.IMAGE, Space.ZYGOTE):
+        sizes = [
+            group.signature.pointer_size for group in totals.groups.all if group.signature.space is space
+        ]
+        # A device has one boot image for each pointer size. App zygotes fork from the main ones.
+        if len(sizes) > len(set(sizes)):
+            return [
+                "these dumps seem to come from several boots, whose shared spaces each count;"
+                " for several devices, use --fleet"
+            ]
+    return []

@@ -1,0 +1,168 @@
+"""The tables of one device."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from artdump.device.inputs import Failure, Source
+from artdump.device.reduction import LOAD_COLUMNS
+from artdump.device.totals import AMOUNTS, CLASS_AMOUNTS, DeviceTotals
+from artdump.flags.kinds import Kind
+from artdump.heap.class_names import package_of
+from artdump.printable import well_formed
+from artdump.result import text_column, typed_table
+from artdump_parsers.columns import Floats, Longs
+from artdump_parsers.snapshot import Space
+
+PERCENTILES = {"min": 0, "p10": 10, "p50": 50, "p90": 90, "max": 100}
+
+
+def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
+    processes, classes = _processes(totals), _classes(totals)
+    clean, naive, dirty = _views(totals)
+    spaces = [space for space in Space if naive["objects"][space]]
+    names = text_column(space.name.lower() for space in spaces)
+
+    def by_space(**columns: Longs) -> pd.DataFrame:
+        return pd.DataFrame({"space": names} | {name: column[spaces] for name, column in columns.items()})
+
+    return {
+        "summary": typed_table([summary_row(totals)], saving="Float64"),
+        "processes": processes,
+        "groups": _groups(totals, processes),
+        "spaces": by_space(
+            objects=clean["objects"],
+            bytes=clean["bytes"],
+            dirty_bytes=dirty["bytes"],
+            naive_objects=naive["objects"],
+            naive_bytes=naive["bytes"],
+        ),
+        "overhead": by_space(
+            classes=clean["classes"],
+            bytes=clean["field_bytes"],
+            low=clean["field_low"],
+            high=clean["field_high"],
+            dirty_bytes=dirty["field_bytes"],
+            dirty_low=dirty["field_low"],
+            dirty_high=dirty["field_high"],
+            naive_classes=naive["classes"],
+            naive_bytes=naive["field_bytes"],
+        ),
+        "flags": _by_kind(totals, totals.by_kind, ("classes", "objects", "bytes")),
+        "loads": _by_kind(totals, totals.loads, LOAD_COLUMNS),
+        "savings": _savings(processes),
+        "classes": classes,
+        "packages": _packages(classes),
+        "failures": failures_table(totals.failures),
+    }
+
+
+def summary_row(totals: DeviceTotals) -> dict[str, Any]:
+    clean, naive, dirty = (
+        {name: int(column.sum()) for name, column in view.items()} for view in _views(totals)
+    )
+    spaces = [group.signature.space for group in totals.groups.all]
+    counted = [row for row in totals.processes if row["source"] != Source.BOOT_IMAGE.value]
+    compared = [row for row in totals.processes if row["source"] == Source.DUMP.value] or totals.processes
+    before, after = (sum(row[name] for row in compared) for name in ("loads_before", "loads_after"))
+    return {
+        "processes": len(counted),
+        "failures": len(totals.failures),
+        "boot_images": spaces.count(Space.IMAGE),
+        "zygotes": spaces.count(Space.ZYGOTE),
+        **clean,
+        "dirty_bytes": dirty["bytes"],
+        "naive_bytes": naive["bytes"],
+        "dirty_field_bytes": dirty["field_bytes"],
+        "naive_field_bytes": naive["field_bytes"],
+        "loads_before": before,
+        "loads_after": after,
+        "saving": 1 - after / before if before else None,
+        "what_if": any(row["what_if"] for row in totals.processes),
+    }
+
+
+def failures_table(failures: Sequence[Failure]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {name: text_column(well_formed(getattr(each, name)) for each in failures) for name in Failure._fields}
+    )
+
+
+def spread(values: "pd.Series[Any]") -> dict[str, float | None]:
+    known = values.dropna().to_numpy(float)
+    return {
+        name: float(np.percentile(known, rank)) if len(known) else None for name, rank in PERCENTILES.items()
+    }
+
+
+def _views(totals: DeviceTotals) -> list[dict[str, Longs]]:
+    """Clean, naive and all dirtied: each amount by space."""
+    clean = totals.clean()
+    return [_rounded(view) for view in (clean, totals.naive, clean + totals.copies_if_dirtied)]
+
+
+def _rounded(amounts: Floats) -> dict[str, Longs]:
+    return dict(zip(AMOUNTS, np.rint(amounts).astype(np.int64).T, strict=True))
+
+
+def _processes(totals: DeviceTotals) -> pd.DataFrame:
+    table = typed_table(totals.processes, pointer_size="Int64", image="string", zygote="string")
+    before = table.loads_before.astype("Float64")
+    table.insert(len(table.columns) - 1, "saving", 1 - table.loads_after / before.where(before > 0))
+    return table.sort_values("bytes", ascending=False, kind="stable", ignore_index=True)
+
+
+def _groups(totals: DeviceTotals, processes: pd.DataFrame) -> pd.DataFrame:
+    members = processes[processes.source != Source.BOOT_IMAGE.value]
+    groups = totals.groups.all
+    spaces = [group.signature.space.name.lower() for group in groups]
+    amounts = np.array([totals.group_sums[group].amounts for group in groups]).reshape(-1, len(AMOUNTS))
+    return pd.DataFrame(
+        {
+            "group": text_column(group.name for group in groups),
+            "space": text_column(spaces),
+            "pointer_size": pd.array([group.signature.pointer_size for group in groups], dtype="Int64"),
+            "processes": np.array(
+                [members[space].eq(group.name).sum() for space, group in zip(spaces, groups, strict=True)],
+                np.int64,
+            ),
+            **_rounded(amounts),
+        }
+    )
+
+
+def _by_kind(totals: DeviceTotals, amounts: Longs, columns: Sequence[str]) -> pd.DataFrame:
+    table = pd.DataFrame(amounts, columns=list(columns))
+    table.insert(0, "kind", text_column(kind.label for kind in Kind))
+    for column in {"before", "after"} & set(columns):
+        table[column] = table[column].astype("Int64").where(table.kind.notna())
+    return table if totals.by_kind[Kind.UNKNOWN].any() else table.iloc[: Kind.UNKNOWN].copy()
+
+
+def _savings(processes: pd.DataFrame) -> pd.DataFrame:
+    """An image's replay starts from every object, so it is not compared with a process's."""
+    rows = [
+        {"source": source, "processes": len(members), **spread(members.saving)}
+        for source in (each.value for each in Source)
+        if len(members := processes[processes.source == source])
+    ]
+    return typed_table(rows, **dict.fromkeys(PERCENTILES, "Float64"))
+
+
+def _classes(totals: DeviceTotals) -> pd.DataFrame:
+    names = list(totals.class_rows)
+    table = pd.DataFrame(totals.by_class[: len(names)], columns=list(CLASS_AMOUNTS))
+    table = table.astype(dict.fromkeys(CLASS_AMOUNTS[:-1], np.int64))
+    table.insert(0, "name", text_column(names))
+    table.insert(1, "package", text_column(map(package_of, names)))
+    return table.sort_values(["bytes", "field_bytes"], ascending=False, kind="stable", ignore_index=True)
+
+
+def _packages(classes: pd.DataFrame) -> pd.DataFrame:
+    table = classes.groupby("package", as_index=False)[["copies", "instances", "bytes", "field_bytes"]].sum()
+    table = table.rename(columns={"copies": "classes"}).assign(
+        field_bytes=table.field_bytes.round().astype(np.int64)
+    )
+    return table.sort_values(["bytes", "field_bytes"], ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,178 @@
+"""A device's running totals. Each dump is folded in and then dropped."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from artdump.device.inputs import Failure, Job, Source
+from artdump.device.reduction import LOAD_COLUMNS, Reduction
+from artdump.device.sharing import Group, Groups, Signature, holds_app_image
+from artdump.flags.kinds import Kind
+from artdump.printable import well_formed
+from artdump_parsers.columns import Bools, Floats, Longs
+from artdump_parsers.snapshot import Space
+from artdump_parsers.vm.members import POINTER_SIZES
+
+AMOUNTS = ("objects", "bytes", "classes", "field_bytes", "field_low", "field_high")
+CLASS_AMOUNTS = ("processes", "copies", "instances", "bytes", "field_bytes")
+_PACKING_SUFFIXES = frozenset({".hprof", ".art", ".gz", ".xz", ".bz2", ".zst", ".zip"})
+
+
+class Part(NamedTuple):
+    """Some of a process's heap, class by class."""
+
+    instances: Longs
+    bytes: Longs
+    is_defined: Bools
+    """Whether the class's own class object is in this part."""
+
+
+@dataclass
+class Sum:
+    """Parts that have one pointer size, even if it is not known."""
+
+    counts: Longs = field(default_factory=lambda: np.zeros(3, np.int64))
+    costs: Floats = field(default_factory=lambda: np.zeros((3, len(POINTER_SIZES))))
+
+    def add(self, reduction: Reduction, part: Part) -> "Sum":
+        self.counts += [part.instances.sum(), part.bytes.sum(), part.is_defined.sum()]
+        self.costs += reduction.costs[:, :, part.is_defined].sum(axis=2)
+        return self
+
+    @property
+    def amounts(self) -> Floats:
+        """As AMOUNTS."""
+        expected, low, high = self.costs
+        return np.array([*self.counts, expected.mean(), low.min(), high.max()])
+
+
+class DeviceTotals:
+    def __init__(self, has_app_images: bool) -> None:
+        self.groups = Groups()
+        self.group_sums: dict[Group, Sum] = {}
+        self.private = np.zeros(len(AMOUNTS))
+        self.naive = np.zeros((len(Space), len(AMOUNTS)))
+        self.copies_if_dirtied = np.zeros((len(Space), len(AMOUNTS)))
+        self.by_kind = np.zeros((len(Kind), 3), np.int64)
+        self.loads = np.zeros((len(Kind), len(LOAD_COLUMNS)), np.int64)
+        self.class_rows: dict[str, int] = {}
+        self.by_class = np.zeros((0, len(CLASS_AMOUNTS)))
+        self.processes: list[dict[str, Any]] = []
+        self.failures: list[Failure] = []
+        self.warnings: list[str] = []
+        self.complete = True
+        # Kept only while an app image may yet have to be found in them.
+        self._app_classes: list[tuple[Longs, Longs]] | None = [] if has_app_images else None
+
+    def fail(self, failure: Failure) -> None:
+        self.failures.append(failure)
+        self.complete = False
+
+    def add(self, job: Job, reduction: Reduction) -> None:
+        self.warnings += [f"{job.label}: {warning}" for warning in reduction.warnings]
+        self.complete &= reduction.complete
+        whole = {space: _whole_space(reduction, space) for space in Space}
+        amounts = np.array([Sum().add(reduction, whole[space]).amounts for space in Space])
+        self.naive += amounts
+
+        groups_before = len(self.groups.all)
+        groups = self._add_shared_spaces(job, reduction)
+        if job.source is Source.BOOT_IMAGE and len(self.groups.all) == groups_before:
+            return
+        if job.source is Source.APP_IMAGE and self._is_in_a_process(reduction):
+            return
+        if self._app_classes is not None:
+            self._app_classes.append((reduction.app_class_ids, reduction.app_class_sizes))
+        self.private += amounts[Space.APP]
+        self._count(reduction, whole[Space.APP], is_private=True)
+        if job.source is not Source.BOOT_IMAGE:
+            self.copies_if_dirtied[list(groups)] += amounts[list(groups)]
+        self.loads += reduction.loads
+        self.processes.append(_process_row(job, reduction, amounts, groups))
+
+    def clean(self) -> Floats:
+        """Indexed by space, then as AMOUNTS: with everything that is shared counted once."""
+        totals = np.zeros_like(self.naive)
+        totals[Space.APP] = self.private
+        for group, of_group in self.group_sums.items():
+            totals[group.signature.space] += of_group.amounts
+        return totals
+
+    def _add_shared_spaces(self, job: Job, reduction: Reduction) -> dict[Space, Group]:
+        groups: dict[Space, Group] = {}
+        for space, view in reduction.shared.items():
+            signature = Signature.of(reduction, space, is_file=job.source is not Source.DUMP)
+            group = groups[space] = self.groups.find_or_add(signature, groups.get(Space.IMAGE))
+            is_new = group.unite(view)
+            if is_new.any():
+                classes, count = view.classes[is_new], len(reduction.kinds)
+                is_defined = np.zeros(count, np.bool_)
+                is_defined[view.class_rows] = is_new[view.class_positions]
+                sizes = np.bincount(classes, view.sizes[is_new], count).astype(np.int64)
+                part = Part(np.bincount(classes, minlength=count), sizes, is_defined)
+                self.group_sums.setdefault(group, Sum()).add(reduction, part)
+                self._count(reduction, part, is_private=False)
+        return groups
+
+    def _is_in_a_process(self, image: Reduction) -> bool:
+        processes = self._app_classes or []
+        return any(holds_app_image(*each, image.app_class_ids, image.app_class_sizes) for each in processes)
+
+    def _count(self, reduction: Reduction, part: Part, is_private: bool) -> None:
+        np.add.at(self.by_kind, reduction.kinds, np.array([part.is_defined, part.instances, part.bytes]).T)
+        used = np.flatnonzero(part.is_defined | (part.instances > 0))
+        names, known = reduction.class_names, self.class_rows
+        rows = np.array([known.setdefault(names[each], len(known)) for each in used.tolist()], np.int64)
+        if len(known) > len(self.by_class):
+            self.by_class = np.pad(
+                self.by_class, ((0, len(known) + len(known) // 4 - len(self.by_class)), (0, 0))
+            )
+        field_bytes = reduction.costs[0].mean(axis=0) * part.is_defined
+        np.add.at(
+            self.by_class[:, 1:],
+            rows,
+            np.array([part.is_defined, part.instances, part.bytes, field_bytes]).T[used],
+        )
+        # Indexing adds once to a row that two classes of one name share.
+        self.by_class[rows, 0] += is_private
+
+
+def _whole_space(reduction: Reduction, space: Space) -> Part:
+    census = reduction.census
+    return Part(census.objects[:, space], census.bytes[:, space], reduction.class_spaces == space)
+
+
+def _process_row(
+    job: Job, reduction: Reduction, amounts: Floats, groups: dict[Space, Group]
+) -> dict[str, Any]:
+    loads = dict(zip(LOAD_COLUMNS, reduction.loads.sum(axis=0).tolist(), strict=True))
+    unchanged = loads["slots"] + loads["mark_bits"] + loads["tails"]
+    own = dict(zip(AMOUNTS, np.rint(amounts[Space.APP]).astype(np.int64).tolist(), strict=True))
+    size = AMOUNTS.index("bytes")
+    return {
+        "name": reduction.name or well_formed(bare_name(job.label)),
+        "file": well_formed(job.label),
+        "source": job.source.value,
+        "image": groups[Space.IMAGE].name if Space.IMAGE in groups else None,
+        "zygote": groups[Space.ZYGOTE].name if Space.ZYGOTE in groups else None,
+        "layout": reduction.layout,
+        "what_if": reduction.is_what_if,
+        "pointer_size": reduction.pointer_size,
+        **own,
+        "zygote_bytes": int(amounts[Space.ZYGOTE, size]),
+        "image_bytes": int(amounts[Space.IMAGE, size]),
+        "collection": reduction.collection,
+        "loads_before": loads["before"] + unchanged,
+        "loads_after": loads["after"] + unchanged,
+        "complete": reduction.complete,
+    }
+
+
+def bare_name(label: str) -> str:
+    """A file's name without its format's suffixes. The dots of a package name stay."""
+    path = PurePath(label)
+    while path.suffix.lower() in _PACKING_SUFFIXES | {".tar", ".tgz"}:
+        path = path.with_suffix("")
+    return path.name or label

@@ -1,0 +1,28 @@
+"""What class names tell: their package, and the part that survives from one run or build to the next."""
+
+import re
+
+from artdump_parsers.value_types import PRIMITIVE_CLASS_NAMES
+
+_GENERATED = re.compile(
+    r"(?P<lambda>\$\$Lambda|\$\$ExternalSyntheticLambda|\$\$InternalSyntheticLambda)[\w$+./-]*"
+    r"|(?P<proxy>\$Proxy)\d+"
+)
+# As D8 named lambdas before it used a suffix: the host class, then a hash.
+_HASHED_LAMBDA = re.compile(r"-\$\$Lambda\$(?P<host>[\w$]+?)\$[\w-]{27}(?![\w-])")
+
+
+def package_of(name: str) -> str:
+    """An array class is in its element's package, and an image's unnamed class in its dex file's."""
+    element = stable_name(name).replace("[]", "")
+    if element in PRIMITIVE_CLASS_NAMES:
+        return "(primitive arrays)"
+    return element.rpartition("#")[0] or element.rpartition(".")[0] or "(no package)"
+
+
+def stable_name(name: str) -> str:
+    """Without the numbers, addresses and hashes that tell generated classes apart."""
+    if "$" not in name:
+        return name
+    name = _HASHED_LAMBDA.sub(r"\g<host>$$Lambda", name)
+    return _GENERATED.sub(lambda match: "$$Lambda" if match["lambda"] else "$Proxy", name)

@@ -1,0 +1,159 @@
+"""Reads fields by name, for many objects at once. An index below zero stands for no object."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump.heap.model import HeapModel
+from artdump_parsers.classes import STRING, Fields
+from artdump_parsers.columns import (
+    MISSING,
+    NULL,
+    UNKNOWN,
+    Bools,
+    Ids,
+    Indexes,
+    Integers,
+    Longs,
+    starts_from_counts,
+)
+from artdump_parsers.snapshot import Payloads
+from artdump_parsers.value_types import PRIMITIVE_WIDTHS, ValueType
+
+_UNSIGNED = (ValueType.BOOLEAN, ValueType.CHAR)
+
+
+class Numbers(NamedTuple):
+    values: Longs
+    """0 where not known."""
+    is_known: Bools
+
+
+def as_numbers(bits: Ids, value_type: int) -> np.ndarray:
+    """The values of a primitive type, in the NumPy type that matches it."""
+    width = PRIMITIVE_WIDTHS[ValueType(value_type)]
+    kind = (
+        "f" if value_type in (ValueType.FLOAT, ValueType.DOUBLE) else "u" if value_type in _UNSIGNED else "i"
+    )
+    return bits.astype(f"u{width}").view(f"{kind}{width}")
+
+
+def slot_ranks(fields: Fields) -> Longs:
+    """Each field's position among the slots of its own class."""
+    running = starts_from_counts(fields.is_slot)
+    ranks: Longs = running[:-1] - running[fields.starts[fields.owners]]
+    return ranks
+
+
+class Values:
+    """A field is known by its declaring class and its name, since a subclass may reuse the name."""
+
+    def __init__(self, heap: HeapModel) -> None:
+        self._heap, self._classes = heap, heap.classes
+        self._field_by_class = cache(self._find_field)
+        classes = heap.classes
+        self._field_slots = (classes.slot_counts - classes.own_slot_counts)[
+            classes.fields.owners
+        ] + slot_ranks(classes.fields)
+
+    def instances_of(self, *class_names: str) -> Indexes:
+        """Those of subclasses too."""
+        wanted = self._classes.extending(*class_names)
+        if not self._heap.census.objects[wanted].any():
+            return np.empty(0, np.int32)
+        return np.flatnonzero(wanted[self._heap.objects.classes]).astype(np.int32)
+
+    def is_instance(self, objects: Integers, *class_names: str) -> Bools:
+        return (objects >= 0) & self._classes.extending(*class_names)[self._class_of(objects)]
+
+    def has_field(self, objects: Integers, class_name: str, name: str) -> Bools:
+        return self._fields(objects, class_name, name) >= 0
+
+    def references(self, objects: Integers, class_name: str, name: str) -> Indexes:
+        """MISSING also where the object has no such reference field."""
+        fields = self._fields(objects, class_name, name)
+        rows = np.flatnonzero(fields >= 0)
+        rows = rows[self._classes.fields.is_slot[fields[rows]]]
+        starts, targets = self._heap.references
+        found = np.full(len(objects), MISSING, np.int32)
+        found[rows] = targets[starts[objects[rows]] + self._field_slots[fields[rows]]]
+        return found
+
+    def numbers(self, objects: Integers, class_name: str, name: str) -> Numbers:
+        fields = self._fields(objects, class_name, name)
+        values, is_known = np.zeros(len(objects), np.int64), np.zeros(len(objects), np.bool_)
+        for field in self._classes.declared_fields(class_name, name).tolist():
+            value_type = self._classes.fields.types[field]
+            if value_type != ValueType.OBJECT:
+                rows = np.flatnonzero(fields == field)
+                values[rows] = as_numbers(
+                    self._heap.snapshot.contents.field_bits(objects[rows], field), value_type
+                )
+                is_known[rows] = True
+        return Numbers(values, is_known)
+
+    def static_references(self, class_name: str, name: str) -> Indexes:
+        """The static's value in each class of that name that has it."""
+        classes, statics = self._classes, self._classes.statics
+        rows = np.flatnonzero(
+            statics.named(name) & statics.is_slot & classes.named(class_name)[statics.owners]
+        )
+        if not len(rows):
+            return np.empty(0, np.int32)
+        starts, targets = self._heap.references
+        slots = len(classes.head_slots) + slot_ranks(statics)[rows]
+        found: Indexes = targets[starts[classes.objects[statics.owners[rows]]] + slots]
+        return found
+
+    def elements(self, array: int) -> Indexes:
+        """Empty unless this is an object array."""
+        if array < 0 or not self._classes.is_object_array[self._heap.objects.classes[array]]:
+            return np.empty(0, np.int32)
+        starts, targets = self._heap.references
+        return targets[starts[array] : starts[array + 1]]
+
+    def characters(self, strings: Integers) -> tuple[Payloads, Bools]:
+        """Where each string's characters are, and which are UTF-16 in a JVM's little-endian byte array."""
+        is_string = self.is_instance(strings, STRING)
+        arrays = self.references(strings, STRING, "value")
+        is_inline = is_string & (self._classes.slot_counts[self._class_of(strings)] == 0)
+        holders = np.where(is_inline, strings, arrays)
+        found = self._heap.snapshot.contents.payloads(np.maximum(holders, 0))
+        starts, sizes = np.where(holders >= 0, found.starts, UNKNOWN), found.sizes
+        # Old strings may share an array, of which each uses a part.
+        offsets, counts = (self.numbers(strings, STRING, name) for name in ("offset", "count"))
+        is_part = offsets.is_known & counts.is_known & (starts != UNKNOWN)
+        width = PRIMITIVE_WIDTHS[ValueType.CHAR]
+        skipped = np.clip(offsets.values * width, 0, sizes) * is_part
+        sizes = np.where(is_part, np.clip(counts.values * width, 0, sizes - skipped), sizes)
+        return found._replace(starts=starts + skipped, sizes=sizes), self.numbers(
+            strings, STRING, "coder"
+        ).values == 1
+
+    def texts(self, strings: Integers) -> list[str | None]:
+        """None for anything but a string whose characters are in the input."""
+        found, is_wide = self.characters(strings)
+        of_chars = "utf-16-be" if found.big_endian else "utf-16-le"
+        encodings = np.select([is_wide, found.types == ValueType.CHAR], ["utf-16-le", of_chars], "latin-1")
+        spans = zip(found.starts.tolist(), found.sizes.tolist(), encodings.tolist(), strict=True)
+        return [
+            None
+            if start == UNKNOWN
+            else found.data[start : start + size].tobytes().decode(encoding, "replace")
+            for start, size, encoding in spans
+        ]
+
+    def _class_of(self, objects: Integers) -> Indexes:
+        return self._heap.objects.classes[np.maximum(objects, 0)]
+
+    def _fields(self, objects: Integers, class_name: str, name: str) -> Longs:
+        """The row in `Classes.fields` for each object, or NULL."""
+        is_instance = (objects >= 0) & (self._heap.described_classes(objects) < 0)
+        return np.where(is_instance, self._field_by_class(class_name, name)[self._class_of(objects)], NULL)
+
+    def _find_field(self, class_name: str, name: str) -> Longs:
+        own = np.full(len(self._classes), NULL, np.int64)
+        rows = self._classes.declared_fields(class_name, name)
+        own[self._classes.fields.owners[rows]] = rows
+        return np.where(self._classes.is_array, NULL, self._classes.hierarchy.max(own))
