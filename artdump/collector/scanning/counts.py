@@ -28,7 +28,7 @@ class AppliedScanner:
 
     def __init__(self, flagged: FlaggedHeap, scanner: Scanner, build: Build) -> None:
         self.scanner, self.build, self._flagged = scanner, build, flagged
-        kinds = scanned_as(flagged)
+        self.kinds = kinds = scanned_as(flagged)
         self.cases = np.zeros(len(kinds), np.int64)
         for number, case in enumerate(scanner._cases):
             rows = np.flatnonzero(np.isin(kinds, case.kinds))

@@ -112,11 +112,6 @@ def _tests_without_flags(kind: Kind) -> Steps:
         yield _cast("AsReference", is_reference_class)
 
 
-def _proof_of_no_references(kind: Kind, is_class_class: Step) -> Accessor:
-    walk = () if kind is Kind.STRING else _SUM_OF_REFERENCE_COUNTS
-    return _asserting(is_class_class, _is_object_array_class(kind), GET_CLASS_FLAGS, *walk)
-
-
 def _before(kind: Kind) -> Steps:
     return GET_CLASS, VISIT_CLASS, *_tests_without_flags(kind)
 
@@ -124,7 +119,8 @@ def _before(kind: Kind) -> Steps:
 def _after(kind: Kind) -> Steps:
     yield from (GET_CLASS, VISIT_CLASS, GET_CLASS_FLAGS)
     if kind in WITHOUT_REFERENCES:
-        yield _proof_of_no_references(kind, _IS_CLASS_CLASS)
+        walk = () if kind is Kind.STRING else _SUM_OF_REFERENCE_COUNTS
+        yield _asserting(_IS_CLASS_CLASS, _is_object_array_class(kind), GET_CLASS_FLAGS, *walk)
         return
     if kind in (Kind.NORMAL, Kind.DEX_CACHE):
         is_variable_size = _asserting(_IS_CLASS_CLASS, _IS_ARRAY_CLASS, GET_CLASS_FLAGS)
@@ -142,22 +138,43 @@ def _after(kind: Kind) -> Steps:
 
 
 def _today(kind: Kind) -> Steps:
-    """MarkCompact::ScanObject. Its assertions are modelled only where they resemble those of 2015."""
-    # References have become relaxed atomics, so no load of the class pointer is merged.
+    """MarkCompact::ScanObject, which takes the object's size and then visits its references."""
+    # References have become relaxed atomics, so no load of one is merged.
     class_pointer = _reference(Holder.OBJECT, "klass_", Access.RELAXED)
     get_class = _forced("GetClass", class_pointer)
-    size = {
-        Kind.CLASS: _template("GetClassSize", _integer(Holder.OBJECT, "class_size_")),
-        Kind.STRING: _template("GetCount", _integer(Holder.OBJECT, "count_")),
-        **dict.fromkeys(_ARRAYS, GET_LENGTH),
-    }.get(kind, _template("GetObjectSize", _integer(Holder.CLASS, "object_size_")))
-    yield from (get_class, GET_CLASS_FLAGS, size)
+    component = _reference(Holder.CLASS, "component_type_", Access.RELAXED)
+    class_of_class = _reference(Holder.CLASS, "klass_", Access.RELAXED)
+    is_variable_size = (class_of_class, component, GET_CLASS_FLAGS)
+    is_object_array_class = (component, _IS_PRIMITIVE) if kind in _ARRAYS else (component,)
+    is_instantiable = (_integer(Holder.CLASS, "primitive_type_"), *[_GET_ACCESS_FLAGS] * 2, component)
+
+    yield from (get_class, GET_CLASS_FLAGS)
+    if kind in _ARRAYS:
+        yield from (_asserting(get_class, component), GET_LENGTH)
+    elif kind is Kind.CLASS:
+        yield from (_asserting(get_class, class_of_class), _integer(Holder.OBJECT, "class_size_"))
+    elif kind is Kind.STRING:
+        yield from (_asserting(get_class, GET_CLASS_FLAGS), _integer(Holder.OBJECT, "count_"))
+    else:
+        yield _template("GetObjectSize", _integer(Holder.CLASS, "object_size_"), assertions=is_variable_size)
+
     yield from (_forced("RefFieldsVisitor", class_pointer, Action.MARK_CLASS), get_class, GET_CLASS_FLAGS)
     if kind in WITHOUT_REFERENCES:
-        yield _proof_of_no_references(kind, _CLASS_OF_CLASS)
-    else:
-        yield _asserting(GET_CLASS_FLAGS)
-        yield from _ELEMENTS if kind is Kind.OBJECT_ARRAY else _FIELDS
+        walk = () if kind is Kind.STRING else _SUM_OF_REFERENCE_COUNTS
+        yield _asserting(class_of_class, *is_object_array_class, GET_CLASS_FLAGS, *walk)
+        return
+    yield _asserting(GET_CLASS_FLAGS)
+    if kind is Kind.OBJECT_ARRAY:
+        yield _asserting(*is_object_array_class, get_class, component, get_class, *is_object_array_class)
+        yield from (GET_LENGTH, VISIT_SLOTS)
+        return
+    yield from _FIELDS
+    checks: dict[Kind, Steps] = {
+        Kind.NORMAL: (*is_variable_size, class_of_class, GET_CLASS_FLAGS, GET_CLASS_FLAGS, component),
+        Kind.CLASS: (class_of_class, get_class, class_of_class),
+        **dict.fromkeys(REFERENCE_KINDS, (get_class, GET_CLASS_FLAGS)),
+    }
+    yield _asserting(*is_instantiable, *checks.get(kind, (GET_CLASS_FLAGS, get_class, GET_CLASS_FLAGS)))
 
 
 def _cases(steps_of: Callable[[Kind], Steps]) -> tuple[Case, ...]:

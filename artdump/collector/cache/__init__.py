@@ -1,0 +1,1 @@
+"""A model of the caches that marking runs through."""

@@ -1,0 +1,111 @@
+"""The marking loop over laid-out memory. Numba compiles one copy for each scanner, traced or not."""
+
+import numpy as np
+
+from artdump.collector.marker import PREFETCH_QUEUE_LENGTH
+from artdump.collector.memory.arena import Regions
+from artdump.collector.memory.instructions import prefetch, store
+from artdump.collector.memory.scans import scan_after, scan_before, scan_by_tables
+from artdump.collector.memory.starting_points import Hold
+from artdump.collector.memory.visits import Machine, Program, Use, load, mark, note, peek
+from artdump.collector.memory.words import PENDING_COUNT, PREFETCH_QUEUE, STACK, WORD
+from artdump_parsers.columns import Longs
+from artdump_parsers.kernels import helper
+from artdump_parsers.vm.members import OBJECT_ALIGNMENT
+
+FINISHED = -1
+_QUEUE_MASK = PREFETCH_QUEUE_LENGTH - 1
+
+
+# Where the loop keeps its position in an array, so that it can pause.
+HOLD, _NEXT_PENDING, _BATCH_END, _TOP, _QUEUE_HEAD, _QUEUED = range(6)
+
+
+def start(regions: Regions) -> Longs:
+    """The position from which to mark. Its `HOLD` says which pending objects are next, or is FINISHED."""
+    position = np.zeros(_QUEUED + 1, np.int64)
+    position[[HOLD, _BATCH_END, _TOP]] = Hold.ROOT, regions.root_count, STACK
+    return position
+
+
+@helper
+def run(
+    machine: Machine,
+    position: Longs,
+    before: bool | None,
+    after: bool | None,
+    program: Program | None,
+    trace: Longs | None,
+    pause_at: int,
+) -> None:
+    """Marks until it has finished, or the trace is longer than `pause_at`.
+
+    Just one of `before`, `after` and `program` is not None, and chooses the scanner.
+    """
+    while position[HOLD] != FINISHED:
+        _mark_pending(machine, position, program, trace, pause_at)
+        _drain(machine, position, before, after, program, trace, pause_at)
+        if _is_full(trace, pause_at):
+            return
+        position[_BATCH_END] = peek(machine, PENDING_COUNT)
+        if position[HOLD] == Hold.ROOT.value:
+            position[HOLD] = Hold.SOFT.value if machine.regions.keeps_soft else Hold.FINALIZER.value
+        elif position[_NEXT_PENDING] == position[_BATCH_END]:
+            position[HOLD] = Hold.FINALIZER.value if position[HOLD] == Hold.SOFT.value else FINISHED
+            position[_NEXT_PENDING] = machine.regions.root_count
+
+
+@helper
+def _mark_pending(
+    machine: Machine, position: Longs, program: Program | None, trace: Longs | None, pause_at: int
+) -> None:
+    hold, index, end, top = position[HOLD], position[_NEXT_PENDING], position[_BATCH_END], position[_TOP]
+    while index < end and not _is_full(trace, pause_at):
+        entry = peek(machine, machine.regions.pending + WORD * index)
+        index += 1
+        if entry & OBJECT_ALIGNMENT - 1 == hold:
+            top = mark(machine, trace, program, entry - hold, Use.BOOKKEEPING, top)
+    position[_NEXT_PENDING], position[_TOP] = index, top
+
+
+@helper
+def _drain(
+    machine: Machine,
+    position: Longs,
+    before: bool | None,
+    after: bool | None,
+    program: Program | None,
+    trace: Longs | None,
+    pause_at: int,
+) -> None:
+    top, head, queued = position[_TOP], position[_QUEUE_HEAD], position[_QUEUED]
+    prefetches = True
+    if program is not None:
+        prefetches = program.prefetches
+    while not _is_full(trace, pause_at):
+        while top > STACK and queued < (PREFETCH_QUEUE_LENGTH if prefetches else 1):
+            top -= WORD
+            obj = load(machine, trace, top, Use.BOOKKEEPING)
+            if prefetches:
+                note(trace, obj, Use.PREFETCH)
+                prefetch(machine.memory, obj, 0)
+            store(machine.memory, PREFETCH_QUEUE + WORD * (head + queued & _QUEUE_MASK), obj)
+            queued += 1
+        if queued == 0:
+            break
+        obj = peek(machine, PREFETCH_QUEUE + WORD * head)
+        head, queued = head + 1 & _QUEUE_MASK, queued - 1
+        if before is not None:
+            top = scan_before(machine, trace, obj, top)
+        if after is not None:
+            top = scan_after(machine, trace, obj, top)
+        if program is not None:
+            top = scan_by_tables(machine, trace, program, obj, top)
+    position[_TOP], position[_QUEUE_HEAD], position[_QUEUED] = top, head, queued
+
+
+@helper
+def _is_full(trace: Longs | None, pause_at: int) -> bool:
+    if trace is not None:
+        return bool(trace[0] > pause_at)
+    return False

@@ -1,0 +1,33 @@
+"""Gives each object an address."""
+
+import numpy as np
+
+from artdump.heap.model import HeapModel
+from artdump_parsers.columns import Longs, round_up
+from artdump_parsers.snapshot import Runtime, Space
+from artdump_parsers.vm.members import OBJECT_ALIGNMENT
+
+GRANULE = 64 * 1024
+"""Empty stretches shrink by multiples of this, so an object keeps its cache set while a way is no larger."""
+
+
+def place(heap: HeapModel, sizes: Longs, written: Longs, first: int) -> tuple[Longs, dict[Space, int]]:
+    """The objects' addresses, and where each space ends. The image comes first, then the zygote.
+
+    ART's objects keep their distances, unless the `written` bytes of one need more room. Other runtimes'
+    are packed in order of id, at their `sizes` under ART's layout.
+    """
+    addresses, ends = np.empty(len(heap.objects), np.int64), {}
+    for space in (Space.IMAGE, Space.ZYGOTE, Space.APP):
+        rows = np.flatnonzero(heap.objects.spaces == space.value)
+        if len(rows):
+            first, distances, room = round_up(first, GRANULE), sizes[rows], written[rows]
+            if heap.origin.runtime is Runtime.ART:
+                ids = (heap.objects.ids[rows] % 2**62).astype(np.int64) & -OBJECT_ALIGNMENT
+                first += int(ids[0]) % GRANULE
+                distances[:-1] = np.diff(ids)
+            steps = round_up(room + np.maximum(distances - room, 0) % GRANULE, OBJECT_ALIGNMENT)
+            addresses[rows] = first + np.cumsum(steps) - steps
+            first += int(steps.sum())
+        ends[space] = first
+    return addresses, ends
