@@ -83,6 +83,15 @@ def test_a_heap_in_which_nothing_is_marked(run, tmp_path):
     assert "marks no object" in done.out
 
 
+def test_a_heap_too_large_for_32_bit_references_still_has_its_loads_counted(run, path, monkeypatch):
+    monkeypatch.setattr("artdump.collector.memory.arena._ADDRESSABLE", 4096)
+    done = run("replay", path)
+    assert done.status == 0
+    assert "fewer loads" in done.out
+    assert "no cache was simulated" in done.err
+    assert run("replay", path, "--time").status == 2
+
+
 @pytest.mark.parametrize("share", [0.3, 0.6, 0.9])
 def test_a_cut_dump_gives_a_partial_result(run, path, share):
     data = random_heap(1).to_bytes(shuffle=1)

@@ -11,7 +11,7 @@ from artdump.collector.cache.geometry import Caches, caches_named
 from artdump.collector.cache.tables import cache_table
 from artdump.collector.collection import Collection
 from artdump.collector.marker import Mark, Tally
-from artdump.collector.memory.arena import lay_out
+from artdump.collector.memory.arena import TooLargeError, lay_out
 from artdump.collector.memory.words import offset_of
 from artdump.collector.scanning import tables as scanner_tables
 from artdump.collector.scanning.accessors import Word, flattened
@@ -88,7 +88,15 @@ def replay(
     if not experiment.caches and not experiment.is_timed:
         return tables, []
 
-    arena, marked = lay_out(flagged, collection), []
+    try:
+        arena = lay_out(flagged, collection)
+    except TooLargeError:
+        if experiment.is_timed:
+            raise
+        return tables, [
+            "the heap does not fit in the 4 GiB that ART's references reach; no cache was simulated"
+        ]
+    marked = []
     if experiment.caches:
         tables["cache"] = cache_table(flagged, arena, applied, experiment.caches)
         marked.append(arena.marked())

@@ -36,6 +36,10 @@ _ADDRESSABLE = 2**32
 _BYTES_PER_BITMAP_BYTE = 8 * OBJECT_ALIGNMENT
 
 
+class TooLargeError(UsageError):
+    pass
+
+
 class Regions(NamedTuple):
     """Three addresses, and what marking starts from."""
 
@@ -63,6 +67,7 @@ class Arena:
 
     def clear_marks(self) -> None:
         self.memory[self.regions.bitmap : self.regions.pending] = 0
+        self.memory[words.PENDING_COUNT : words.STACK] = 0
         self.memory.view(np.uint32)[words.PENDING_COUNT // WORD] = self.regions.pending_count
 
     def marked(self) -> Bools:
@@ -104,10 +109,7 @@ def _lay_out(flagged: FlaggedHeap, collection: Collection) -> Arena:
     tables = stand_ins[-1] + WORD * starts_from_counts(_table_lengths(flagged, instances, plan, class_rows))
     addresses, ends = place(heap, *_sizes(flagged, instances, plan, at), int(tables[-1]))
     if ends[Space.APP] > _ADDRESSABLE:
-        raise UsageError(
-            "this heap does not fit in the 4 GiB that ART's references reach, so only its loads can be"
-            " counted; use --cache none, without --time."
-        )
+        raise TooLargeError("the heap outgrows the 4 GiB that ART's references reach, so it cannot be timed.")
     class_addresses = stand_ins[:-1].copy()
     class_addresses[classes.is_present] = addresses[classes.objects[classes.is_present]]
 

@@ -8,7 +8,7 @@ from artdump.collector.memory.instructions import prefetch, store
 from artdump.collector.memory.scans import scan_after, scan_before, scan_by_tables
 from artdump.collector.memory.starting_points import Hold
 from artdump.collector.memory.visits import Machine, Program, Use, load, mark, note, peek
-from artdump.collector.memory.words import PENDING_COUNT, PREFETCH_QUEUE, STACK, WORD
+from artdump.collector.memory.words import PENDING_COUNT, PREFETCH_QUEUE, QUEUE_HEAD, QUEUED, STACK, WORD
 from artdump_parsers.columns import Longs
 from artdump_parsers.kernels import helper
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT
@@ -18,12 +18,12 @@ _QUEUE_MASK = PREFETCH_QUEUE_LENGTH - 1
 
 
 # Where the loop keeps its position in an array, so that it can pause.
-HOLD, _NEXT_PENDING, _BATCH_END, _TOP, _QUEUE_HEAD, _QUEUED = range(6)
+HOLD, _NEXT_PENDING, _BATCH_END, _TOP = range(4)
 
 
 def start(regions: Regions) -> Longs:
     """The position from which to mark. Its `HOLD` says which pending objects are next, or is FINISHED."""
-    position = np.zeros(_QUEUED + 1, np.int64)
+    position = np.zeros(_TOP + 1, np.int64)
     position[[HOLD, _BATCH_END, _TOP]] = Hold.ROOT, regions.root_count, STACK
     return position
 
@@ -78,11 +78,12 @@ def _drain(
     trace: Longs | None,
     pause_at: int,
 ) -> None:
-    top, head, queued = position[_TOP], position[_QUEUE_HEAD], position[_QUEUED]
-    prefetches = True
+    top, prefetches = position[_TOP], True
     if program is not None:
         prefetches = program.prefetches
     while not _is_full(trace, pause_at):
+        # In memory, or the compiler runs out of registers, and spills more for one scanner than the other.
+        head, queued = peek(machine, QUEUE_HEAD), peek(machine, QUEUED)
         while top > STACK and queued < (PREFETCH_QUEUE_LENGTH if prefetches else 1):
             top -= WORD
             obj = load(machine, trace, top, Use.BOOKKEEPING)
@@ -94,14 +95,15 @@ def _drain(
         if queued == 0:
             break
         obj = peek(machine, PREFETCH_QUEUE + WORD * head)
-        head, queued = head + 1 & _QUEUE_MASK, queued - 1
+        store(machine.memory, QUEUE_HEAD, head + 1 & _QUEUE_MASK)
+        store(machine.memory, QUEUED, queued - 1)
         if before is not None:
             top = scan_before(machine, trace, obj, top)
         if after is not None:
             top = scan_after(machine, trace, obj, top)
         if program is not None:
             top = scan_by_tables(machine, trace, program, obj, top)
-    position[_TOP], position[_QUEUE_HEAD], position[_QUEUED] = top, head, queued
+    position[_TOP] = top
 
 
 @helper

@@ -113,7 +113,7 @@ def test_mark(machine: Machine, trace: Longs | None, obj: int, use: Use, sets: b
     word = load(machine, trace, address, use)
     if sets:
         store(machine.memory, address, word | bit)
-    return word & bit != 0
+    return word | bit == word
 
 
 @helper
@@ -176,11 +176,11 @@ def visit_fields(
 ) -> int:
     at = machine.at
     if at.has_long_bitmaps and bitmap & HAS_LONG_BITMAP:
-        length = bitmap & ~HAS_LONG_BITMAP
-        first = klass + load(machine, trace, klass + at.class_size, Use.TAIL) - WORD * length
-        for index in range(length):
-            bits = load(machine, trace, first + WORD * index, Use.TAIL)
-            top = _visit_bits(machine, trace, program, obj + HEADER + index * WORD * BITS_PER_WORD, bits, top)
+        end = klass + load(machine, trace, klass + at.class_size, Use.TAIL)
+        word, field = end - WORD * (bitmap & ~HAS_LONG_BITMAP), obj + HEADER
+        while word < end:
+            top = _visit_bits(machine, trace, program, field, load(machine, trace, word, Use.TAIL), top)
+            word, field = word + WORD, field + WORD * BITS_PER_WORD
         return top
     if at.has_long_bitmaps or bitmap != WALK_SUPERCLASSES:
         return _visit_bits(machine, trace, program, obj + HEADER, bitmap, top)

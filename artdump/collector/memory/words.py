@@ -28,6 +28,7 @@ LAST_ENTRY = 1
 # The runtime's own variables come first in memory, after a line for null.
 # Fixed addresses also leave the marker registers enough, so that spills do not blur the timing.
 CLASS_ROOT, RUNTIME, CLASS_LINKER, POINTER_SIZE, PREFETCH_QUEUE, PENDING_COUNT, STACK = range(64, 8 * 64, 64)
+QUEUE_HEAD, QUEUED = PENDING_COUNT + WORD, PENDING_COUNT + 2 * WORD
 
 WALK_SUPERCLASSES = 0xC0000000
 HAS_LONG_BITMAP = 0x80000000

@@ -1,0 +1,113 @@
+"""The cache model beside cachegrind, on the machine code that `replay --time` runs.
+
+Needs Linux, gcc and valgrind. The code is linked into a small C program, so that cachegrind can name it.
+"""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from numba.core.codegen import ll
+
+from artdump.collector.cache.geometry import Caches
+from artdump.collector.cache.simulator import Outcome, Simulator
+from artdump.collector.collection import collect, default_extent
+from artdump.collector.memory.arena import Arena, lay_out
+from artdump.collector.memory.marking import start
+from artdump.collector.memory.traces import modelled_trace
+from artdump.collector.memory.visits import USE_BITS, Use
+from artdump.collector.scanning.builds import Build
+from artdump.collector.scanning.counts import AppliedScanner
+from artdump.collector.scanning.scanner import Scanner
+from artdump.collector.timing.markers import TIMEABLE, compiled_marker
+from artdump.flags.flagged import FlaggedHeap
+from artdump_parsers.kernels.compiler import compile_for
+
+# Numba passes an array as its owner, parent, length, item size, data, shape and stride.
+_DRIVER = """
+#include <stdio.h>
+#include <stdlib.h>
+#define ARRAY(data, length, item) 0L, 0L, length, item, data, length, item
+#define ARRAY_TYPES long, long, long, long, void *, long, long
+int marker(void *, void *, ARRAY_TYPES, {region_types}, ARRAY_TYPES) __asm__("{symbol}");
+static volatile char ballast[1 << 24];
+
+int main(void) {{
+    long position[] = {{{position}}};
+    void *result, *error, *memory = aligned_alloc(1 << 20, (({length}L >> 20) + 1) << 20);
+    if (fread(memory, 1, {length}L, fopen("memory", "rb")) != {length}L) return 1;
+    for (size_t i = 0; i < sizeof ballast; i += 16) ballast[i] = 1;
+    marker(&result, &error, ARRAY(memory, {length}L, 1L), {regions}, ARRAY(position, {positions}L, 8L));
+    return position[0] != -1;
+}}
+"""
+
+
+def compare(flagged: FlaggedHeap, caches: Caches) -> list[dict[str, object]]:
+    arena = lay_out(flagged, collect(flagged, default_extent(flagged.heap), clear_soft=False))
+    rows: list[dict[str, object]] = []
+    for scanner in TIMEABLE:
+        simulator = Simulator(caches, len(arena.memory))
+        for piece in modelled_trace(flagged, arena, AppliedScanner(flagged, scanner, Build.RELEASE)):
+            # Valgrind ignores prefetches.
+            simulator.feed(piece[piece % 2**USE_BITS != Use.PREFETCH])
+        model, seen = simulator.counts.sum(axis=0), _cachegrind(arena, scanner, caches)
+        rows.append(
+            {
+                "Scanner": scanner.name,
+                "L1 misses, model": model[Outcome.L1_MISSES],
+                "L1, cachegrind": seen["D1mr"] + seen["D1mw"],
+                "L2 misses, model": model[Outcome.L2_MISSES],
+                "L2, cachegrind": seen["DLmr"] + seen["DLmw"],
+                "Accesses, model": model[Outcome.ACCESSES],
+                "Reads, cachegrind": seen["Dr"],
+            }
+        )
+    return rows
+
+
+def _cachegrind(arena: Arena, scanner: Scanner, caches: Caches) -> dict[str, int]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        symbol, position = _write_object_file(arena, scanner, folder), start(arena.regions)
+        arena.clear_marks()
+        arena.memory.tofile(folder / "memory")
+        source = _DRIVER.format(
+            symbol=symbol,
+            length=len(arena.memory),
+            regions=", ".join(map(str, arena.regions)),
+            region_types=", ".join(["long"] * len(arena.regions)),
+            position=", ".join(map(str, position)),
+            positions=len(position),
+        )
+        (folder / "driver.c").write_text(source)
+        # The object also has a wrapper for Python, which is never called.
+        link = "gcc -O1 -no-pie driver.c marker.o -o driver -Wl,--unresolved-symbols=ignore-all -static"
+        simulate = (
+            "valgrind --tool=cachegrind --cache-sim=yes --cachegrind-out-file=counts"
+            f" --D1={caches.l1_bytes},{caches.l1_ways},{caches.line_bytes}"
+            f" --LL={caches.l2_bytes},{caches.l2_ways},{caches.line_bytes} ./driver"
+        )
+        for command in (link, simulate):
+            subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+        lines = (folder / "counts").read_text().splitlines()
+    events = next(line for line in lines if line.startswith("events:")).split()[1:]
+    counts = next(
+        lines[at + 1] for at, line in enumerate(lines) if line.startswith("fn=") and "mark_" in line
+    )
+    return dict(zip(events, map(int, counts.split()[1:]), strict=True))
+
+
+def _write_object_file(arena: Arena, scanner: Scanner, folder: Path) -> str:
+    """Returns the marker's symbol."""
+    marker: Any = compiled_marker(scanner, arena.offsets)
+    # Numba shows the code only of what it has just compiled.
+    with mock.patch.dict(os.environ, ARTDUMP_CACHE_DIR=str(folder)):
+        compiled = compile_for(marker.__wrapped__, (arena.memory, arena.regions, start(arena.regions)))
+    (overload,) = compiled.overloads.values()
+    machine = ll.Target.from_default_triple().create_target_machine(ll.get_host_cpu_name(), opt=3)
+    (folder / "marker.o").write_bytes(machine.emit_object(ll.parse_assembly(overload.library.get_llvm_str())))
+    return str(overload.fndesc.mangled_name)
