@@ -6,11 +6,21 @@ from typing import TYPE_CHECKING, Any
 from artdump_parsers.errors import ArtdumpError, InputError, UsageError
 
 if TYPE_CHECKING:
-    from artdump.api import Heap, Result, layout, load
+    from artdump.api import Heap, Result, diff, layout, load
     from artdump.device_api import analyze_device
 
 __version__ = "0.1.0"
-__all__ = ["ArtdumpError", "Heap", "InputError", "Result", "UsageError", "analyze_device", "layout", "load"]
+__all__ = [
+    "ArtdumpError",
+    "Heap",
+    "InputError",
+    "Result",
+    "UsageError",
+    "analyze_device",
+    "diff",
+    "layout",
+    "load",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -13,11 +13,17 @@ from artdump.flags import tables as flag_tables
 from artdump.flags import type_tables, what_if_tables
 from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.model import HeapModel
+from artdump.heap.renaming import with_mapping
+from artdump.printable import well_formed
 from artdump.result import Result
+from artdump.retention.diff import diff_tables, digest
+from artdump.retention_api import RetentionMethods, level_named
+from artdump_parsers.errors import UsageError
 from artdump_parsers.formats import AnyPath, read_snapshot
+from artdump_parsers.mapping import read_mapping
 from artdump_parsers.vm.releases import release_named
 
-__all__ = ["Heap", "Result", "layout", "load"]
+__all__ = ["Heap", "Result", "diff", "layout", "load"]
 
 
 def load(
@@ -28,6 +34,7 @@ def load(
     pointer_size: int | None = None,
     boot: AnyPath | None = None,
     dex: AnyPath | Iterable[AnyPath] = (),
+    mapping: AnyPath | None = None,
 ) -> "Heap":
     """Opens a heap dump or an ART image, compressed or not.
 
@@ -39,6 +46,7 @@ def load(
         pointer_size: 4 or 8, where the dump does not show it or to see what the other would cost.
         boot: For an app image: its boot set, if that does not lie beside it.
         dex: For images: jars, APKs, dex files or folders of them, from which to read names.
+        mapping: The build's R8 or ProGuard mapping, to undo obfuscation.
 
     Raises:
         InputError: The file cannot be read. One that can be read in part gives a heap whose
@@ -47,8 +55,31 @@ def load(
     """
     release = None if android is None else release_named(android)
     pointer_size = checked_pointer_size(pointer_size)
+    names = None if mapping is None else read_mapping(mapping)
     found = read_snapshot(path, whole_number("snapshot", snapshot), boot, path_list(dex))
-    return Heap(FlaggedHeap(HeapModel(found), release, pointer_size))
+    found = with_mapping(found, names) if names else found
+    return Heap(FlaggedHeap(HeapModel(found), release, pointer_size), names)
+
+
+def diff(dumps: Iterable["Heap | AnyPath"], *, retain: str = "soft") -> Result:
+    """What grew from the first dump to the last: tables `owners`, `classes` and `dumps`.
+
+    Args:
+        dumps: Two or more heaps or paths, the oldest first. They are read one at a time.
+        retain: As for `Heap.objects()`. What is not held is left out.
+    """
+    weakest, digests, warnings, complete = level_named(retain), [], [], True
+    for each in [dumps] if isinstance(dumps, str) else dumps:
+        heap = each if isinstance(each, Heap) else load(each)
+        file = well_formed(heap._model.origin.path)
+        digests.append(digest(heap._holdings.holding(weakest), heap._holdings.folded(weakest), file))
+        warnings += [f"{file}: {warning}" for warning in heap.warnings]
+        complete &= heap.complete
+        # So that this one is freed before the next is read.
+        del each, heap
+    if len(digests) < 2:
+        raise UsageError("a diff needs at least two dumps.")
+    return Result(diff_tables(digests), complete=complete, warnings=warnings)
 
 
 def layout(
@@ -67,27 +98,12 @@ def layout(
     return Result(type_tables.release_tables(type, android, pointer_size))
 
 
-class Heap:
+class Heap(RetentionMethods):
     """One heap at one moment; `load()` makes it. Each method returns fresh DataFrames."""
-
-    def __init__(self, flagged: FlaggedHeap) -> None:
-        self._flagged = flagged
-        self._model = flagged.heap
 
     def __repr__(self) -> str:
         partial = "" if self.complete else ", partial"
         return f"<Heap {self._model.origin.path!r}: {len(self._model.objects):,} objects{partial}>"
-
-    @property
-    def complete(self) -> bool:
-        """False if part of the input was lost, which makes every result partial."""
-        return not self._model.snapshot.losses
-
-    @property
-    def warnings(self) -> list[str]:
-        """What was lost, then anything else that bears on how far to trust the results."""
-        snapshot = self._model.snapshot
-        return [*snapshot.losses, *snapshot.warnings, *self._flagged.warnings()]
 
     def analyze(self, *, collection: str | None = None, clear_soft: bool = False) -> Result:
         """All the tables of `artdump analyze`. The arguments are those of `loads()`."""
@@ -102,7 +118,7 @@ class Heap:
             "overhead": self.overhead(),
             "mismatches": self.mismatches(),
         }
-        return Result(tables, complete=self.complete, warnings=self.warnings)
+        return self._result(tables)
 
     def summary(self) -> pd.DataFrame:
         """One row: the totals, the layout in use, and how many stored flag words were matched."""
@@ -115,13 +131,6 @@ class Heap:
     def flags(self) -> pd.DataFrame:
         """Classes, objects and bytes of each kind, garbage included."""
         return flag_tables.flags_table(self._flagged)
-
-    def classes(self) -> pd.DataFrame:
-        """Each class with its flags, instances and their bytes, the largest first.
-
-        Write `table["flags"]`: `table.flags` is an attribute that pandas keeps for itself.
-        """
-        return flag_tables.classes_table(self._flagged)
 
     def mismatches(self) -> pd.DataFrame:
         """The classes whose rebuilt flag word differs from the one that the runtime stored."""
@@ -140,7 +149,7 @@ class Heap:
     ) -> Result:
         """As `artdump.layout()`, for the runtime that wrote this heap; `android` sets a release beside it."""
         tables = type_tables.heap_tables(self._flagged, type, android, pointer_size)
-        return Result(tables, complete=self.complete, warnings=self.warnings)
+        return self._result(tables)
 
     def cost(self, *, class_bytes: int = 0, header_bytes: int = 0) -> Result:
         """All the tables of `artdump cost`: the flags field under every layout, and a change of your own.
@@ -155,7 +164,7 @@ class Heap:
             "layouts": what_if_tables.layouts_table(self._flagged),
             "change": what_if_tables.change_table(self._flagged, class_bytes, header_bytes),
         }
-        return Result(tables, complete=self.complete, warnings=self.warnings)
+        return self._result(tables)
 
     def loads(self, *, collection: str | None = None, clear_soft: bool = False) -> pd.DataFrame:
         """Replays marking, and counts its loads by kind of object, before and after the class flags.
@@ -196,7 +205,7 @@ class Heap:
         replayed = collect(self._flagged, self._extent(collection), bool(clear_soft))
         tables, warnings = replay(self._flagged, replayed, experiment)
         tables["summary"] = self.summary()
-        return Result(tables, complete=self.complete, warnings=[*self.warnings, *warnings])
+        return self._result(tables, *warnings)
 
     def _extent(self, collection: str | None) -> Extent:
         return default_extent(self._model) if collection is None else extent_named(collection)

@@ -1,7 +1,7 @@
 """Checks the library's arguments, which may come out of a DataFrame as floats or NumPy numbers."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Real
 
 from artdump_parsers.errors import UsageError
@@ -30,3 +30,10 @@ def checked_pointer_size(value: object) -> int | None:
 
 def path_list(given: AnyPath | Iterable[AnyPath] | None) -> list[str]:
     return [os.fspath(each) for each in ([given] if isinstance(given, str | os.PathLike) else given or ())]
+
+
+def one_of(name: str, value: object, choices: Sequence[str]) -> int:
+    """The value's place among the choices."""
+    if value not in choices:
+        raise UsageError(f"{name} must be one of {', '.join(choices)}; not {value!r}.")
+    return choices.index(value)

@@ -1,6 +1,6 @@
 """What an analysis returns, and how columns are turned into DataFrames."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,11 +52,18 @@ class Result(Mapping[str, pd.DataFrame]):
 
 def id_column(ids: Ids) -> Any:
     """Ids as text, null for 0. Text survives JSON readers and spreadsheets, which round 64-bit numbers."""
-    return text_column([hex(each) if each else None for each in ids.tolist()])
+    texts = np.array(list(map(hex, ids.tolist())), object)
+    texts[ids == 0] = None
+    return text_column(texts)
 
 
 def text_column(texts: Iterable[str | None]) -> Any:
-    return pd.array(list(texts), dtype="string")
+    return pd.array(texts if isinstance(texts, np.ndarray) else list(texts), dtype="string")
+
+
+def looked_up(names: Sequence[str | None], rows: Integers) -> Any:
+    """A text column of `names[row]`; null where the row is negative."""
+    return text_column(np.array([*names, None], object)[np.maximum(rows.astype(np.int64), -1)])
 
 
 def nullable(values: Integers | list[int]) -> Any:

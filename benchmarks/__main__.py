@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from tabulate import tabulate
 
 from benchmarks.cost_error import error_row
 from benchmarks.measure import Command, artdump, median_seconds, output_of, peak_bytes
+from benchmarks.visualvm import visualvm_seconds
 from benchmarks.workloads import device_dumps, phone_dump
 
 runs_option = click.option("--runs", default=5, show_default=True, help="Timed runs of each command.")
@@ -79,6 +81,31 @@ def device(runs: int) -> None:
                 "ratio": f"{peak / peaks[6]:.2f}",
             }
             for count, peak in peaks.items()
+        ]
+    )
+
+
+@benchmarks.command()
+@click.argument("dumps", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option("--peer", multiple=True, metavar="COMMAND", help="Another tool's command line; {} is the dump.")
+@click.option("--visualvm", is_flag=True, help="Also time VisualVM's heap library, once, on the first dump.")
+@runs_option
+def objects(dumps: tuple[Path, ...], peer: tuple[str, ...], visualvm: bool, runs: int) -> None:
+    """`objects --limit 25` on DUMPS, or on a built phone dump, beside other tools' retained sizes."""
+    dumps = dumps or (phone_dump(2_000_000),)
+    commands = {dump.name: artdump("objects", dump, "--limit", "25") for dump in dumps}
+    peers = {each: [word.replace("{}", str(dumps[0])) for word in shlex.split(each)] for each in peer}
+    seconds = median_seconds(commands | peers, runs)
+    if visualvm:
+        seconds[f"VisualVM, {dumps[0].name}"] = visualvm_seconds("retained", dumps[0])
+    _show_ratios(seconds)
+    _show(
+        [
+            {
+                "dump": dump.name,
+                "bytes an object": f"{peak_bytes(commands[dump.name]) / _objects_in(dump):,.0f}",
+            }
+            for dump in dumps
         ]
     )
 

@@ -73,3 +73,19 @@ def random_heap(seed, android="14", pointer_size=8, objects=120, classes=14):
     for _ in range(rng.randrange(12)):
         dump.root(target(1), rng.choice(ROOT_KINDS[:9] if android == "jvm" else ROOT_KINDS))
     return dump
+
+
+def random_graph(seed, nodes, density):
+    """Nodes with three references each, a few of them roots. Also returns the nodes."""
+    rng = random.Random(seed)
+    dump = Dump(boot_space="app")
+    node = dump.define("app.Node", dict.fromkeys("abc", "object"))
+    made = [dump.new(node) for _ in range(nodes)]
+    for number, each in enumerate(made):
+        for field in "abc":
+            # Mostly near neighbours, which makes for deep dominator trees.
+            reach = rng.choice([2, 3, 3, nodes])
+            each[field] = made[(number + rng.randint(-1, reach)) % nodes] if rng.random() < density else None
+    for each in rng.sample(made, min(nodes, rng.randint(1, 3))):
+        dump.root(each)
+    return dump, made

@@ -15,7 +15,9 @@ def test_the_analyze_benchmark_reports_each_dump(tmp_path):
         benchmarks, ["analyze", str(dump.write(tmp_path / "tiny.hprof")), "--runs", "1"]
     )
     assert result.exit_code == 0, result.output
-    name, objects, *_ = [cell.strip() for cell in result.output.strip().splitlines()[-1].strip("|").split("|")]
+    name, objects, *_ = [
+        cell.strip() for cell in result.output.strip().splitlines()[-1].strip("|").split("|")
+    ]
     assert (name, objects) == ("tiny.hprof", str(len(dump.objects)))
 
 

@@ -1,5 +1,7 @@
 """Commands that describe one heap."""
 
+from typing import Any
+
 import click
 
 import artdump
@@ -8,8 +10,10 @@ from artdump.cli.options import (
     Output,
     collection_options,
     dump_argument,
+    like_option,
     loading_options,
     output_options,
+    retain_option,
 )
 from artdump.cli.status import Exit
 
@@ -30,7 +34,7 @@ def analyze(dump: str, collection: str | None, clear_soft: bool, loading: Loadin
       artdump analyze app.hprof
       artdump analyze app.hprof.gz --collection partial --format json
     """
-    output.check([dump])
+    output.check([dump, *loading.files])
     result = loading.load(dump).analyze(collection=collection, clear_soft=clear_soft)
     from artdump.report.analyze import ANALYZE
 
@@ -39,22 +43,31 @@ def analyze(dump: str, collection: str | None, clear_soft: bool, loading: Loadin
 
 @click.command(short_help="Instances, bytes and flags of each class.")
 @dump_argument
+@click.option("--retained", is_flag=True, help="Add what each class's instances retain, counting none twice.")
+@click.option(
+    "--by", type=click.Choice(["class", "package", "loader"]), default="class", help="What a row stands for."
+)
+@retain_option()
+@like_option
 @loading_options
 @output_options
-def classes(dump: str, loading: Loading, output: Output) -> Exit:
+def classes(dump: str, by: str, loading: Loading, output: Output, **options: Any) -> Exit:
     """List the classes with their flags, their instances and those instances' bytes, the largest first.
 
     \b
     Examples:
       artdump classes app.hprof --limit 10
+      artdump classes app.hprof --retained --by package
       artdump classes app.hprof --format csv -o classes.csv
     """
-    output.check([dump])
+    output.check([dump, *loading.files])
     heap = loading.load(dump)
-    tables = {"classes": heap.classes(), "summary": heap.summary()}
-    from artdump.report.classes import CLASSES
+    from artdump.report.classes import TABLE_NAMES, classes_view
 
-    return output.emit(CLASSES, artdump.Result(tables, complete=heap.complete, warnings=heap.warnings), dump)
+    tables = {TABLE_NAMES[by]: heap.classes(by=by, **options), "summary": heap.summary()}
+    return output.emit(
+        classes_view(by), artdump.Result(tables, complete=heap.complete, warnings=heap.warnings), dump
+    )
 
 
 @click.command(short_help="Price the flags field under other layouts, or a change of yours.")
@@ -75,7 +88,7 @@ def cost(dump: str, class_bytes: int, header_bytes: int, loading: Loading, outpu
       artdump cost app.hprof --class-bytes 8
       artdump cost app.hprof --header-bytes -4
     """
-    output.check([dump])
+    output.check([dump, *loading.files])
     result = loading.load(dump).cost(class_bytes=class_bytes, header_bytes=header_bytes)
     from artdump.report.cost import cost_view
 

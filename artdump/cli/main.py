@@ -7,7 +7,7 @@ from typing import NoReturn
 import click
 
 import artdump
-from artdump.cli import device_command, heap_commands, layout_command, replay_command
+from artdump.cli import device_command, heap_commands, layout_command, replay_command, retention_commands
 from artdump.cli.progress_bars import progress_on_terminal
 from artdump.cli.status import Exit, tell
 
@@ -33,6 +33,11 @@ cli.add_command(heap_commands.cost)
 cli.add_command(device_command.device)
 cli.add_command(layout_command.layout)
 cli.add_command(replay_command.replay)
+cli.add_command(retention_commands.objects)
+cli.add_command(retention_commands.owners)
+cli.add_command(retention_commands.path)
+cli.add_command(retention_commands.show)
+cli.add_command(retention_commands.diff)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

@@ -1,7 +1,7 @@
 """Options that mean the same in every command."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
@@ -42,9 +42,22 @@ class Loading:
     pointer_size: int | None
     boot: str | None
     dex: tuple[str, ...]
+    mapping: tuple[str, ...]
+
+    @property
+    def files(self) -> list[str]:
+        return [*self.mapping, *self.dex]
 
     def load(self, path: str) -> "artdump.Heap":
-        return artdump.load(path, **vars(self))
+        return next(self.load_each([path]))
+
+    def load_each(self, paths: Sequence[str]) -> Iterator["artdump.Heap"]:
+        if len(self.mapping) not in (0, 1, len(paths)):
+            raise click.UsageError("Give --mapping once, or once for each dump.")
+        mappings = self.mapping * (len(paths) // len(self.mapping)) if self.mapping else [None] * len(paths)
+        for path, mapping in zip(paths, mappings, strict=True):
+            options: dict[str, Any] = vars(self) | {"mapping": mapping}
+            yield artdump.load(path, **options)
 
 
 boot_option = click.option(
@@ -76,9 +89,34 @@ snapshot_option = click.option(
     help="Which snapshot, if the file has several. By default, the last.",
 )
 
-loading_options = _bundled(
-    "loading", Loading, android_option, pointer_size_option, boot_option, dex_option, snapshot_option
+
+def mapping_option(repeated: str = "") -> Decorator:
+    text = f"The build's R8 or ProGuard mapping. {repeated}"
+    return click.option(
+        "--mapping", metavar="FILE", multiple=True, type=click.Path(readable=False), help=text
+    )
+
+
+_LOADING = (android_option, pointer_size_option, boot_option, dex_option, snapshot_option)
+loading_options = _bundled("loading", Loading, mapping_option(), *_LOADING)
+series_loading_options = _bundled(
+    "loading", Loading, mapping_option("Give one for all dumps, or one for each in turn."), *_LOADING
 )
+
+LEVELS = ("strong", "soft", "finalizer", "weak", "phantom", "unreachable")
+like_option = click.option(
+    "--like",
+    type=click.Choice(["ahat"]),
+    help="Use that tool's objects, edges and sizes, to reconcile with it.",
+)
+
+
+def retain_option(
+    default: str = "soft", text: str = "The weakest references that still hold an object."
+) -> Decorator:
+    return click.option(
+        "--retain", type=click.Choice(LEVELS), default=default, help=f"{text} By default, {default}."
+    )
 
 
 @dataclass(frozen=True)
@@ -87,6 +125,15 @@ class Output:
     path: str | None
     limit: int | None
     table: str | None
+
+    @property
+    def rows_needed(self) -> int | None:
+        """For a table that is slow to make whole. One more than is shown tells that there are more."""
+        from artdump.report.views import TOP_ROWS
+
+        if self.format_name == "text" and self.table is None:
+            return 1 + (TOP_ROWS if self.limit is None else self.limit)
+        return TOP_ROWS if self.limit is None and self.format_name in ("text", "markdown") else self.limit
 
     def check(self, inputs: Sequence[str]) -> None:
         check_destination(self.path, inputs)
@@ -122,7 +169,8 @@ output_options = _bundled(
         "--limit",
         type=click.IntRange(min=0),
         metavar="N",
-        help="At most N rows of a table. By default 25 in text and Markdown, and all in JSON and CSV.",
+        help="At most N rows of a table."
+        " By default, JSON and CSV have all rows and other formats the top ones.",
     ),
     click.option("--table", metavar="NAME", help="Write only this table."),
 )

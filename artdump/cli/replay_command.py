@@ -73,7 +73,9 @@ def replay(
       artdump replay app.hprof --build debug --cache 32K:4,1M:16
       artdump replay app.hprof --scanner examples/scanners/no_push.py
     """
-    output.check([dump, *(each for each in (scanner, baseline) if each and each.endswith(".py"))])
+    output.check(
+        [dump, *loading.files, *(each for each in (scanner, baseline) if each and each.endswith(".py"))]
+    )
     result = loading.load(dump).replay(
         scanner=scanner,
         baseline=baseline,

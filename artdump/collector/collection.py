@@ -13,7 +13,7 @@ from artdump.heap.model import HeapModel
 from artdump_parsers import progress
 from artdump_parsers.columns import NULL, Bytes, Indexes, Longs
 from artdump_parsers.errors import UsageError
-from artdump_parsers.snapshot import RootKind, Space
+from artdump_parsers.snapshot import Space
 
 
 class Extent(Enum):
@@ -99,10 +99,7 @@ def collect(flagged: FlaggedHeap, extent: Extent, clear_soft: bool, keep_order: 
 def root_objects(heap: HeapModel, extent: Extent) -> Indexes:
     if heap.origin.is_image:
         return np.arange(len(heap.objects), dtype=np.int32)
-    roots, spaces = heap.snapshot.roots, heap.objects.spaces
-    objects, kinds = roots.objects[roots.objects >= 0], roots.kinds[roots.objects >= 0]
-    if heap.origin.roots_every_shared_object:
-        objects = objects[(kinds != RootKind.VM_INTERNAL) | (spaces[objects] == Space.APP)]
+    objects, spaces = heap.real_roots.objects, heap.objects.spaces
     if extent is Extent.EVERYTHING:
         # Nothing in an image ever dies, even when it is scanned like the rest.
         objects = np.concatenate([objects, np.flatnonzero(spaces == Space.IMAGE.value).astype(np.int32)])

@@ -95,19 +95,11 @@ def overhead_table(flagged: FlaggedHeap) -> pd.DataFrame:
     )
 
 
-def classes_table(flagged: FlaggedHeap) -> pd.DataFrame:
-    heap, classes = flagged.heap, flagged.heap.classes
-    instances, shallow_bytes = heap.census.objects.sum(axis=1), heap.census.bytes.sum(axis=1)
-    table = _class_columns(flagged, np.arange(len(classes)), flagged.flags)
-    table["instances"], table["shallow_bytes"] = instances, shallow_bytes
-    return table.iloc[np.lexsort((-instances, -shallow_bytes))].reset_index(drop=True)
-
-
 def mismatches_table(flagged: FlaggedHeap) -> pd.DataFrame:
-    return _class_columns(flagged, np.flatnonzero(flagged.is_mismatched), flagged.flags_as_stored)
+    return class_columns(flagged, np.flatnonzero(flagged.is_mismatched), flagged.flags_as_stored)
 
 
-def _class_columns(flagged: FlaggedHeap, rows: Longs, flags: Longs) -> pd.DataFrame:
+def class_columns(flagged: FlaggedHeap, rows: Longs, flags: Longs) -> pd.DataFrame:
     classes = flagged.heap.classes
     labels = [kind.label for kind in Kind]
     return pd.DataFrame(

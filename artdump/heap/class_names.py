@@ -26,3 +26,8 @@ def stable_name(name: str) -> str:
         return name
     name = _HASHED_LAMBDA.sub(r"\g<host>$$Lambda", name)
     return _GENERATED.sub(lambda match: "$$Lambda" if match["lambda"] else "$Proxy", name)
+
+
+def simple_name(name: str) -> str:
+    """Without the package, and stable. An image's unnamed class keeps its dex file's name."""
+    return name if "#" in name else stable_name(name).rpartition(".")[2]

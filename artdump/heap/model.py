@@ -10,7 +10,7 @@ from artdump.heap.shapes import ClassShapes, class_shapes
 from artdump.heap.sizes import Sizes, object_sizes
 from artdump_parsers.blocks import for_each_block
 from artdump_parsers.columns import MISSING, NULL, Indexes, Integers, Longs
-from artdump_parsers.snapshot import References, Snapshot, Space
+from artdump_parsers.snapshot import References, RootKind, Roots, Snapshot, Space
 
 
 class Census(NamedTuple):
@@ -34,6 +34,17 @@ class HeapModel:
     @cached_property
     def references(self) -> References:
         return self.snapshot.contents.references()
+
+    @cached_property
+    def real_roots(self) -> Roots:
+        """Without those that lead nowhere, and those that the dumper gives to every shared object."""
+        roots = self.snapshot.roots
+        is_real = roots.objects >= 0
+        if self.origin.roots_every_shared_object:
+            is_real &= (roots.kinds != RootKind.VM_INTERNAL) | (
+                self.objects.spaces[np.maximum(roots.objects, 0)] == Space.APP
+            )
+        return roots.take(np.flatnonzero(is_real))
 
     @cached_property
     def shapes(self) -> ClassShapes:

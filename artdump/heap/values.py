@@ -1,6 +1,5 @@
 """Reads fields by name, for many objects at once. An index below zero stands for no object."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +20,7 @@ from artdump_parsers.columns import (
 from artdump_parsers.snapshot import Payloads
 from artdump_parsers.value_types import PRIMITIVE_WIDTHS, ValueType
 
+_FLOATING = (ValueType.FLOAT, ValueType.DOUBLE)
 _UNSIGNED = (ValueType.BOOLEAN, ValueType.CHAR)
 
 
@@ -33,9 +33,7 @@ class Numbers(NamedTuple):
 def as_numbers(bits: Ids, value_type: int) -> np.ndarray:
     """The values of a primitive type, in the NumPy type that matches it."""
     width = PRIMITIVE_WIDTHS[ValueType(value_type)]
-    kind = (
-        "f" if value_type in (ValueType.FLOAT, ValueType.DOUBLE) else "u" if value_type in _UNSIGNED else "i"
-    )
+    kind = "f" if value_type in _FLOATING else "u" if value_type in _UNSIGNED else "i"
     return bits.astype(f"u{width}").view(f"{kind}{width}")
 
 
@@ -51,7 +49,7 @@ class Values:
 
     def __init__(self, heap: HeapModel) -> None:
         self._heap, self._classes = heap, heap.classes
-        self._field_by_class = cache(self._find_field)
+        self._fields_by_class: dict[tuple[str, str], Longs] = {}
         classes = heap.classes
         self._field_slots = (classes.slot_counts - classes.own_slot_counts)[
             classes.fields.owners
@@ -80,31 +78,39 @@ class Values:
         found[rows] = targets[starts[objects[rows]] + self._field_slots[fields[rows]]]
         return found
 
-    def numbers(self, objects: Integers, class_name: str, name: str) -> Numbers:
+    def bits(self, objects: Integers, class_name: str, name: str) -> tuple[Ids, Bools]:
+        """Of a primitive field, and where it is known."""
         fields = self._fields(objects, class_name, name)
-        values, is_known = np.zeros(len(objects), np.int64), np.zeros(len(objects), np.bool_)
-        for field in self._classes.declared_fields(class_name, name).tolist():
-            value_type = self._classes.fields.types[field]
-            if value_type != ValueType.OBJECT:
-                rows = np.flatnonzero(fields == field)
-                values[rows] = as_numbers(
-                    self._heap.snapshot.contents.field_bits(objects[rows], field), value_type
-                )
-                is_known[rows] = True
-        return Numbers(values, is_known)
+        bits, is_known = np.zeros(len(objects), np.uint64), np.zeros(len(objects), np.bool_)
+        for field in self._primitive_fields(class_name, name):
+            rows = np.flatnonzero(fields == field)
+            bits[rows], is_known[rows] = self._heap.snapshot.contents.field_bits(objects[rows], field), True
+        return bits, is_known
+
+    def numbers(self, objects: Integers, class_name: str, name: str) -> Numbers:
+        """Of a field that holds a whole number or a boolean."""
+        bits, is_known = self.bits(objects, class_name, name)
+        types = self._classes.fields.types[self._primitive_fields(class_name, name)]
+        if not len(types) or types[0] in _FLOATING:
+            return Numbers(np.zeros(len(objects), np.int64), np.zeros(len(objects), np.bool_))
+        return Numbers(as_numbers(bits, types[0]).astype(np.int64), is_known)
+
+    def _primitive_fields(self, class_name: str, name: str) -> list[int]:
+        rows = self._classes.declared_fields(class_name, name).tolist()
+        return [row for row in rows if self._classes.fields.types[row] != ValueType.OBJECT]
+
+    def static_slots(self, class_name: str, name: str) -> Longs:
+        """Where in `References.targets` the static is, for each class of that name that has it."""
+        classes, statics = self._classes, self._classes.statics
+        if not (is_named := classes.named(class_name)).any():
+            return np.empty(0, np.int64)
+        rows = np.flatnonzero(statics.named(name) & statics.is_slot & is_named[statics.owners])
+        firsts = self._heap.references.starts[classes.objects[statics.owners[rows]]]
+        slots: Longs = firsts + len(classes.head_slots) + slot_ranks(statics)[rows]
+        return slots
 
     def static_references(self, class_name: str, name: str) -> Indexes:
-        """The static's value in each class of that name that has it."""
-        classes, statics = self._classes, self._classes.statics
-        rows = np.flatnonzero(
-            statics.named(name) & statics.is_slot & classes.named(class_name)[statics.owners]
-        )
-        if not len(rows):
-            return np.empty(0, np.int32)
-        starts, targets = self._heap.references
-        slots = len(classes.head_slots) + slot_ranks(statics)[rows]
-        found: Indexes = targets[starts[classes.objects[statics.owners[rows]]] + slots]
-        return found
+        return self._heap.references.targets[self.static_slots(class_name, name)]
 
     def elements(self, array: int) -> Indexes:
         """Empty unless this is an object array."""
@@ -118,7 +124,8 @@ class Values:
         is_string = self.is_instance(strings, STRING)
         arrays = self.references(strings, STRING, "value")
         is_inline = is_string & (self._classes.slot_counts[self._class_of(strings)] == 0)
-        holders = np.where(is_inline, strings, arrays)
+        # Old threads keep their names in bare arrays.
+        holders = np.where(is_inline | self.is_instance(strings, "char[]"), strings, arrays)
         found = self._heap.snapshot.contents.payloads(np.maximum(holders, 0))
         starts, sizes = np.where(holders >= 0, found.starts, UNKNOWN), found.sizes
         # Old strings may share an array, of which each uses a part.
@@ -132,7 +139,7 @@ class Values:
         ).values == 1
 
     def texts(self, strings: Integers) -> list[str | None]:
-        """None for anything but a string whose characters are in the input."""
+        """None for anything but a string, or a char array, whose characters are in the input."""
         found, is_wide = self.characters(strings)
         of_chars = "utf-16-be" if found.big_endian else "utf-16-le"
         encodings = np.select([is_wide, found.types == ValueType.CHAR], ["utf-16-le", of_chars], "latin-1")
@@ -150,7 +157,9 @@ class Values:
     def _fields(self, objects: Integers, class_name: str, name: str) -> Longs:
         """The row in `Classes.fields` for each object, or NULL."""
         is_instance = (objects >= 0) & (self._heap.described_classes(objects) < 0)
-        return np.where(is_instance, self._field_by_class(class_name, name)[self._class_of(objects)], NULL)
+        if (class_name, name) not in self._fields_by_class:
+            self._fields_by_class[class_name, name] = self._find_field(class_name, name)
+        return np.where(is_instance, self._fields_by_class[class_name, name][self._class_of(objects)], NULL)
 
     def _find_field(self, class_name: str, name: str) -> Longs:
         own = np.full(len(self._classes), NULL, np.int64)

@@ -1,27 +1,23 @@
 """The report of `artdump classes`."""
 
+from artdump.report.objects import blank_if_zero, records_of, without_empty_columns
 from artdump.report.views import View
-from artdump.report.wording import (
-    count,
-    counted,
-    flag_word,
-    grid,
-    label,
-    paragraph,
-    rest_note,
-    rows_of,
-    share,
-    size,
-)
+from artdump.report.wording import count, counted, flag_word, label, paragraph, rest_note, share, size
 from artdump.result import Result
+
+TABLE_NAMES = {"class": "classes", "package": "packages", "loader": "loaders"}
 
 
 def _findings(result: Result) -> list[str]:
-    summary = result.summary.iloc[0]
+    summary, table = result.summary.iloc[0], next(iter(result.values()))
     totals = (
-        f"{counted(summary.objects, 'object')} take {size(summary.bytes)}, garbage included."
-        f" There are {counted(summary.classes, 'class', 'classes')}."
+        f"{counted(table.instances.sum(), 'object')} take {size(table.shallow_bytes.sum())},"
+        f" garbage included. There are {counted(summary.classes, 'class', 'classes')}."
     )
+    if "retained_bytes" in table:
+        return [f"{totals} One row's instances may retain another's, so retained sizes do not add up."]
+    if "flags" not in table:
+        return [totals]
     flags = f"Flags are rebuilt in scheme {summary.scheme}{', as a what-if' if summary.what_if else ''}"
     if summary.flags_checked:
         flags += f"; {count(summary.flags_matched)} of the {count(summary.flags_checked)} stored words match"
@@ -29,23 +25,32 @@ def _findings(result: Result) -> list[str]:
 
 
 def _text(result: Result, limit: int) -> list[str]:
-    shown, total_bytes = result.classes.iloc[:limit], result.summary.iloc[0].bytes
+    (name, table), *_ = result.items()
+    by = next(key for key, plural in TABLE_NAMES.items() if plural == name)
+    is_retained, total = "retained_bytes" in table, table.shallow_bytes.sum()
+    has_flags = by == "class" and not is_retained
     rows = [
         [
-            size(each.shallow_bytes),
-            share(each.shallow_bytes, total_bytes),
-            count(each.instances),
-            flag_word(each.flags),
-            label(each.kind),
-            label(each.name),
+            size(each["retained_bytes"]) if is_retained else "",
+            blank_if_zero(each.get("retained_native_bytes", 0)),
+            size(each["shallow_bytes"]),
+            "" if is_retained else share(each["shallow_bytes"], total),
+            count(each["instances"]),
+            count(each["classes"]) if "classes" in each else "",
+            flag_word(each["flags"]) if has_flags else "",
+            label(each["kind"]) if has_flags else "",
+            label(each["name" if by == "class" else by])
+            + (f" {each['id']}" if by == "loader" and each["id"] else ""),
         ]
-        for each in rows_of(shown)
+        for each in records_of(table.iloc[:limit])
     ]
+    headers = ["Retained", "Native", "Bytes", "", "Instances", "Classes", "Flags", "Kind", by.capitalize()]
     return [
         *map(paragraph, _findings(result)),
-        grid(["Bytes", "", "Instances", "Flags", "Kind", "Class"], rows, ">>>><<"),
-        rest_note(len(shown), len(result.classes), "class", "classes"),
+        without_empty_columns(headers, rows, ">>>>>>><<") if rows else "",
+        rest_note(len(rows), len(table), by, name),
     ]
 
 
-CLASSES = View(_text, lead=_findings, csv_table="classes")
+def classes_view(by: str) -> View:
+    return View(_text, lead=_findings, csv_table=TABLE_NAMES[by])

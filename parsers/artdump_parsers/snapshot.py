@@ -70,6 +70,9 @@ class Roots:
     threads: Longs
     frames: Longs
 
+    def take(self, rows: Integers) -> "Roots":
+        return Roots(self.objects[rows], self.kinds[rows], self.threads[rows], self.frames[rows])
+
     @classmethod
     def none(cls) -> "Roots":
         return cls(np.empty(0, np.int32), np.empty(0, np.uint8), np.empty(0, np.int64), np.empty(0, np.int64))
@@ -102,6 +105,13 @@ class Payloads(NamedTuple):
     big_endian: bool
 
 
+class Frame(NamedTuple):
+    class_name: str
+    method: str
+    file: str
+    line: int | None
+
+
 class Contents(Protocol):
     """What is read from the input only on demand."""
 
@@ -112,6 +122,9 @@ class Contents(Protocol):
 
     def payloads(self, objects: Integers) -> Payloads:
         """Any other kind of object has none."""
+
+    def allocation_stack(self, index: int) -> list[Frame]:
+        """Innermost first. Empty unless allocations were being tracked."""
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,11 @@ from artdump_parsers.hprof.instance_data import InstanceData
 from artdump_parsers.hprof.numbers import read_each, read_id
 from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
+from artdump_parsers.hprof.stacks import read_allocation_stack
+from artdump_parsers.hprof.strings import Strings
 from artdump_parsers.id_index import IdIndex, find
 from artdump_parsers.kernels import kernel
-from artdump_parsers.snapshot import MOST_SLOTS, Objects, Payloads, References
+from artdump_parsers.snapshot import MOST_SLOTS, Frame, Objects, Payloads, References
 
 
 class _SlotPlan(NamedTuple):
@@ -53,6 +55,7 @@ class _Ragged(NamedTuple):
 class HprofContents:
     path: str
     dump: Dump
+    strings: Strings
     classes: Classes
     objects: Objects
     offsets: Longs
@@ -82,6 +85,9 @@ class HprofContents:
         types = self.classes.element_types[classes] * ~self.classes.is_object_array[classes]
         starts = np.where(self.dump.data[offsets] == tag.value, offsets + shapes.head_size[tag], UNKNOWN)
         return Payloads(self.dump.data, starts, shapes.widths[types] * lengths, types, big_endian=True)
+
+    def allocation_stack(self, index: int) -> list[Frame]:
+        return read_allocation_stack(self.dump, self.strings, int(self.offsets[index]))
 
     @cached_property
     def invented_by_owner(self) -> Indexes:

@@ -55,7 +55,17 @@ def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:
         classes, index = _with_objects(classes, new_row[rows]), index_ids(objects.ids)
     classes.loaders[: len(rows)] = index.find_all(loader_ids)
     contents = HprofContents(
-        path, dump, classes, objects, offsets, index, instance_data, invented, invented_offsets, owners
+        path,
+        dump,
+        strings,
+        classes,
+        objects,
+        offsets,
+        index,
+        instance_data,
+        invented,
+        invented_offsets,
+        owners,
     )
     return Linked(contents, unreadable, unnamed)
 

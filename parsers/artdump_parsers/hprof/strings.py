@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from artdump_parsers.columns import Ids, Indexes
+from artdump_parsers.columns import Ids, Indexes, Longs
 from artdump_parsers.hprof.outline import Outline
 from artdump_parsers.hprof.records import Tag, records_for
 from artdump_parsers.hprof.shapes import HEADER_SIZE, Dump
@@ -48,7 +48,7 @@ class Strings:
     def class_names(self, class_ids: Ids) -> list[str]:
         """Empty where a class has no name."""
         size = records_for(self._dump.shapes.id_size).bodies[Tag.LOAD_CLASS].sizeof()
-        offsets = self._outline.offsets[self._outline.rows(Tag.LOAD_CLASS, size)]
+        offsets = self.offsets_of(Tag.LOAD_CLASS, size)
         # Snapshots reuse ids, so the last record ahead of this one's end wins.
         is_ahead = offsets < self._snapshot_end
         offsets = np.concatenate([offsets[is_ahead][::-1], offsets[~is_ahead]])
@@ -57,6 +57,9 @@ class Strings:
         name_ids = np.append(self._dump.member(Tag.LOAD_CLASS, "name", offsets[order]), np.uint64(0))
         found = np.maximum(index_ids(loaded_ids[order]).find_all(class_ids), -1)
         return [source_name(name) for name in self.texts(name_ids[found]).to_list()]
+
+    def offsets_of(self, tag: Tag, shortest_body: int) -> Longs:
+        return self._outline.offsets[self._outline.rows(tag, shortest_body)]
 
     def _rows(self, string_ids: Ids) -> Indexes:
         rows = self._index.find_all(string_ids)

@@ -22,7 +22,7 @@ from artdump_parsers.image.field_arrays import FieldRecords
 from artdump_parsers.image.memory import WORD, Memory
 from artdump_parsers.image.natively_held import natively_held
 from artdump_parsers.image.strings import locate_characters, read_strings
-from artdump_parsers.snapshot import Objects, Payloads, References
+from artdump_parsers.snapshot import Frame, Objects, Payloads, References
 from artdump_parsers.value_types import ValueType, width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import Release
@@ -67,6 +67,9 @@ class ImageContents:
         starts[strings], sizes[strings] = characters.offsets, characters.lengths * characters.widths
         types[strings] = np.where(characters.widths == 1, ValueType.BYTE, ValueType.CHAR)
         return Payloads(self.memory.heap.data, starts, sizes, types, big_endian=False)
+
+    def allocation_stack(self, index: int) -> list[Frame]:
+        return []
 
     def references(self) -> References:
         memory = self.memory

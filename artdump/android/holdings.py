@@ -1,0 +1,67 @@
+"""Retention for one heap, with what Android adds to it. Each part is computed when first used."""
+
+from functools import cached_property
+
+import numpy as np
+
+from artdump.android.conventions import CONVENTIONS
+from artdump.android.native_sizes import registered_native_sizes
+from artdump.flags.flagged import FlaggedHeap
+from artdump.heap.values import Values
+from artdump.retention.ahat import ahat_view
+from artdump.retention.graph import Level
+from artdump.retention.owners.tree import FoldedHeap
+from artdump.retention.path_tables import PathWriter
+from artdump.retention.slots import SlotNames
+from artdump.retention.view import Holding, View, graph_of, real_view
+from artdump_parsers.columns import NULL
+
+BITMAP = "android.graphics.Bitmap"
+
+
+class Holdings:
+    def __init__(self, flagged: FlaggedHeap) -> None:
+        self.flagged, self.heap = flagged, flagged.heap
+        self._holdings: dict[tuple[Level, bool], Holding] = {}
+
+    @cached_property
+    def values(self) -> Values:
+        return Values(self.heap)
+
+    @cached_property
+    def names(self) -> SlotNames:
+        return SlotNames(self.heap)
+
+    @cached_property
+    def view(self) -> View:
+        graph = graph_of(self.heap, self.flagged.kinds)
+        # `am dumpheap -b` hangs the bitmaps' pictures from this static, only while it writes the dump.
+        for_the_dump = self.values.static_slots(BITMAP, "dumpData")
+        if (graph.targets[for_the_dump] >= 0).any():
+            graph = graph._replace(targets=np.array(graph.targets))
+            graph.targets[for_the_dump] = NULL
+        return real_view(self.heap, graph, registered_native_sizes(self.values))
+
+    @cached_property
+    def ahat_view(self) -> View:
+        native = registered_native_sizes(self.values, keeps_flag_bit=True)
+        return ahat_view(self.heap, graph_of(self.heap, self.flagged.kinds), native)
+
+    def holding(self, weakest: Level, like_ahat: bool = False) -> Holding:
+        if (weakest, like_ahat) not in self._holdings:
+            # Each is as large as the heap's own tables, so only the newest is kept.
+            self._holdings = {
+                (weakest, like_ahat): Holding(self.ahat_view if like_ahat else self.view, weakest)
+            }
+        return self._holdings[weakest, like_ahat]
+
+    def any_holding(self, like_ahat: bool) -> Holding:
+        """For reachability, which is the same whatever holds."""
+        at_hand = (each for (_, is_like), each in self._holdings.items() if is_like == like_ahat)
+        return next(at_hand, None) or self.holding(Level.SOFT, like_ahat)
+
+    def writer(self, weakest: Level) -> PathWriter:
+        return PathWriter(self.view, self.holding(weakest).paths, self.names, self.values)
+
+    def folded(self, weakest: Level, separates_shared: bool = True) -> FoldedHeap:
+        return FoldedHeap(self.holding(weakest), self.names, CONVENTIONS, separates_shared)

@@ -1,0 +1,59 @@
+"""Finds the objects and classes that a user names."""
+
+import difflib
+import fnmatch
+import re
+
+import numpy as np
+
+from artdump.heap.model import HeapModel
+from artdump_parsers.classes import OBJECT
+from artdump_parsers.columns import Bools
+from artdump_parsers.errors import UsageError
+
+_ID = re.compile(r"@?(0[xX][0-9a-fA-F]+|[0-9]+)")
+
+
+def is_id(what: str | int) -> bool:
+    return not isinstance(what, str) or _ID.fullmatch(what.strip()) is not None
+
+
+def object_with_id(heap: HeapModel, what: str | int) -> int:
+    if not is_id(what):
+        raise UsageError(f"{what!r} is no object id; write one as in 0x12c00000.")
+    text = str(what).strip().lstrip("@").lower()
+    wanted = int(text, 16 if text.startswith("0x") else 10)
+    if 0 <= wanted < 2**64:
+        ids, invented = heap.objects.ids, heap.snapshot.invented.ids
+        row = int(np.searchsorted(ids, np.uint64(wanted)))
+        if row < len(ids) and ids[row] == wanted:
+            return row
+        if len(rows := np.flatnonzero(invented == np.uint64(wanted))):
+            owner = ids[heap.snapshot.invented_owners[rows[0]]]
+            raise UsageError(
+                f"{wanted:#x} is an array that the dump invented for {owner:#x}; ask for that one."
+            )
+    raise UsageError(f"{heap.origin.path}: no object has the id {wanted:#x}. `artdump objects` lists ids.")
+
+
+def matching_classes(heap: HeapModel, pattern: str) -> Bools:
+    """By full name, by name without the package, or by a pattern with * and ?. Subclasses are included."""
+    classes, name = heap.classes, pattern.strip()
+    if "*" in name or "?" in name:
+        glob = re.compile(fnmatch.translate(name.replace("[", "[[]")))
+        matches = np.array([glob.match(each) is not None for each in classes.names], np.bool_)
+    elif not (matches := classes.named(name)).any():
+        matches = np.array([each.endswith(("." + name, "$" + name)) for each in classes.names], np.bool_)
+    # Every class extends Object, and whoever names it means plain objects.
+    return matches | classes.hierarchy.any(matches & ~classes.named(OBJECT))
+
+
+def classes_named(heap: HeapModel, pattern: str) -> Bools:
+    """As `matching_classes`, but there must be one."""
+    matches = matching_classes(heap, pattern)
+    if not matches.any():
+        simple = {each.rpartition(".")[2]: each for each in heap.classes.names}
+        close = difflib.get_close_matches(pattern.rpartition(".")[2], simple, 1)
+        advice = f"Did you mean {simple[close[0]]}?" if close else "If names are obfuscated, give --mapping."
+        raise UsageError(f"{heap.origin.path}: no class is named {pattern}. {advice}")
+    return matches

@@ -1,0 +1,68 @@
+"""The report of `artdump objects`, and words for objects that other reports share."""
+
+from typing import Any
+
+import pandas as pd
+
+from artdump.report.views import View
+from artdump.report.wording import counted, grid, label, paragraph, size
+from artdump.result import Result
+
+
+def described(class_name: Any, represents: Any) -> str:
+    return label(class_name) if pd.isna(represents) else f"class {label(represents)}"
+
+
+def records_of(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """For tables with a column named `class`, which cannot be an attribute."""
+    return table.to_dict("records")
+
+
+def blank_if_zero(number: int) -> str:
+    return size(number) if number else ""
+
+
+def without_empty_columns(headers: list[str], rows: list[list[str]], alignments: str) -> str:
+    kept = [column for column in range(len(headers)) if any(row[column] for row in rows)]
+    picked = [[row[column] for column in kept] for row in (headers, *rows)]
+    return grid(picked[0], picked[1:], "".join(alignments[column] for column in kept))
+
+
+def heap_totals(result: Result) -> list[str]:
+    levels = result.reachability.set_index("reachability")
+    total, native = levels.bytes.sum(), levels.native_bytes.sum()
+    weaker = levels.bytes.drop(["strong", "unreachable"]).sum()
+    parts = [
+        f"{size(levels.bytes['strong'])} is strongly reachable",
+        f"{size(weaker)} more weakly" if weaker else "",
+    ]
+    sentence = (
+        f"Of {counted(levels.objects.sum(), 'object')} and {size(total)}, {', '.join(filter(None, parts))},"
+        f" and {size(levels.bytes['unreachable'])} is unreachable."
+    )
+    return [sentence + (f" Java objects have {size(native)} of native memory registered." if native else "")]
+
+
+def _text(result: Result, limit: int) -> list[str]:
+    rows = [
+        [
+            size(each["retained_bytes"]),
+            blank_if_zero(each["retained_native_bytes"]),
+            size(each["shallow_bytes"]),
+            each["id"],
+            described(each["class"], each["represents"])
+            + ("" if each["reachability"] == "strong" else f" ({each['reachability']})"),
+        ]
+        for each in records_of(result.objects.iloc[:limit])
+    ]
+    more = "--limit N shows more. " if len(result.objects) > limit else ""
+    return [
+        *map(paragraph, heap_totals(result)),
+        without_empty_columns(["Retained", "Native", "Shallow", "Id", "Class"], rows, ">>><<")
+        if rows
+        else "No object matches.",
+        paragraph(f"{more}`artdump path DUMP ID` says why one is alive.") if rows else "",
+    ]
+
+
+OBJECTS = View(_text, lead=heap_totals, csv_table="objects")

@@ -1,0 +1,106 @@
+"""The report of `artdump path`."""
+
+from itertools import groupby
+from typing import Any
+
+import pandas as pd
+
+from artdump.report.objects import described, records_of
+from artdump.report.views import View
+from artdump.report.wording import counted, label, paragraph, rest_note, size
+from artdump.result import Result
+
+_LONGEST_RUN = 3
+_MOST_LINES = 60
+
+
+def root_line(root: Any, thread: Any) -> str:
+    kind = label(root).replace("_", " ").replace("jni", "JNI").replace("vm", "VM")
+    return f"root: {kind}" + ("" if pd.isna(thread) else f", in thread {label(thread)}")
+
+
+def reference_words(step: dict[str, Any]) -> str:
+    reference = label(step["reference"])
+    return (
+        reference
+        if reference.startswith("[")
+        else f" {reference}"
+        if reference.startswith("(")
+        else f".{reference}"
+    )
+
+
+def step_lines(steps: pd.DataFrame) -> list[str]:
+    """A run of one field through one class, as in a linked list, takes three lines."""
+    lines = []
+    for _, alike in groupby(
+        records_of(steps), lambda step: (step["class"], step["represents"], step["reference"])
+    ):
+        run = [
+            f"{step['id']}  {described(step['class'], step['represents'])}"
+            + ("" if pd.isna(step["reference"]) else reference_words(step))
+            + (f"  <- {label(step['note'])}" if pd.notna(step.get("note")) else "")
+            for step in alike
+        ]
+        lines += run if len(run) <= _LONGEST_RUN else [run[0], f"... {len(run) - 2:,} more like it", run[-1]]
+    if len(lines) > _MOST_LINES:
+        half = _MOST_LINES // 2
+        lines[half:-half] = [f"... {len(lines) - _MOST_LINES:,} more lines; --format json has every step"]
+    return lines
+
+
+def cut_lines(cuts: pd.DataFrame) -> list[str]:
+    return [
+        f"{root_line(cut['root'], cut['thread'])}, on {cut['target']} {label(cut['target_class'])}"
+        if pd.isna(cut["id"])
+        else f"{label(cut['via'])}, of {cut['id']}"
+        if pd.notna(cut["via"])
+        else f"{cut['id']}  {described(cut['class'], cut['represents'])}{reference_words(cut)}"
+        for cut in records_of(cuts)
+    ]
+
+
+def indented(title: str, lines: list[str]) -> str:
+    return "\n".join([title, *(f"  {line}" for line in lines)])
+
+
+def _path_block(path: dict[str, Any], steps: pd.DataFrame, is_alone: bool) -> str:
+    subject = (
+        f"{path['id']}, a {label(path['class'])},"
+        if is_alone
+        else f"{counted(path['instances'], 'instance')} ({size(path['shallow_bytes'])})"
+    )
+    verb = "is" if path["instances"] == 1 else "are"
+    if path["reachability"] == "unreachable":
+        return paragraph(f"{subject} {verb} unreachable: garbage that was not collected yet.")
+    strength = (
+        "" if path["reachability"] == "strong" else f" only through a {path['reachability']} reference,"
+    )
+    title = paragraph(
+        f"{subject} {verb} held{strength} by {label(path['owner'])}"
+        + (", such as:" if path["instances"] > 1 else ":")
+    )
+    own = steps[steps.path == path["path"]]
+    return indented(title, [root_line(path["root"], path["thread"]), *step_lines(own)]) if len(own) else title
+
+
+def _text(result: Result, limit: int) -> list[str]:
+    if result.paths.empty:
+        return ["There are no instances."]
+    is_alone = result.paths.instances.sum() == 1
+    shown = records_of(result.paths.iloc[:limit])
+    blocks = [_path_block(path, result.steps, is_alone) for path in shown]
+    blocks.append(rest_note(len(shown), len(result.paths), "path"))
+    if "cuts" in result and len(cuts := result.cuts):
+        what = "this reference" if len(cuts) == 1 else f"all of these {len(cuts):,} references"
+        most = max(limit, _MOST_LINES)
+        blocks.append(
+            indented(f"To free {'it' if is_alone else 'them'}, cut {what}:", cut_lines(cuts.iloc[:most]))
+        )
+        blocks.append(rest_note(most, len(cuts), "reference"))
+    elif "cuts" in result:
+        blocks.append("There is no reference to cut.")
+    return blocks
+
+
+PATHS = View(_text, csv_table="steps", top_rows=5)

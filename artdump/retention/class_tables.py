@@ -1,0 +1,69 @@
+"""The class histogram: by class, package or loader, and with or without retained sizes."""
+
+import numpy as np
+import pandas as pd
+
+from artdump.flags.flagged import FlaggedHeap
+from artdump.flags.tables import class_columns
+from artdump.heap.class_names import package_of
+from artdump.heap.model import HeapModel
+from artdump.result import id_column, text_column
+from artdump.retention.view import Holding, View
+from artdump_parsers.columns import NULL, Integers, Longs
+
+GROUPINGS = ("class", "package", "loader")
+BOOT_LOADER = "(boot)"
+
+
+def histogram(flagged: FlaggedHeap, by: str, view: View | None, holding: Holding | None) -> pd.DataFrame:
+    """`view` is given if objects and sizes are not the heap's own, and `holding` for retained sizes."""
+    heap = flagged.heap
+    instances, sizes = _class_census(view) if view else (each.sum(axis=1) for each in heap.census)
+    if by == "class":
+        groups = np.arange(len(heap.classes))
+        table = class_columns(flagged, groups, flagged.flags)
+    else:
+        groups, table = _class_groups(heap, by)
+        table["classes"] = np.bincount(groups, heap.classes.is_present).astype(np.int64)
+    table["instances"] = np.bincount(groups, instances).astype(np.int64)
+    table["shallow_bytes"] = np.bincount(groups, sizes).astype(np.int64)
+    keys = [table.instances, table.shallow_bytes]
+    if holding:
+        table = table.assign(**_retained_columns(holding, groups))
+        keys.append(table.retained_bytes + table.retained_native_bytes)
+    return table.iloc[np.lexsort([-key.to_numpy() for key in keys])].reset_index(drop=True)
+
+
+def _class_census(view: View) -> tuple[Longs, Longs]:
+    """By class: instances, and their bytes."""
+    count = len(view.heap.classes)
+    return np.bincount(view.objects.classes, minlength=count), np.bincount(
+        view.objects.classes, view.sizes, count
+    ).astype(np.int64)
+
+
+def _retained_columns(holding: Holding, groups: Integers) -> dict[str, Longs]:
+    """By group; `groups` is by class."""
+    view, tree = holding.view, holding.tree
+    java = tree.retained_by_group(holding.retained, view.objects.classes, groups)
+    has_native = len(view.native.objects) > 0
+    native = (
+        tree.retained_by_group(holding.retained_native, view.objects.classes, groups)
+        if has_native
+        else 0 * java
+    )
+    return {"retained_bytes": java, "retained_native_bytes": native}
+
+
+def _class_groups(heap: HeapModel, by: str) -> tuple[Longs, pd.DataFrame]:
+    """Each class's group, and a row that names each group."""
+    if by == "package":
+        groups, packages = pd.factorize(np.array([package_of(name) for name in heap.classes.names], object))
+        return groups, pd.DataFrame({"package": text_column(packages)})
+    loaders, groups = np.unique(heap.classes.loaders, return_inverse=True)
+    names = [
+        heap.classes.names[heap.objects.classes[each]] if each >= 0 else BOOT_LOADER if each == NULL else None
+        for each in loaders.tolist()
+    ]
+    ids = heap.objects.ids[np.maximum(loaders, 0)] * (loaders >= 0)
+    return groups, pd.DataFrame({"id": id_column(ids), "loader": text_column(names)})

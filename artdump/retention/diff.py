@@ -1,0 +1,139 @@
+"""What grew from one dump to the next. Addresses change, so classes and paths are matched by name."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from artdump.heap.class_names import stable_name
+from artdump.result import text_column
+from artdump.retention.owners.ranking import choose_rows
+from artdump.retention.owners.tables import REST_PATH
+from artdump.retention.owners.tree import FoldedHeap, Owner
+from artdump.retention.view import Holding
+from artdump_parsers.columns import Longs
+
+_JAVA, _NATIVE, _INSTANCES = range(3)
+
+
+class Digest(NamedTuple):
+    """All that a comparison needs of one dump, so that the dump itself can be closed."""
+
+    totals: dict[str, object]
+    classes: pd.DataFrame
+    """Instances and bytes of what is held, by stable name."""
+    owners: list[Owner]
+    held: tuple[int, int]
+
+
+def digest(holding: Holding, folded: FoldedHeap, file: str) -> Digest:
+    view = holding.view
+    names, census = view.heap.classes.names, view.heap.census
+    loose = np.flatnonzero(holding.levels > holding.weakest.value)
+    loose_classes = view.objects.classes[loose]
+    by_class = pd.DataFrame(
+        {
+            "instances": census.objects.sum(axis=1) - np.bincount(loose_classes, minlength=len(names)),
+            "bytes": census.bytes.sum(axis=1)
+            - np.bincount(loose_classes, view.sizes[loose], len(names)).astype(np.int64),
+        }
+    )
+    owners, java, native = folded.owners()
+    totals = {
+        "file": file,
+        "objects": len(view.sizes) - len(loose),
+        "bytes": java,
+        "native_bytes": native,
+        "garbage_objects": len(loose),
+        "garbage_bytes": int(view.sizes[loose].sum()),
+    }
+    return Digest(totals, by_class.groupby(list(map(stable_name, names))).sum(), owners, (java, native))
+
+
+def diff_tables(digests: Sequence[Digest]) -> dict[str, pd.DataFrame]:
+    dumps = pd.DataFrame([each.totals for each in digests]).astype({"file": "string"})
+    return {"owners": _owners(digests), "classes": _classes(digests), "dumps": dumps}
+
+
+def _classes(digests: Sequence[Digest]) -> pd.DataFrame:
+    counts, sizes = (
+        pd.concat([each.classes[name] for each in digests], axis=1).fillna(0).astype(np.int64)
+        for name in ("instances", "bytes")
+    )
+    instances, amounts = counts.to_numpy(), sizes.to_numpy()
+    table = pd.DataFrame(
+        {
+            "name": text_column(counts.index),
+            "instances": instances[:, -1],
+            "instances_delta": instances[:, -1] - instances[:, 0],
+            "bytes": amounts[:, -1],
+            "bytes_delta": amounts[:, -1] - amounts[:, 0],
+            "grew_every_time": (np.diff(amounts) > 0).all(axis=1),
+        }
+    )
+    table = table[(table.instances_delta != 0) | (table.bytes_delta != 0)]
+    return table.sort_values(
+        ["grew_every_time", "bytes_delta", "name"], ascending=[False, False, True], ignore_index=True
+    )
+
+
+def _owners(digests: Sequence[Digest]) -> pd.DataFrame:
+    series: dict[Owner, Longs] = {}
+
+    def merged(siblings: Sequence[list[Owner]], parent: Owner | None) -> list[Owner]:
+        """One owner for each key, described as in the last dump that has it."""
+        by_key: dict[str, list[list[Owner]]] = {}
+        for dump, owners in enumerate(siblings):
+            for owner in owners:
+                by_key.setdefault(owner.key, [[] for _ in siblings])[dump].append(owner)
+        found = []
+        for alike in by_key.values():
+            owner = replace(next(each[0] for each in reversed(alike) if each), parent=parent)
+            amounts = [
+                [(one.java_bytes, one.native_bytes, one.instances) for one in each] or [(0, 0, 0)]
+                for each in alike
+            ]
+            series[owner] = np.array([np.sum(each, axis=0) for each in amounts], np.int64)
+            owner.children = merged(
+                [[child for one in each for child in one.children] for each in alike], owner
+            )
+            found.append(owner)
+        return found
+
+    def growth(amounts: Longs) -> int:
+        return int((amounts[-1] - amounts[0]).sum())
+
+    starts = merged([each.owners for each in digests], None)
+    rows = choose_rows(
+        starts, lambda owner: series[owner][:, :_INSTANCES], lambda amounts: abs(growth(amounts))
+    )
+    listed = [
+        (row.owner.path, row.owner.class_name, series[row.owner][:, _INSTANCES], row.amounts) for row in rows
+    ]
+    rest = np.array([each.held for each in digests]) - sum(series[owner][:, :_INSTANCES] for owner in starts)
+    changed = [
+        each
+        for each in [*listed, (REST_PATH, None, np.zeros(len(digests), np.int64), rest)]
+        if (each[3][-1] != each[3][0]).any()
+    ]
+    amounts = np.array([each[3] for each in changed], np.int64).reshape(
+        len(changed), len(digests), _INSTANCES
+    )
+    table = pd.DataFrame(
+        {
+            "path": text_column(each[0] for each in changed),
+            "bytes": amounts[:, -1, _JAVA],
+            "bytes_delta": amounts[:, -1, _JAVA] - amounts[:, 0, _JAVA],
+            "native_bytes": amounts[:, -1, _NATIVE],
+            "native_bytes_delta": amounts[:, -1, _NATIVE] - amounts[:, 0, _NATIVE],
+            "instances_delta": np.array([each[2][-1] - each[2][0] for each in changed], np.int64),
+            "class": text_column(each[1] for each in changed),
+            "grew_every_time": (np.diff(amounts.sum(axis=2)) > 0).all(axis=1),
+        }
+    )
+    order = np.lexsort(
+        (-(table.bytes_delta + table.native_bytes_delta).to_numpy(), ~table.grew_every_time.to_numpy())
+    )
+    return table.iloc[order].reset_index(drop=True)

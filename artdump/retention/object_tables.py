@@ -1,0 +1,99 @@
+"""Tables of objects with what they retain."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from artdump.result import id_column, looked_up, text_column
+from artdump.retention.dominators import TOP
+from artdump.retention.graph import LEVEL_NAMES, Level
+from artdump.retention.view import Holding
+from artdump_parsers.blocks import BLOCK_LENGTH
+from artdump_parsers.columns import Bools, Integers, Longs
+from artdump_parsers.snapshot import Space
+
+SPACE_NAMES = tuple(space.name.lower() for space in Space)
+ROOT_DOMINATOR = "root"
+
+
+@dataclass(frozen=True)
+class Filter:
+    classes: Bools | None = None
+    space: Space | None = None
+    level: Level | None = None
+
+    def admits(self, holding: Holding, objects: Integers) -> Bools:
+        admitted = np.ones(len(objects), np.bool_)
+        if self.classes is not None:
+            admitted &= self.classes[holding.view.objects.classes[objects]]
+        if self.space is not None:
+            admitted &= holding.view.objects.spaces[objects] == self.space.value
+        if self.level is not None:
+            admitted &= holding.levels[objects] == self.level.value
+        return admitted
+
+
+def objects_table(holding: Holding, wanted: Filter, limit: int | None) -> pd.DataFrame:
+    """The held objects by what they retain, and then the others by their own size."""
+    tree, view = holding.tree, holding.view
+    limit = len(view.sizes) if limit is None else limit
+    weights = holding.retained + holding.retained_native if len(view.native.objects) else holding.retained
+    positions = 1 + _heaviest(holding, wanted, tree.objects[1:], weights[1:], limit)
+    loose = (
+        np.flatnonzero(holding.levels > holding.weakest.value) if len(positions) < limit else positions[:0]
+    )
+    loose = loose[_heaviest(holding, wanted, loose, view.sizes[loose], limit - len(positions))]
+    objects = np.concatenate([tree.objects[positions], loose])
+
+    def padded(of_held: Longs) -> Longs:
+        return np.pad(of_held, (0, len(loose)))
+
+    dominators = tree.dominators[positions]
+    table = object_columns(holding, objects)
+    table["dominator"] = id_column(np.pad(view.objects.ids[tree.objects[dominators]], (0, len(loose))))
+    table["dominator"] = table.dominator.mask(np.pad(dominators == TOP, (0, len(loose))), ROOT_DOMINATOR)
+    table["retained_bytes"] = padded(holding.retained[positions])
+    table["retained_native_bytes"] = padded(holding.retained_native[positions])
+    return table
+
+
+def object_columns(holding: Holding, objects: Integers) -> pd.DataFrame:
+    view = holding.view
+    names = view.heap.classes.names
+    return pd.DataFrame(
+        {
+            "id": id_column(view.objects.ids[objects]),
+            "class": looked_up(names, view.objects.classes[objects]),
+            "represents": looked_up(names, view.heap.described_classes(objects)),
+            "space": looked_up(SPACE_NAMES, view.objects.spaces[objects]),
+            "reachability": looked_up(LEVEL_NAMES, holding.levels[objects]),
+            "shallow_bytes": view.sizes[objects],
+            "native_bytes": view.native.of(objects),
+        }
+    )
+
+
+def _heaviest(holding: Holding, wanted: Filter, objects: Integers, weights: Longs, limit: int) -> Longs:
+    """Places in `objects`; of equals, the lowest id first. Works in blocks, so as to need little memory."""
+    best, least = np.empty(0, np.int64), -1
+    step = max(BLOCK_LENGTH, limit)
+    for first in range(0, len(objects) if limit else 0, step):
+        places = first + np.flatnonzero(weights[first : first + step] >= least)
+        best = np.concatenate([best, places[wanted.admits(holding, objects[places])]])
+        best = best[np.lexsort((objects[best], -weights[best]))[:limit]]
+        least = int(weights[best[-1]]) if len(best) == limit else least
+    return best
+
+
+def reachability_table(holding: Holding) -> pd.DataFrame:
+    view, levels = holding.view, holding.levels
+    counts, sizes = np.zeros(len(Level), np.int64), np.zeros(len(Level), np.int64)
+    weaker = np.flatnonzero(levels)
+    np.add.at(counts, levels[weaker], 1)
+    np.add.at(sizes, levels[weaker], view.sizes[weaker])
+    counts[Level.STRONG], sizes[Level.STRONG] = len(levels) - len(weaker), view.sizes.sum() - sizes.sum()
+    native = np.bincount(levels[view.native.objects], view.native.sizes, len(Level)).astype(np.int64)
+    return pd.DataFrame(
+        {"reachability": text_column(LEVEL_NAMES), "objects": counts, "bytes": sizes, "native_bytes": native}
+    )

@@ -1,0 +1,85 @@
+"""Which classes are libraries and which are collections, and so how a reference reads in a path."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump.heap.model import HeapModel
+from artdump.retention.slots import FIRST_FIELD, Member, SlotNames
+from artdump_parsers.classes import STRING, Role
+from artdump_parsers.columns import Bools, Bytes
+
+
+class Step(IntEnum):
+    """What following a reference adds to a path."""
+
+    NAMED = 0
+    PLUMBING = 1
+    """A field of a collection: nothing, if it leads to more of the collection."""
+    ELEMENTS = 2
+    KEYS = 3
+    VALUES = 4
+    STATIC = 5
+    """A path starts afresh."""
+    NOTHING = 6
+
+
+MARKERS = {Step.ELEMENTS: "[]", Step.KEYS: "[keys]", Step.VALUES: "[values]"}
+
+_PAYLOADS = {
+    Step.KEYS: ("key", "k"),
+    Step.VALUES: ("value", "val", "v"),
+    Step.ELEMENTS: ("item", "element", "data", "e"),
+}
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """Each pattern is matched at the start of a class's name."""
+
+    libraries: re.Pattern[str]
+    collections: re.Pattern[str]
+    """Those nested in one of them, such as its nodes, are its internals."""
+
+
+class Folding(NamedTuple):
+    steps: Bytes
+    """By member."""
+    is_container: Bools
+    """By class: an array, a collection or a part of one."""
+    is_internal: Bools
+    is_generic: Bools
+    """By class: its name says nothing of what an instance is for."""
+
+
+def library_classes(heap: HeapModel, conventions: Conventions) -> Bools:
+    return np.array([conventions.libraries.match(name) is not None for name in heap.classes.names], np.bool_)
+
+
+def folding_for(heap: HeapModel, names: SlotNames, conventions: Conventions) -> Folding:
+    classes, fields = heap.classes, heap.classes.fields
+    is_collection = np.array(
+        [conventions.collections.match(name) is not None for name in classes.names], np.bool_
+    )
+    is_collection &= ~classes.is_array
+    is_internal = np.zeros(len(classes), np.bool_)
+    for row in np.flatnonzero(is_collection).tolist():
+        is_internal[row] = (
+            re.search(r"\$\w*(Node|Entry|Link|Bin|Segment|Index)$", classes.names[row]) is not None
+        )
+    is_internal = classes.hierarchy.any(is_internal)
+
+    of_fields = np.where(is_collection[fields.owners], Step.PLUMBING, Step.NAMED)
+    for step, field_names in _PAYLOADS.items():
+        for name in field_names:
+            of_fields[fields.named(name) & is_internal[fields.owners] & is_collection[fields.owners]] = step
+    of_fields[classes.named(STRING)[fields.owners]] = Step.NOTHING
+    steps = np.full(names.member_count, Step.NOTHING, np.uint8)
+    steps[Member.ELEMENT] = Step.ELEMENTS
+    steps[FIRST_FIELD : names.first_static] = of_fields
+    steps[names.first_static :] = np.where(classes.statics.roles == Role.DECLARED, Step.STATIC, Step.NOTHING)
+    is_container = classes.hierarchy.any(is_collection) | classes.is_array
+    return Folding(steps, is_container, is_internal, is_collection | classes.is_array | classes.named(STRING))

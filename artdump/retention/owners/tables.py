@@ -1,0 +1,42 @@
+"""The table of owners."""
+
+import numpy as np
+import pandas as pd
+
+from artdump.result import nullable, text_column
+from artdump.retention.owners.ranking import choose_rows
+from artdump.retention.owners.tree import FoldedHeap, Owner
+from artdump_parsers.columns import UNKNOWN, Longs
+
+REST_PATH = "(smaller owners)"
+
+
+def owners_table(folded: FoldedHeap) -> pd.DataFrame:
+    starts, *totals = folded.owners()
+    rows = choose_rows(starts, _bytes_of, lambda amounts: int(amounts.sum()))
+    owners: list[Owner | None] = [row.owner for row in rows]
+    amounts = [row.amounts for row in rows]
+    if (rest := np.array(totals) - sum(map(_bytes_of, starts))).any():
+        owners.append(None)
+        amounts.append(rest)
+    java, native = np.array(amounts, np.int64).reshape(-1, 2).T
+    return pd.DataFrame(
+        {
+            "path": text_column(each.path if each else REST_PATH for each in owners),
+            "retained_bytes": java,
+            "native_bytes": native,
+            "instances": nullable([each.instances if each else UNKNOWN for each in owners]),
+            "class": text_column(each.class_name if each else None for each in owners),
+            "mixed": np.array([not (each and each.is_one_class) for each in owners], np.bool_),
+            "shared_by": text_column(map(sharers_of, owners)),
+        }
+    )
+
+
+def sharers_of(owner: Owner | None) -> str | None:
+    start = owner and owner.shared_start
+    return "; ".join(start.sharers) if start else None
+
+
+def _bytes_of(owner: Owner) -> Longs:
+    return np.array([owner.java_bytes, owner.native_bytes], np.int64)

@@ -1,0 +1,287 @@
+"""The heaviest paths of a heap, with their names."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump.heap.class_names import simple_name, stable_name
+from artdump.retention.owners import trie
+from artdump.retention.owners.conventions import MARKERS, Conventions, Step, folding_for, library_classes
+from artdump.retention.slots import SlotNames
+from artdump.retention.view import Holding
+from artdump_parsers import progress
+from artdump_parsers.classes import STRING
+from artdump_parsers.columns import NULL, Bools, Indexes, Integers, Longs
+from artdump_parsers.snapshot import RootKind
+
+ARROW = " → "
+CLASSES_PATH = "(class objects)"
+_MOST_NAMED = 5000
+_MOST_WAYS = 1 << 17
+_NAMED_SHARERS = 3
+
+_ROOT_WORDS = {
+    RootKind.JNI_GLOBAL: "JNI global",
+    RootKind.JNI_LOCAL: "JNI local",
+    RootKind.JAVA_FRAME: "local variable",
+    RootKind.THREAD_OBJECT: "thread",
+    RootKind.VM_INTERNAL: "VM",
+    RootKind.JNI_MONITOR: "JNI monitor",
+    RootKind.UNKNOWN: "root",
+}
+
+
+def root_words(kind: int) -> str:
+    return _ROOT_WORDS.get(RootKind(kind), RootKind(kind).name.lower().replace("_", " "))
+
+
+class Link(Enum):
+    START = "a static, a root, or the class objects"
+    FIELD = "a field"
+    MARKER = "a collection's elements, keys or values"
+    SHARED = "objects that several paths hold"
+
+
+class Way(NamedTuple):
+    text: str
+    is_own_code: bool
+
+
+@dataclass(eq=False)
+class Owner:
+    """A path. Its bytes include those of every longer one."""
+
+    parent: "Owner | None"
+    link: Link
+    word: str
+    key: str
+    """Tells it from its siblings, and is the same in another dump of the app."""
+    is_own_code: bool
+    java_bytes: int
+    native_bytes: int
+    instances: int
+    """Those that the path's last step leads to."""
+    class_name: str
+    """Of the heaviest of them."""
+    is_one_class: bool
+    is_leaf: bool
+    """Whether those are strings or primitive arrays."""
+    sharers: list[str] = field(default_factory=list)
+    children: list["Owner"] = field(default_factory=list)
+
+    @property
+    def path(self) -> str:
+        is_bare = self.parent is None and self.link is Link.SHARED
+        return self.word if is_bare else self._start
+
+    @property
+    def _start(self) -> str:
+        word = f"({self.word})" if self.link is Link.SHARED else self.word
+        return self.parent._start + ARROW + word if self.parent else word
+
+    @property
+    def shared_start(self) -> "Owner | None":
+        """The last shared objects on this path."""
+        return self if self.link is Link.SHARED else self.parent and self.parent.shared_start
+
+
+class FoldedHeap:
+    """Every held object's place in the tree of paths."""
+
+    def __init__(
+        self, holding: Holding, names: SlotNames, conventions: Conventions, separates_shared: bool = True
+    ) -> None:
+        self._holding, self._names, self._conventions = holding, names, conventions
+        view, search = holding.view, holding.paths
+        self._classes = view.heap.classes
+        self._heap = trie.Heap(
+            view.graph, names.table, folding_for(view.heap, names, conventions), holding.weakest.value
+        )
+        root_kinds = np.zeros(len(view.sizes), np.uint8)
+        root_kinds[search.adopted] = 1 + RootKind.VM_INTERNAL
+        root_kinds[view.roots.objects[::-1]] = 1 + view.roots.kinds[::-1]
+        order = search.order[: np.count_nonzero(search.levels <= holding.weakest.value)]
+        self._paths = trie.Paths(order, search.parents, search.slots, root_kinds)
+
+        with progress.stage("Folding paths"):
+            self._shared_under = nothing = np.empty(0, np.int32)
+            self._trie, self.nodes, self._is_entry = self._fold(nothing, nothing)
+            if separates_shared:
+                self._shared_under = np.full(len(self.nodes), NULL, np.int32)
+                trie.find_shared(
+                    self._heap, self._paths, self._dominance, self._trie, self.nodes, self._shared_under
+                )
+                self._trie, self.nodes, self._is_entry = self._fold(self._shared_under, self.nodes)
+
+    def path_of(self, node: int) -> str:
+        """In the tree that keeps shared objects apart, one of their paths begins with their class."""
+        words = []
+        while node != trie.ROOT:
+            words.append(self._word(int(self._trie.labels[node])))
+            node = trie.ROOT if self._trie.labels[node] >= trie.SHARED else int(self._trie.parents[node])
+        return ARROW.join(reversed(words))
+
+    def owners(self) -> tuple[list[Owner], int, int]:
+        """The paths that start the heaviest ones, and the Java and native bytes of all that is held."""
+        view, count = self._holding.view, int(self._trie.length[0])
+        native = view.native
+        java = self._rolled_up(np.bincount(self.nodes + 1, view.sizes, count + 1)[1:])
+        natives = self._rolled_up(np.bincount(self.nodes[native.objects] + 1, native.sizes, count + 1)[1:])
+        # A parent is at least as heavy as its child and has a lower number, so it is never left out.
+        weights = java + natives
+        kept = np.sort(np.argsort(-weights[1:], kind="stable")[:_MOST_NAMED] + 1)
+        kept = kept[weights[kept] > 0]
+        instances, class_rows, is_one_class = self._contents(kept)
+        sharers = self._sharers(kept)
+
+        classes, named = self._classes, dict[int, Owner]()
+        is_leaf = (classes.is_array & ~classes.is_object_array) | classes.named(STRING)
+        for row, node in enumerate(kept.tolist()):
+            parent, label = named.get(int(self._trie.parents[node])), int(self._trie.labels[node])
+            # The app's own fields first, then the most frequent.
+            ways = sorted(sharers[node], key=lambda way: (not way.is_own_code, -sharers[node][way], way.text))
+            texts = list(dict.fromkeys(way.text for way in ways))
+            link, word, key = self._describe(label, parent is None, texts)
+            is_own_code = self._is_own_code(label) or any(way.is_own_code for way in ways[:1])
+            amounts = int(java[node]), int(natives[node]), int(instances[row])
+            contents = (
+                stable_name(classes.names[class_rows[row]]),
+                bool(is_one_class[row]),
+                bool(is_leaf[class_rows[row]]),
+            )
+            named[node] = Owner(parent, link, word, key, is_own_code, *amounts, *contents, texts)
+            if parent:
+                parent.children.append(named[node])
+        return (
+            [owner for owner in named.values() if owner.parent is None],
+            int(java[trie.ROOT]),
+            int(natives[trie.ROOT]),
+        )
+
+    @cached_property
+    def _dominance(self) -> trie.Dominance:
+        tree = self._holding.tree
+        return trie.Dominance(tree.positions, tree.objects, tree.dominators, *tree.spans)
+
+    @cached_property
+    def _is_library(self) -> Bools:
+        return library_classes(self._holding.view.heap, self._conventions)
+
+    def _fold(self, shared_under: Indexes, first_nodes: Indexes) -> tuple[trie.Trie, Indexes, Bools]:
+        count = len(self._holding.view.sizes)
+        folded = trie.new_trie(count + 1), np.full(count, NULL, np.int32), np.zeros(count, np.bool_)
+        trie.fold(self._heap, self._paths, shared_under, first_nodes, *folded)
+        return folded
+
+    def _rolled_up(self, own: np.ndarray) -> Longs:
+        totals = own.astype(np.int64)
+        depths = self._trie.depths[: len(totals)]
+        for depth in range(int(depths.max()), 0, -1):
+            nodes = np.flatnonzero(depths == depth)
+            np.add.at(totals, self._trie.parents[nodes], totals[nodes])
+        return totals
+
+    def _row_of_objects(self, kept: Integers) -> Indexes:
+        rows = np.full(int(self._trie.length[0]) + 1, NULL, np.int32)
+        rows[kept] = np.arange(len(kept))
+        return rows[self.nodes]
+
+    def _contents(self, kept: Longs) -> tuple[Longs, Longs, Bools]:
+        """By kept node: how many objects its label leads to, their heaviest's class, and if all have it."""
+        holding = self._holding
+        counts, heaviest = np.zeros(len(kept), np.int64), np.full(len(kept), -1, np.int64)
+        class_rows, is_mixed = np.zeros(len(kept), np.int64), np.zeros(len(kept), np.bool_)
+        weights = (
+            holding.retained + holding.retained_native
+            if len(holding.view.native.objects)
+            else holding.retained
+        )
+        trie.survey(
+            self._row_of_objects(kept),
+            self._is_entry,
+            self._heap.graph.class_of,
+            holding.tree.positions,
+            weights,
+            counts,
+            heaviest,
+            class_rows,
+            is_mixed,
+        )
+        return counts, class_rows, ~is_mixed
+
+    def _sharers(self, kept: Longs) -> dict[int, Counter[Way]]:
+        """For each kept node of shared objects: how often each path holds them."""
+        found: dict[int, Counter[Way]] = defaultdict(Counter)
+        wanted = kept[self._trie.labels[kept] >= trie.SHARED]
+        if len(wanted):
+            is_listed = (self._shared_under >= 0) & (self._row_of_objects(wanted) >= 0)
+            ways = trie.new_trie(_MOST_WAYS)
+            counts = np.zeros(len(ways.parents), np.int64)
+            trie.list_sharers(self._heap, self._paths, self._dominance, self.nodes, is_listed, ways, counts)
+            ends = np.flatnonzero(ways.depths == trie.PARTS_OF_A_WAY)
+            parts = (
+                ways.labels[np.stack([ways.parents[ways.parents[ends]], ways.parents[ends], ends])]
+                - trie.ROOTED
+                - 1
+            )
+            for shared, node, label, count in zip(*parts.tolist(), counts[ends].tolist(), strict=True):
+                # Shared objects that hold each other are no owners.
+                if label >= 0 or node != shared:
+                    found[shared][
+                        self._way(node, label, is_nested=self._trie.parents[shared] != trie.ROOT)
+                    ] += count
+        return found
+
+    def _way(self, node: int, label: int, is_nested: bool) -> Way:
+        """A whole path; but within an owner or other shared objects, only the last field and its class."""
+        labels = [label] if label >= 0 else []
+        while node != trie.ROOT and not (labels and labels[-1] >= trie.SHARED):
+            labels.append(int(self._trie.labels[node]))
+            node = int(self._trie.parents[node])
+        last = next(place for place, each in enumerate(labels) if not trie.MARKER <= each < trie.ROOTED)
+        words = [self._word(each) for each in labels]
+        if is_nested or labels[-1] >= trie.SHARED:
+            is_field = 0 <= labels[last] < trie.MARKER
+            words[last:] = [self._names.qualified_name(labels[last]) if is_field else words[last]]
+        return Way(ARROW.join(reversed(words)), self._is_own_code(labels[last]))
+
+    def _class_of(self, label: int) -> int:
+        """The class that declares a field, or that a root or shared objects have."""
+        if label < 0 or trie.MARKER <= label < trie.ROOTED:
+            return NULL
+        return self._names.declaring_class(label) if label < trie.MARKER else label % trie.CLASS_SPAN
+
+    def _is_own_code(self, label: int) -> bool:
+        return self._class_of(label) >= 0 and not self._is_library[self._class_of(label)]
+
+    def _word(self, label: int) -> str:
+        if label < 0:
+            return CLASSES_PATH
+        if label < trie.MARKER:
+            is_static = label >= self._names.first_static
+            return self._names.qualified_name(label) if is_static else self._names.name(label)
+        if label < trie.ROOTED:
+            return MARKERS[Step(label - trie.MARKER)]
+        name = simple_name(self._classes.names[label % trie.CLASS_SPAN])
+        return (
+            name
+            if label >= trie.SHARED
+            else f"({root_words((label - trie.ROOTED) // trie.CLASS_SPAN)}) {name}"
+        )
+
+    def _describe(self, label: int, is_start: bool, sharers: list[str]) -> tuple[Link, str, str]:
+        """A node's link, word and key."""
+        word, row = self._word(label), self._class_of(label)
+        if row < 0:
+            return Link.START if is_start else Link.MARKER, word, word
+        class_name = stable_name(self._classes.names[row])
+        if label < trie.SHARED:
+            return Link.START if is_start else Link.FIELD, word, f"{class_name} {word}"
+        more = f" and {len(sharers) - _NAMED_SHARERS:,} more" if len(sharers) > _NAMED_SHARERS else ""
+        word = f"{word} shared by {', '.join(sharers[:_NAMED_SHARERS]) or 'one another'}{more}"
+        place = min(sharers, default="") if self._heap.folding.is_generic[row] else ""
+        return Link.SHARED, word, f"shared {class_name} {place}"

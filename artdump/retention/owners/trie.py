@@ -1,0 +1,265 @@
+"""Folds every held object into a tree of paths, in compiled code.
+
+An object's path is its shortest one, with collection internals, chains and recursion folded away. It is
+shared if something that it does not dominate holds it by another path; it then starts a branch of its own,
+under its dominator's. So that takes two rounds: one to have paths to compare, and one to move what is shared.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump.retention.graph import Graph, level_of, slot_count, target_of
+from artdump.retention.owners.conventions import Folding, Step
+from artdump.retention.slots import SlotTable, described_class, member_of
+from artdump_parsers.columns import NULL, Bools, Bytes, Indexes, Longs
+from artdump_parsers.kernels import helper, kernel
+
+ROOT = 0
+CLASSES = 1
+"""The node of all class objects, and of what the runtime keeps for them."""
+
+_DEEPEST = 32
+_MOST_NODES = 1 << 21
+_FOLDED = -1
+
+# A label is a member's number, or one of these, or one of these plus a number.
+MARKER = 1 << 58
+"""Plus a Step."""
+ROOTED = 1 << 59
+"""Plus a root's kind times CLASS_SPAN, plus the object's class."""
+SHARED = 1 << 60
+"""Plus the objects' class; for a generic class, also their first path's node times CLASS_SPAN."""
+CLASS_SPAN = 1 << 32
+
+PARTS_OF_A_WAY = 3
+
+
+class Trie(NamedTuple):
+    """Also a hash table, in which a node and a label lead to a child or, for recursion, to an ancestor."""
+
+    length: Longs
+    """The nodes in use, and the table's entries."""
+    parents: Indexes
+    labels: Longs
+    depths: Bytes
+    entry_nodes: Indexes
+    """One more than the node, so that 0 is free."""
+    entry_labels: Longs
+    entry_results: Indexes
+
+
+class Paths(NamedTuple):
+    """The shortest paths, and by object the kind of root that it is, plus one."""
+
+    order: Indexes
+    parents: Indexes
+    slots: Indexes
+    root_kinds: Bytes
+
+
+class Dominance(NamedTuple):
+    positions: Indexes
+    objects: Indexes
+    dominators: Indexes
+    firsts: Indexes
+    ends: Indexes
+
+
+class Heap(NamedTuple):
+    graph: Graph
+    table: SlotTable
+    folding: Folding
+    weakest: int
+
+
+def new_trie(most_entries: int) -> Trie:
+    nodes = min(most_entries + 2, _MOST_NODES)
+    entries = 2 << nodes.bit_length()
+    trie = Trie(
+        np.array([2, 0]),
+        np.zeros(nodes, np.int32),
+        np.zeros(nodes, np.int64),
+        np.zeros(nodes, np.uint8),
+        np.zeros(entries, np.int32),
+        np.empty(entries, np.int64),
+        np.empty(entries, np.int32),
+    )
+    trie.labels[: CLASSES + 1], trie.depths[CLASSES] = _FOLDED, 1
+    return trie
+
+
+@helper
+def _entry(trie: Trie, node: int, label: int) -> int:
+    """The place of this pair in the table, or the free one that it would get."""
+    mixed = (np.uint64(label) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(node)) * np.uint64(
+        0xD6E8FEB86659FD93
+    )
+    place = np.int64(mixed >> np.uint64(33)) & (len(trie.entry_nodes) - 1)
+    while trie.entry_nodes[place] and (
+        trie.entry_nodes[place] != node + 1 or trie.entry_labels[place] != label
+    ):
+        place = (place + 1) & (len(trie.entry_nodes) - 1)
+    return place  # type: ignore[return-value]
+
+
+@helper
+def _child(trie: Trie, node: int, label: int) -> int:
+    """Past the limits of depth and size, a child is folded into its parent."""
+    if label == _FOLDED:
+        return node
+    place = _entry(trie, node, label)
+    if trie.entry_nodes[place]:
+        return trie.entry_results[place]  # type: ignore[no-any-return]
+    if trie.length[1] + 2 >= len(trie.parents):
+        return node
+    # A field that is already on the path is recursion, as in a tree of views.
+    found = node if label < MARKER else ROOT
+    while found != ROOT and trie.labels[found] != label:
+        found = ROOT if trie.labels[found] >= SHARED else trie.parents[found]
+    if found == ROOT and trie.depths[node] >= _DEEPEST:
+        found = node
+    elif found == ROOT:
+        found = trie.length[0]
+        trie.length[0] += 1
+        trie.parents[found], trie.labels[found], trie.depths[found] = node, label, trie.depths[node] + 1
+    trie.entry_nodes[place], trie.entry_labels[place], trie.entry_results[place] = node + 1, label, found
+    trie.length[1] += 1
+    return found
+
+
+@helper
+def _step(heap: Heap, nodes: Indexes, holder: int, slot: int, target: int) -> tuple[int, int]:
+    """The node from which a reference leads on, and its label."""
+    member = member_of(heap.table, holder, slot)
+    step, held = heap.folding.steps[member], heap.graph.class_of[target]
+    if step == Step.STATIC.value:
+        return ROOT, member
+    label = member
+    if step == Step.NOTHING.value or (step == Step.PLUMBING.value and heap.folding.is_container[held]):
+        label = _FOLDED
+    elif step >= Step.ELEMENTS.value:
+        label = _FOLDED if heap.folding.is_internal[held] or nodes[holder] == CLASSES else MARKER + step
+    elif held == heap.graph.class_of[holder]:
+        label = _FOLDED
+    return nodes[holder], label
+
+
+@helper
+def _root_label(heap: Heap, paths: Paths, target: int) -> int:
+    return ROOTED + (np.int64(paths.root_kinds[target]) - 1) * CLASS_SPAN + heap.graph.class_of[target]  # type: ignore[no-any-return]
+
+
+@kernel
+def fold(
+    heap: Heap,
+    paths: Paths,
+    shared_under: Indexes,
+    first_nodes: Indexes,
+    trie: Trie,
+    nodes: Indexes,
+    is_entry: Bools,
+) -> None:
+    """Gives each object its node, and says whether it is one that the node's label leads to.
+
+    In the second round, `shared_under` has each shared object's dominator, or itself if it has none.
+    """
+    for target in paths.order:
+        holder, held = paths.parents[target], heap.graph.class_of[target]
+        if described_class(heap.table, target) >= 0:
+            nodes[target], is_entry[target] = CLASSES, True
+            continue
+        if len(shared_under) and shared_under[target] >= 0:
+            dominator = shared_under[target]
+            node = ROOT if dominator == target or nodes[dominator] == CLASSES else nodes[dominator]
+            label = SHARED + held + (first_nodes[target] * CLASS_SPAN if heap.folding.is_generic[held] else 0)
+        elif holder < 0:
+            node, label = ROOT, _root_label(heap, paths, target)
+        else:
+            node, label = _step(heap, nodes, holder, paths.slots[target], target)
+        nodes[target] = _child(trie, node, label)
+        is_chained = label == _FOLDED and held == heap.graph.class_of[holder] and is_entry[holder]
+        is_entry[target] = is_chained or (label != _FOLDED and trie.labels[nodes[target]] == label)
+
+
+@helper
+def _dominates(tree: Dominance, one: int, other: int) -> bool:
+    position = tree.positions[one]
+    return tree.firsts[position] <= tree.firsts[tree.positions[other]] < tree.ends[position]  # type: ignore[no-any-return]
+
+
+@kernel
+def find_shared(
+    heap: Heap, paths: Paths, tree: Dominance, trie: Trie, nodes: Indexes, shared_under: Indexes
+) -> None:
+    graph = heap.graph
+    for holder in range(len(nodes)):
+        for slot in range(slot_count(graph, holder) if nodes[holder] >= 0 else 0):
+            target = target_of(graph, holder, slot)
+            if target < 0 or level_of(graph, holder, slot) > heap.weakest:
+                continue
+            is_on_path = paths.parents[target] == holder and paths.slots[target] == slot
+            if is_on_path or shared_under[target] >= 0 or described_class(heap.table, target) >= 0:
+                continue
+            own = nodes[target]
+            node, label = _step(heap, nodes, holder, slot, target)
+            if label != _FOLDED:
+                place = _entry(trie, node, label)
+                node = trie.entry_results[place] if trie.entry_nodes[place] else NULL
+            if node == own or _dominates(tree, target, holder):
+                continue
+            # Whatever dominates it within its own node, or its own collection, owns it.
+            dominator = tree.objects[tree.dominators[tree.positions[target]]]
+            above = NULL if dominator < 0 else nodes[dominator]
+            if above != own and not (MARKER <= trie.labels[own] < ROOTED and above == trie.parents[own]):
+                shared_under[target] = target if dominator < 0 else dominator
+
+
+@kernel
+def list_sharers(
+    heap: Heap, paths: Paths, tree: Dominance, nodes: Indexes, is_listed: Bools, ways: Trie, counts: Longs
+) -> None:
+    """Counts, for the objects that `is_listed`, each way in which they are held.
+
+    A way is three levels of `ways`: their node, the holder's node, and the label. All are offset by ROOTED,
+    which keeps them from being taken for recursion.
+    """
+    graph = heap.graph
+    for holder in range(len(nodes)):
+        # Slot -1 stands for being a root.
+        for slot in range(-1, slot_count(graph, holder) if nodes[holder] >= 0 else -1):
+            target = holder if slot < 0 else target_of(graph, holder, slot)
+            if target < 0 or not is_listed[target]:
+                continue
+            if slot < 0 and paths.root_kinds[target]:
+                node, label = ROOT, _root_label(heap, paths, target)
+            elif slot < 0 or level_of(graph, holder, slot) > heap.weakest or _dominates(tree, target, holder):
+                continue
+            else:
+                node, label = _step(heap, nodes, holder, slot, target)
+            way = ROOT
+            for part in (np.int64(nodes[target]), np.int64(node), np.int64(label)):
+                way = _child(ways, way, ROOTED + 1 + part)  # type: ignore[arg-type]
+            counts[way] += 1
+
+
+@kernel
+def survey(
+    rows: Indexes,
+    is_entry: Bools,
+    class_of: Indexes,
+    positions: Indexes,
+    retained: Longs,
+    counts: Longs,
+    heaviest: Longs,
+    classes: Longs,
+    is_mixed: Bools,
+) -> None:
+    """For each row of entries: their count, the class of the heaviest, and whether any has another."""
+    for target in range(len(rows)):
+        row = rows[target]
+        if row >= 0 and is_entry[target]:
+            is_mixed[row] |= counts[row] > 0 and classes[row] != class_of[target]
+            counts[row] += 1
+            if retained[positions[target]] > heaviest[row]:
+                heaviest[row], classes[row] = retained[positions[target]], class_of[target]

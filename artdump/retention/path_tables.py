@@ -1,0 +1,168 @@
+"""Tables that say why objects are alive: their shortest paths, and the references to cut."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from artdump.heap.class_names import simple_name
+from artdump.heap.values import Values
+from artdump.result import id_column, looked_up, nullable, text_column
+from artdump.retention.cuts import Cut, Rules, smallest_cut
+from artdump.retention.graph import LEVEL_NAMES, Level
+from artdump.retention.owners.tree import ARROW, FoldedHeap, root_words
+from artdump.retention.search import Search
+from artdump.retention.slots import SlotNames
+from artdump.retention.view import View
+from artdump_parsers.classes import CLASS, CLASS_LOADER
+from artdump_parsers.columns import NULL, UNKNOWN, Bools, Indexes, Integers, Longs
+from artdump_parsers.snapshot import RootKind
+
+ROOT_KIND_NAMES = tuple(kind.name.lower() for kind in RootKind)
+_THREAD = "java.lang.Thread"
+_MOST_TRACED = 200
+_STEPS_IN_A_SUMMARY = 12
+
+
+class PathWriter:
+    """Puts one search's paths into words."""
+
+    def __init__(self, view: View, search: Search, names: SlotNames, values: Values) -> None:
+        self.view, self.search, self.names, self._values = view, search, names, values
+        objects, firsts = np.unique(view.roots.objects, return_index=True)
+        self._first_root_record = pd.Series(firsts, objects)
+
+    def root_records(self, roots: Integers) -> Longs:
+        """Each root's most telling record among the view's; NULL for an image object that nothing holds."""
+        return self._first_root_record.reindex(roots, fill_value=NULL).to_numpy(np.int64)
+
+    def root_columns(self, records: Integers) -> dict[str, object]:
+        roots = self.view.roots
+        kinds = np.append(roots.kinds, RootKind.VM_INTERNAL)[records]
+        serials = np.append(roots.threads, UNKNOWN)[records].tolist()
+        threads = np.flatnonzero((roots.kinds == RootKind.THREAD_OBJECT) & np.isin(roots.threads, serials))
+        texts = self._values.texts(self._values.references(roots.objects[threads], _THREAD, "name"))
+        names = dict(zip(roots.threads[threads].tolist(), texts, strict=True))
+        return {
+            "root": looked_up(ROOT_KIND_NAMES, kinds),
+            "thread": text_column(
+                None if each == UNKNOWN else names.get(each) or f"#{each}" for each in serials
+            ),
+        }
+
+    def steps(self, paths: Sequence[Indexes]) -> pd.DataFrame:
+        """A row for each object on each path, with the reference by which it holds the next."""
+        objects = np.concatenate([np.empty(0, np.int32), *paths])
+        numbers = np.repeat(np.arange(1, len(paths) + 1), [len(each) for each in paths])
+        holders = np.flatnonzero(numbers[:-1] == numbers[1:])
+        table = self.reference_columns(objects, holders, self.search.slots[objects[holders + 1]])
+        table.insert(0, "path", numbers)
+        table.insert(1, "step", np.arange(len(objects)) - np.searchsorted(numbers, numbers))
+        return table
+
+    def reference_columns(self, objects: Integers, holders: Integers, slots: Integers) -> pd.DataFrame:
+        """`holders` are the places in `objects` that have a slot."""
+        heap = self.view.heap
+        references, declaring = np.full(len(objects), None, object), np.full(len(objects), NULL)
+        references[holders] = self.names.texts(objects[holders], slots)
+        declaring[holders] = self.names.declaring_classes(self.names.members(objects[holders], slots))
+        is_object = objects >= 0
+        return pd.DataFrame(
+            {
+                "id": id_column(heap.objects.ids[np.maximum(objects, 0)] * is_object),
+                "class": looked_up(
+                    heap.classes.names,
+                    np.where(is_object, heap.objects.classes[np.maximum(objects, 0)], NULL),
+                ),
+                "represents": looked_up(heap.classes.names, heap.described_classes(objects)),
+                "reference": text_column(references),
+                "declared_in": looked_up(heap.classes.names, declaring),
+            }
+        )
+
+    def summary(self, holder: int, slot: int) -> str:
+        """One line, from the last static or the root to this slot."""
+        heap, path = self.view.heap, self.search.path_to(holder)
+        slots = np.append(self.search.slots[path[1:]], slot)
+        described = heap.described_classes(path)
+        start = int(np.flatnonzero(described >= 0).max(initial=0))
+        words = self.names.texts(path[start:][-_STEPS_IN_A_SUMMARY:], slots[start:][-_STEPS_IN_A_SUMMARY:])
+        if len(words) < len(path) - start:
+            words = [*self.names.texts(path[start : start + 1], slots[start : start + 1]), "...", *words[1:]]
+        if described[start] >= 0:
+            origin = simple_name(heap.classes.names[described[start]])
+        else:
+            kind = np.append(self.view.roots.kinds, RootKind.VM_INTERNAL)[self.root_records(path[:1])[0]]
+            origin = f"({root_words(kind)}) {simple_name(heap.classes.names[heap.objects.classes[path[0]]])}"
+        return origin + "." + ARROW.join(words).replace(f"{ARROW}[", "[")
+
+
+def path_tables(writer: PathWriter, folded: FoldedHeap, targets: Indexes) -> dict[str, pd.DataFrame]:
+    """The targets, grouped by their folded paths; and for each group, every step of its shortest member's."""
+    view, search = writer.view, writer.search
+    ranks = np.full(len(view.sizes), len(view.sizes), np.int32)
+    ranks[search.order] = np.arange(len(search.order), dtype=np.int32)
+    targets = targets[np.argsort(ranks[targets], kind="stable")]
+    keys = folded.nodes[targets].astype(np.int64) * len(Level) + search.levels[targets]
+    _, firsts, which, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    order = np.lexsort((firsts, -counts, search.levels[targets[firsts]]))
+    examples = targets[firsts[order]]
+    is_held = search.levels[examples] != Level.UNREACHABLE
+    paths = [search.path_to(each) for each in examples[is_held][:_MOST_TRACED].tolist()]
+    roots = pd.DataFrame(
+        writer.root_columns(writer.root_records(np.array([path[0] for path in paths], np.int32)))
+    )
+    table = pd.DataFrame(
+        {
+            "path": np.arange(1, len(order) + 1),
+            "instances": counts[order],
+            "shallow_bytes": np.bincount(which, view.sizes[targets]).astype(np.int64)[order],
+            "reachability": looked_up(LEVEL_NAMES, search.levels[examples]),
+            "owner": text_column(
+                folded.path_of(node) if node >= 0 else None for node in folded.nodes[examples].tolist()
+            ),
+            "id": id_column(view.objects.ids[examples]),
+            "class": looked_up(view.heap.classes.names, view.objects.classes[examples]),
+            "length": nullable([len(path) - 1 for path in paths] + [UNKNOWN] * (len(order) - len(paths))),
+        }
+    )
+    return {"paths": table.join(roots), "steps": writer.steps(paths)}
+
+
+def find_cut(
+    writer: PathWriter, weakest: Level, targets: Indexes, is_fixed: Bools | None = None
+) -> tuple[Cut, Longs] | None:
+    """`is_fixed` is by member. Also returns the view's root records that the cut's `roots` stand for."""
+    view, heap = writer.view, writer.view.heap
+    is_held = writer.search.levels <= weakest.value
+    is_pinned = np.zeros(len(is_held), np.bool_) if view.immortal is None else view.immortal.copy()
+    if not heap.classes.extending(CLASS, CLASS_LOADER)[heap.objects.classes[targets]].any():
+        # Nobody frees an object by unloading the class whose static holds it.
+        class_objects = heap.classes.objects[heap.classes.is_present]
+        is_pinned[class_objects] |= is_held[class_objects]
+    _, records = np.unique(
+        view.roots.objects.astype(np.int64) * len(RootKind) + view.roots.kinds, return_index=True
+    )
+    fixed = np.zeros(writer.names.member_count, np.bool_) if is_fixed is None else is_fixed
+    rules = Rules(is_held, weakest.value, is_pinned, fixed)
+    cut = smallest_cut(view.graph, writer.names.table, rules, view.roots.objects[records], targets)
+    return cut and (cut, records[cut.roots])
+
+
+def cuts_table(writer: PathWriter, found: tuple[Cut, Longs] | None) -> pd.DataFrame:
+    """References first, then roots."""
+    nothing = np.empty(0, np.int32)
+    cut, records = found or (Cut(nothing, nothing, nothing, np.empty(0, np.int64)), np.empty(0, np.int64))
+    heap, roots = writer.view.heap, writer.view.roots
+    holders = np.append(cut.holders, np.full(len(records), NULL))
+    targets = np.append(cut.targets, roots.objects[records])
+    table = writer.reference_columns(holders, np.arange(len(cut.holders)), cut.slots)
+    table["target"] = id_column(heap.objects.ids[targets])
+    table["target_class"] = looked_up(heap.classes.names, heap.objects.classes[targets])
+    table = table.join(pd.DataFrame(writer.root_columns(records), np.arange(len(cut.holders), len(holders))))
+    summaries = [
+        writer.summary(*each)
+        for each in zip(cut.holders[:_MOST_TRACED].tolist(), cut.slots.tolist(), strict=False)
+    ]
+    table["via"] = text_column(summaries + [None] * (len(holders) - len(summaries)))
+    return table

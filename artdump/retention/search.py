@@ -1,0 +1,130 @@
+"""Breadth-first search from the roots: how strongly each object is held, and by which shortest path."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump.retention.graph import CLASS_SLOT, Graph, Level, level_of, slot_count, target_of
+from artdump_parsers.columns import NULL, Bools, Bytes, Indexes, Integers, concatenated_ranges
+from artdump_parsers.kernels import kernel
+
+_UNSEEN = Level.UNREACHABLE + 1
+
+
+class _State(NamedTuple):
+    levels: Bytes
+    queue: Indexes
+    parents: Indexes
+    slots: Indexes
+
+
+class Search:
+    """Call `start_from` for each tier of roots, the preferred one first, and then `finish`."""
+
+    def __init__(self, graph: Graph, keeps_paths: bool) -> None:
+        count = len(graph.class_of)
+        self._graph, self._length = graph, 0
+        self._state = _State(
+            levels=np.full(count, _UNSEEN, np.uint8),
+            queue=np.empty(count, np.int32),
+            parents=np.full(count if keeps_paths else 0, NULL, np.int32),
+            slots=np.empty(count if keeps_paths else 0, np.int32),
+        )
+        self.levels, _, self.parents, self.slots = self._state
+        self.adopted = np.empty(0, np.int32)
+        """Objects that were made roots because nothing else led to them."""
+
+    @property
+    def order(self) -> Indexes:
+        """What was reached, each object after its parent."""
+        return self._state.queue[: self._length]
+
+    def start_from(self, roots: Integers) -> None:
+        _, firsts = np.unique(roots, return_index=True)
+        roots = roots[np.sort(firsts)]
+        roots = roots[self.levels[roots] != Level.STRONG]
+        self.levels[roots] = Level.STRONG
+        if len(self.parents):
+            self.parents[roots] = NULL
+        self._spread(Level.STRONG, roots)
+
+    def adopt(self, candidates: Bools, level: Level = Level.STRONG) -> None:
+        """Makes roots of as few candidates as it can, so that all of them are reached."""
+        left = np.flatnonzero(candidates & (self.levels > level.value)).astype(np.int32)
+        starts = self._graph.starts
+        held = self._graph.targets[concatenated_ranges(starts[left], starts[left + 1] - starts[left])]
+        is_held = np.zeros(len(self.levels), np.bool_)
+        is_held[held[held >= 0]] = True
+        # Those that nothing holds come first; what remains after them is cycles.
+        left = left[np.argsort(is_held[left], kind="stable")]
+        self._spread(level, np.empty(0, np.int32), left)
+        self.adopted = np.concatenate([self.adopted, left[left >= 0]])
+
+    def finish(self, adopts_garbage: bool = False) -> None:
+        for level in list(Level)[1:-1]:
+            self._spread(level, np.flatnonzero(self.levels == level.value))
+        if adopts_garbage:
+            self.adopt(self.levels == _UNSEEN, Level.UNREACHABLE)
+        np.minimum(self.levels, np.uint8(Level.UNREACHABLE), out=self.levels)
+
+    def path_to(self, target: int) -> Indexes:
+        """The objects from a root to this one."""
+        path = np.empty(_trace(self.parents, int(target), np.empty(0, np.int32)), np.int32)
+        _trace(self.parents, int(target), path)
+        return path[::-1]
+
+    def _spread(self, level: Level, seeds: Integers, spares: Indexes | None = None) -> None:
+        head, tail = self._length, self._length + len(seeds)
+        self._state.queue[head:tail] = seeds
+        spares = np.empty(0, np.int32) if spares is None else spares
+        self._length = _spread(self._graph, self._state, level.value, head, tail, spares)
+
+
+@kernel
+def _spread(graph: Graph, state: _State, level: int, head: int, tail: int, spares: Indexes) -> int:
+    """Drains the queue, then starts again from each spare that is still unreached. The others become NULL."""
+    levels, queue = state.levels, state.queue
+    keeps_paths = len(state.parents) > 0
+    for spare in range(len(spares) + 1):
+        while head < tail:
+            holder = queue[head]
+            head += 1
+            # The class pointer comes last, so that a field wins a tie with it.
+            count = slot_count(graph, holder)
+            for position in range(count + 1):
+                slot = position if position < count else CLASS_SLOT
+                target = target_of(graph, holder, slot)
+                if target < 0 or levels[target] <= level:
+                    continue
+                # Past a weaker reference, the target waits for that level's turn.
+                weakest = max(level, level_of(graph, holder, slot))
+                if weakest < levels[target]:
+                    levels[target] = weakest
+                    if keeps_paths:
+                        state.parents[target] = holder
+                        state.slots[target] = slot
+                    if weakest == level:
+                        queue[tail] = target
+                        tail += 1
+        if spare < len(spares):
+            root = spares[spare]
+            if levels[root] <= level:
+                spares[spare] = NULL
+                continue
+            levels[root] = level
+            if keeps_paths:
+                state.parents[root] = NULL
+            queue[tail] = root
+            tail += 1
+    return tail
+
+
+@kernel
+def _trace(parents: Indexes, target: int, path: Indexes) -> int:
+    length = 0
+    while target >= 0:
+        if length < len(path):
+            path[length] = target
+        length += 1
+        target = parents[target]
+    return length

@@ -1,0 +1,146 @@
+"""One way of seeing a heap's objects, edges and sizes, and what is held under it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump.flags.kinds import Kind
+from artdump.heap.model import HeapModel
+from artdump.retention.dominators import DominatorTree, find_dominators
+from artdump.retention.graph import NO_SLOT, Graph, Level
+from artdump.retention.search import Search
+from artdump_parsers import progress
+from artdump_parsers.columns import UNKNOWN, Bools, Bytes, Indexes, Integers, Longs
+from artdump_parsers.snapshot import Objects, RootKind, Roots, Space
+
+_LEVELS = {
+    Kind.SOFT_REFERENCE: Level.SOFT,
+    Kind.FINALIZER_REFERENCE: Level.FINALIZER,
+    Kind.WEAK_REFERENCE: Level.WEAK,
+    Kind.PHANTOM_REFERENCE: Level.PHANTOM,
+}
+
+ROOTS_BY_PREFERENCE = (
+    RootKind.STICKY_CLASS,
+    RootKind.THREAD_OBJECT,
+    RootKind.JAVA_FRAME,
+    RootKind.JNI_LOCAL,
+    RootKind.JNI_GLOBAL,
+)
+"""Where paths are equally short, the root that tells a reader most wins. The other kinds follow."""
+
+
+class NativeSizes(NamedTuple):
+    """The few objects with which native memory is registered, rising, and its bytes."""
+
+    objects: Indexes
+    sizes: Longs
+
+    def of(self, objects: Integers) -> Longs:
+        if not len(self.objects):
+            return np.zeros(len(objects), np.int64)
+        rows = np.minimum(np.searchsorted(self.objects, objects), len(self.objects) - 1)
+        return np.where(self.objects[rows] == objects, self.sizes[rows], 0)
+
+
+@dataclass(frozen=True)
+class View:
+    heap: HeapModel
+    objects: Objects
+    graph: Graph
+    sizes: Longs
+    native: NativeSizes
+    roots: Roots
+    """Each is of an object in the heap."""
+    immortal: Bools | None = None
+    """Objects that live whether or not anything holds them. They are roots only if nothing does."""
+
+    def search(
+        self, keeps_paths: bool, adopts_garbage: bool = False, last_resort: Bools | None = None
+    ) -> Search:
+        """`last_resort` selects roots to start from only after the others have led as far as they can."""
+        search = Search(self.graph, keeps_paths)
+        with progress.stage("Searching"):
+            is_late = np.zeros(len(self.roots.objects), np.bool_) if last_resort is None else last_resort
+            for tier in (~is_late, is_late):
+                search.start_from(self.roots.objects[tier])
+            if self.immortal is not None:
+                search.adopt(self.immortal)
+            search.finish(adopts_garbage)
+        return search
+
+
+def graph_of(heap: HeapModel, kinds: Bytes) -> Graph:
+    levels = np.array([_LEVELS.get(kind, Level.STRONG) for kind in Kind], np.uint8)[kinds]
+    slots = heap.shapes.referent_slots
+    referent_slots = np.where((levels != Level.STRONG) & (slots >= 0), slots, np.int32(NO_SLOT))
+    return Graph(*heap.references, heap.objects.classes, heap.classes.objects, referent_slots, levels)
+
+
+def real_view(heap: HeapModel, graph: Graph, native: NativeSizes) -> View:
+    """The objects, references, sizes and roots that the runtime has."""
+    roots = heap.real_roots
+    if heap.origin.is_image:
+        # In a running process, the class tables hold these.
+        classes = heap.classes.objects[heap.classes.is_present]
+        unknown = np.full(len(classes), UNKNOWN, np.int64)
+        tabled = Roots(classes, np.full(len(classes), RootKind.STICKY_CLASS, np.uint8), unknown, unknown)
+        roots = Roots(*map(np.concatenate, zip(vars(tabled).values(), vars(roots).values(), strict=True)))
+    ranks = np.full(len(RootKind), len(ROOTS_BY_PREFERENCE))
+    ranks[list(ROOTS_BY_PREFERENCE)] = range(len(ROOTS_BY_PREFERENCE))
+    roots = roots.take(np.argsort(ranks[roots.kinds], kind="stable"))
+    immortal = (heap.objects.spaces == Space.IMAGE.value) | heap.origin.is_image
+    return View(
+        heap, heap.objects, graph, heap.sizes.of_objects, native, roots, immortal if immortal.any() else None
+    )
+
+
+class Holding:
+    """Reachability and dominators, where references at least as strong as `weakest` hold."""
+
+    def __init__(self, view: View, weakest: Level) -> None:
+        self.view, self.weakest = view, weakest
+
+    @cached_property
+    def paths(self) -> Search:
+        return self.view.search(keeps_paths=True, adopts_garbage=self.weakest is Level.UNREACHABLE)
+
+    @cached_property
+    def _reached(self) -> tuple[Bytes, Indexes]:
+        # Only the levels are kept, since a search's queue is as long as the heap.
+        adopts_garbage = self.weakest is Level.UNREACHABLE
+        search: Search = vars(self).get("paths") or self.view.search(False, adopts_garbage)
+        return search.levels, search.adopted
+
+    @property
+    def levels(self) -> Bytes:
+        return self._reached[0]
+
+    @property
+    def roots(self) -> Indexes:
+        return np.concatenate([self.view.roots.objects, self._reached[1]])
+
+    @cached_property
+    def tree(self) -> DominatorTree:
+        return find_dominators(self.view.graph, self.roots, self.weakest)
+
+    @cached_property
+    def retained(self) -> Longs:
+        """Java bytes, by position in the tree."""
+        return self.tree.retained(self.view.sizes)
+
+    @cached_property
+    def retained_native(self) -> Longs:
+        native = self.view.native
+        if not len(native.objects):
+            return np.zeros(len(self.tree), np.int64)
+        own = np.zeros(len(self.view.sizes), np.int64)
+        own[native.objects] = native.sizes
+        return self.tree.retained(own)
+
+    def retained_by(self, objects: Integers) -> tuple[Longs, Longs]:
+        """Java bytes and native bytes; 0 for an object that is not held."""
+        positions = self.tree.positions[objects]
+        return self.retained[positions] * (positions >= 0), self.retained_native[positions] * (positions >= 0)

@@ -1,0 +1,168 @@
+"""The public interface for who holds the memory. These are methods of `Heap`."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from artdump.android.holdings import Holdings
+from artdump.arguments import one_of, whole_number
+from artdump.flags.flagged import FlaggedHeap
+from artdump.heap.renaming import clear_frame
+from artdump.heap.selection import classes_named, is_id, object_with_id
+from artdump.result import Result
+from artdump.retention import inspection
+from artdump.retention.class_tables import GROUPINGS, histogram
+from artdump.retention.graph import LEVEL_NAMES, Level
+from artdump.retention.object_tables import SPACE_NAMES, Filter, objects_table, reachability_table
+from artdump.retention.owners.tables import owners_table
+from artdump.retention.path_tables import cuts_table, find_cut, path_tables
+from artdump.retention.view import Holding
+from artdump_parsers.mapping import Mapping
+from artdump_parsers.snapshot import Space
+
+
+def level_named(name: str, what: str = "retain") -> Level:
+    return Level(one_of(what, name, LEVEL_NAMES))
+
+
+class HeapBase:
+    def __init__(self, flagged: FlaggedHeap, mapping: Mapping | None = None) -> None:
+        self._flagged, self._model, self._mapping = flagged, flagged.heap, mapping
+
+    @property
+    def complete(self) -> bool:
+        """False if part of the input was lost, which makes every result partial."""
+        return not self._model.snapshot.losses
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was lost, then anything else that bears on how far to trust the results."""
+        snapshot = self._model.snapshot
+        return [*snapshot.losses, *snapshot.warnings, *self._flagged.warnings()]
+
+    @cached_property
+    def _holdings(self) -> Holdings:
+        return Holdings(self._flagged)
+
+    def _result(self, tables: dict[str, pd.DataFrame], *warnings: str) -> Result:
+        return Result(tables, complete=self.complete, warnings=[*self.warnings, *warnings])
+
+
+class RetentionMethods(HeapBase):
+    def classes(
+        self, *, retained: bool = False, by: str = "class", retain: str = "soft", like: str | None = None
+    ) -> pd.DataFrame:
+        """Each class with its flags, instances and their bytes, the largest first.
+
+        Write `table["flags"]`: `table.flags` is an attribute that pandas keeps for itself.
+
+        Args:
+            retained: Add what the instances retain, counting none twice.
+            by: "class", or "package" or "loader" for a row a group.
+            retain, like: As for `objects()`.
+        """
+        one_of("by", by, GROUPINGS)
+        level_named(retain)
+        holding = self._holding(retain, like) if retained or like is not None else None
+        return histogram(
+            self._flagged, by, holding.view if holding and like else None, holding if retained else None
+        )
+
+    def objects(
+        self,
+        *,
+        limit: int | None = None,
+        class_name: str | None = None,
+        space: str | None = None,
+        reachability: str | None = None,
+        retain: str = "soft",
+        like: str | None = None,
+    ) -> pd.DataFrame:
+        """Objects with their immediate dominators and retained sizes, the largest first.
+
+        Args:
+            limit: At most this many; a table of millions of rows takes a while to make.
+            class_name: A full or simple name, or a pattern with *. Subclasses are included.
+            space: "app", "zygote" or "image".
+            reachability: "strong", "soft", "finalizer", "weak", "phantom" or "unreachable".
+            retain: The weakest of those that still holds an object.
+            like: "ahat", for that tool's objects, edges and sizes.
+        """
+        wanted = Filter(
+            classes=None if class_name is None else classes_named(self._model, class_name),
+            space=None if space is None else Space(one_of("space", space, SPACE_NAMES)),
+            level=None if reachability is None else level_named(reachability, "reachability"),
+        )
+        return objects_table(self._holding(retain, like), wanted, whole_number("limit", limit, least=0))
+
+    def reachability(self, *, like: str | None = None) -> pd.DataFrame:
+        """Objects, Java bytes and native bytes by how strongly they are held. They add up to the heap."""
+        return reachability_table(self._holdings.any_holding(self._is_like_ahat(like)))
+
+    def owners(self, *, retain: str = "soft") -> pd.DataFrame:
+        """The field paths that hold the heap, the largest first. Each held byte is in exactly one row."""
+        return owners_table(self._holdings.folded(level_named(retain)))
+
+    def path(self, what: str | int, *, all: bool = False, retain: str = "strong") -> Result:
+        """Why objects are alive: tables `paths` and `steps`, and with `all`, `cuts`.
+
+        Args:
+            what: An object's id, or a class as for `objects()`.
+            all: Also find a smallest set of references that must all be cut to free them.
+            retain: The weakest references that `all` has to cut.
+        """
+        weakest = level_named(retain)
+        if is_id(what):
+            targets = np.array([object_with_id(self._model, what)], np.int32)
+        else:
+            targets = np.flatnonzero(
+                classes_named(self._model, str(what))[self._model.objects.classes]
+            ).astype(np.int32)
+        writer = self._holdings.writer(Level.PHANTOM)
+        tables = path_tables(writer, self._holdings.folded(Level.PHANTOM, separates_shared=False), targets)
+        if not all:
+            return self._result(tables)
+        found = find_cut(writer, weakest, targets)
+        tables["cuts"] = cuts_table(writer, found)
+        return self._result(
+            tables, *([] if found else ["no cut frees an object in an image, which never dies"])
+        )
+
+    def show(self, id: str | int, *, limit: int | None = None) -> Result:
+        """One object: tables `object`, `fields`, `referrers` and `stack`. Strings' contents are included.
+
+        Args:
+            id: Such as "0x12c00000".
+            limit: At most this many fields or elements, and as many referrers.
+        """
+        index, holdings = object_with_id(self._model, id), self._holdings
+        limit = whole_number("limit", limit, least=0)
+        writer = holdings.writer(Level.SOFT)
+        frames = [
+            clear_frame(each, self._mapping) for each in self._model.snapshot.contents.allocation_stack(index)
+        ]
+        return self._result(
+            {
+                "object": inspection.object_table(holdings.holding(Level.SOFT), holdings.values, index),
+                "fields": inspection.fields_table(writer, holdings.values, index, limit),
+                "referrers": inspection.referrers_table(writer, index, limit),
+                "stack": inspection.stack_table(frames),
+            }
+        )
+
+    def instances(self, class_name: str, *, values: bool = False) -> pd.DataFrame:
+        """A class's instances, garbage included, with a column for each field.
+
+        Args:
+            class_name: As for `objects()`.
+            values: Give strings' contents rather than their ids.
+        """
+        wanted = classes_named(self._model, class_name)
+        return inspection.instances_table(self._model, self._holdings.values, wanted, bool(values))
+
+    def _holding(self, retain: str, like: str | None) -> Holding:
+        return self._holdings.holding(level_named(retain), self._is_like_ahat(like))
+
+    def _is_like_ahat(self, like: str | None) -> bool:
+        return like is not None and one_of("like", like, ("ahat",)) == 0

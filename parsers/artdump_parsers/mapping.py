@@ -1,0 +1,84 @@
+"""Reads an R8 or ProGuard mapping. Members are parsed only for the classes that are asked about."""
+
+import codecs
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from artdump_parsers.errors import InputError
+from artdump_parsers.opening import open_source
+
+# A member's line has a space in what precedes its arrow, so a class's line may be indented too.
+_CLASS = re.compile(r"^[ \t]*([^\s#]+)[ \t]+->[ \t]+([^\s:]+)[ \t]*:[ \t]*(?:#.*)?$", re.MULTILINE)
+_FIELD = re.compile(r"^[ \t]*([^\s#(]+)[ \t]+([^\s(]+)[ \t]+->[ \t]+([^\s#]+)", re.MULTILINE)
+_METHOD = re.compile(
+    r"^[ \t]*(?:(\d+):(\d+):)?[^\s#]+[ \t]+([^\s(]+)\([^)\n]*\)(?::(\d+)(?::(\d+))?)?[ \t]+->[ \t]+([^\s#]+)",
+    re.MULTILINE,
+)
+_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+
+
+class MappedField(NamedTuple):
+    type: str
+    name: str
+
+
+@dataclass
+class MappedClass:
+    name: str
+    _text: str
+    _start: int
+    _end: int
+
+    @cached_property
+    def fields(self) -> dict[str, list[MappedField]]:
+        """By obfuscated name, which fields of different types may share."""
+        found: dict[str, list[MappedField]] = {}
+        for type_name, name, obfuscated in _FIELD.findall(self._text, self._start, self._end):
+            # A field that was moved here from another class has that one's name in front.
+            found.setdefault(obfuscated, []).append(MappedField(type_name, name.rpartition(".")[2]))
+        return found
+
+    def frame(self, method: str, line: int | None) -> tuple[str, str, int | None]:
+        """The class, method and line in the source. Of methods inlined into each other, the innermost."""
+        for first, last, name, source_first, source_last, obfuscated in _METHOD.findall(
+            self._text, self._start, self._end
+        ):
+            if obfuscated == method and (not first or line is None or int(first) <= line <= int(last)):
+                if source_first and line is not None:
+                    line = int(source_first) + (
+                        line - int(first) if first and source_last not in ("", source_first) else 0
+                    )
+                owner, _, bare = name.rpartition(".")
+                return owner or self.name, bare, line
+        return self.name, method, line
+
+
+@dataclass(frozen=True)
+class Mapping:
+    path: str
+    classes: dict[str, MappedClass]
+    """By obfuscated name."""
+
+
+def read_mapping(path: str | os.PathLike[str]) -> Mapping:
+    source = open_source(path, lambda head: b"->" in head or head.startswith(b"#"))
+    head = source.head
+    unmarked = "utf-16-le" if head[1:2] == b"\0" else "utf-16-be" if head[:1] == b"\0" else "utf-8-sig"
+    encoding = next((name for mark, name in _MARKS.items() if head.startswith(mark)), unmarked)
+    text = str(source.data.data, encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    lines = list(_CLASS.finditer(text))
+    if not lines or source.losses:
+        cause = (
+            source.losses[0]
+            if source.losses
+            else "this is no R8 or ProGuard mapping: it has no line like `a.Clear -> a.b:`"
+        )
+        raise InputError(source.path, cause, "Name the build's mapping.txt")
+    ends = [*(line.start() for line in lines[1:]), len(text)]
+    return Mapping(
+        source.path,
+        {line[2]: MappedClass(line[1], text, line.end(), end) for line, end in zip(lines, ends, strict=True)},
+    )
