@@ -37,7 +37,7 @@ def load(
         snapshot: Which one to read, from 1, if the file holds several. By default, the last.
         android: Use this release's class layout and flag numbering, such as 14, "16-qpr2" or "2015".
         pointer_size: 4 or 8, where the dump does not show it or to see what the other would cost.
-        boot: For an app image: its boot set, if that does not lie beside it.
+        boot: For an app image: its boot set, if that does not lie beside it. For a set: more of its files.
         dex: For images: jars, APKs, dex files or folders of them, from which to read names.
 
     Raises:
@@ -140,7 +140,8 @@ class Heap:
     ) -> Result:
         """As `artdump.layout()`, for the runtime that wrote this heap; `android` sets a release beside it."""
         tables = type_tables.heap_tables(self._flagged, type, android, pointer_size)
-        return Result(tables, complete=self.complete, warnings=self.warnings)
+        # Any one file of a set shows the layout, whereas a cut dump may have lost the evidence.
+        return Result(tables, complete=self.complete or self._model.origin.is_image, warnings=self.warnings)
 
     def cost(self, *, class_bytes: int = 0, header_bytes: int = 0) -> Result:
         """All the tables of `artdump cost`: the flags field under every layout, and a change of your own.

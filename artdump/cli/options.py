@@ -48,7 +48,10 @@ class Loading:
 
 
 boot_option = click.option(
-    "--boot", metavar="PATH", type=click.Path(), help="An app image's boot set, if it is not beside it."
+    "--boot",
+    metavar="PATH",
+    type=click.Path(),
+    help="An app image's boot set, if it is not beside it; or the rest of a split set.",
 )
 
 android_option = click.option(

@@ -4,12 +4,18 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from artdump_parsers.archives import is_archive
 from artdump_parsers.errors import InputError, UsageError
 from artdump_parsers.hprof.reader import is_hprof, read_hprof
-from artdump_parsers.opening import Source, open_source
+from artdump_parsers.opening import Source, open_source, peek
 from artdump_parsers.signatures import IMAGE_MAGIC
 from artdump_parsers.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from artdump_parsers.image.files import ImageFolder
+    from artdump_parsers.image.selection import Images
 
 AnyPath = str | os.PathLike[str]
 
@@ -35,11 +41,12 @@ def is_dump(head: bytes) -> bool:
 def read_snapshot(
     path: AnyPath, snapshot: int | None = None, boot: AnyPath | None = None, dex: Sequence[AnyPath] = ()
 ) -> Snapshot:
-    source = None if Path(path).is_dir() else open_source(path, is_dump)
+    archived = _archived_images(path)
+    source = None if archived or Path(path).is_dir() else open_source(path, is_dump)
     if source is None or source.head.startswith(IMAGE_MAGIC):
         if snapshot not in (None, 1):
             raise UsageError(f"{os.fspath(path)}: there is no snapshot {snapshot}; an image holds one.")
-        return _read_images(source or path, boot, dex)
+        return _read_images(source or archived or path, boot, dex)
     if not is_hprof(source.head):
         raise _not_a_dump(source)
     found = read_hprof(source, snapshot)
@@ -50,7 +57,25 @@ def read_snapshot(
     return found
 
 
-def _read_images(path: AnyPath | Source, boot: AnyPath | None, dex: Sequence[AnyPath]) -> Snapshot:
+def read_image_files(
+    name: str, boot_files: Sequence[str], app_image: str | None, dex: Sequence[AnyPath] = ()
+) -> Snapshot:
+    """Exactly these files, wherever they lie and whatever lies beside them."""
+    from artdump_parsers.image.files import ImageFolder, open_image
+
+    boot = ImageFolder(name, tuple(map(open_image, boot_files)))
+    return _read_images(app_image, boot, dex) if app_image else _read_images(boot, None, dex)
+
+
+def _archived_images(path: AnyPath) -> "ImageFolder | None":
+    if not is_archive(peek(Path(path)) or b""):
+        return None
+    from artdump_parsers.image.archived import archived_images
+
+    return archived_images(path)
+
+
+def _read_images(path: "Images", boot: "Images | None", dex: Sequence[AnyPath]) -> Snapshot:
     # Imported here, since declaring every image version takes time that an HPROF file need not wait for.
     from artdump_parsers.dex.library import DexLibrary
     from artdump_parsers.image.reader import read_images

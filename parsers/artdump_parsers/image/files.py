@@ -1,7 +1,7 @@
 """Finds the image files in a folder, and tells boot files from app images by their headers alone."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from artdump_parsers.columns import Bytes
@@ -25,6 +25,9 @@ class ImageFile:
     def name(self) -> str:
         return Path(self.path).name
 
+    def without_data(self) -> "ImageFile":
+        return replace(self, data=self.data[:0].copy())
+
 
 @dataclass(frozen=True)
 class ImageFolder:
@@ -33,6 +36,15 @@ class ImageFolder:
     app_images: tuple[ImageFile, ...] = ()
     failures: tuple[InputError, ...] = ()
     """One for each file that is or is named like an image, but whose header cannot be used."""
+
+    @classmethod
+    def of(cls, path: str, files: list[ImageFile], failures: list[InputError]) -> "ImageFolder":
+        return cls(
+            path,
+            boot_files=tuple(file for file in files if not file.header.is_app),
+            app_images=tuple(file for file in files if file.header.is_app),
+            failures=tuple(failures),
+        )
 
     @property
     def is_empty(self) -> bool:
@@ -52,12 +64,7 @@ def list_images(folder: str | os.PathLike[str]) -> ImageFolder:
                 files.append(open_image(path))
             except InputError as error:
                 failures.append(error)
-    return ImageFolder(
-        os.fspath(folder),
-        boot_files=tuple(file for file in files if not file.header.is_app),
-        app_images=tuple(file for file in files if file.header.is_app),
-        failures=tuple(failures),
-    )
+    return ImageFolder.of(os.fspath(folder), files, failures)
 
 
 def find_images(folder: str | os.PathLike[str]) -> ImageFolder:
@@ -83,9 +90,13 @@ def _entries(folder: str | os.PathLike[str]) -> list[Path]:
         raise InputError(folder, cause, "Check that the folder can be read") from error
 
 
+def is_named_as_image(name: str) -> bool:
+    return ".art" in Path(name).suffixes[-2:]
+
+
 def _may_be_image(path: Path) -> bool:
     # To look inside every jar and compressed dump would take long, so there the name must suggest it.
-    is_named_so = ".art" in path.suffixes[-2:]
+    is_named_so = is_named_as_image(path.name)
     try:
         if not path.is_file():
             return False

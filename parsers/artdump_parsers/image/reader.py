@@ -19,8 +19,7 @@ from artdump_parsers.image.header import is_image
 from artdump_parsers.image.image_roots import ImageRoots, read_image_roots
 from artdump_parsers.image.memory import load_memory
 from artdump_parsers.image.object_sizes import array_lengths, check_sizes
-from artdump_parsers.image.selection import AnyPath, select_images
-from artdump_parsers.opening import Source
+from artdump_parsers.image.selection import Images, select_images
 from artdump_parsers.snapshot import Objects, Origin, RootKind, Roots, Runtime, Snapshot, Space
 from artdump_parsers.value_types import width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
@@ -29,9 +28,7 @@ from artdump_parsers.vm.mirror_class import FLAGS_MEMBER
 __all__ = ["is_image", "read_images"]
 
 
-def read_images(
-    path: AnyPath | Source, boot: AnyPath | None = None, dex: DexLibrary | None = None
-) -> Snapshot:
+def read_images(path: Images, boot: Images | None = None, dex: DexLibrary | None = None) -> Snapshot:
     """`path` is a folder, a boot file or an app image; a file may be open already, as a pipe must be."""
     selection = select_images(path, boot)
     memory = load_memory(selection.path, selection.files)
