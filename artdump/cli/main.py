@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and the one place where an error becomes a line and a status."""
 
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -62,5 +63,12 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return Exit.INTERRUPTED
 
 
+def _terminate(*_: object) -> NoReturn:
+    """Unwinds, so that workers are stopped and scratch files removed."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit(Exit.TERMINATED)
+
+
 def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, _terminate)
     sys.exit(run())

@@ -14,6 +14,7 @@ class Exit(IntEnum):
     UNREADABLE = 3
     PARTIAL = 4
     INTERRUPTED = 130
+    TERMINATED = 143
 
 
 def tell(level: str, message: str) -> None:

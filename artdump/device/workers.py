@@ -1,11 +1,14 @@
 """Runs jobs on local processes or on a Dask cluster, behind one executor interface."""
 
+import os
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from typing import Any, NamedTuple, TypeVar
 
 import loky
@@ -36,32 +39,58 @@ class IsolatedProcesses(ThreadPoolExecutor):
     def __init__(self, workers: int) -> None:
         super().__init__(workers)
         self._processes: dict[int, Any] = {}
+        self._starting = threading.Lock()
+        self._is_closed = False
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
         return super().submit(self._run, function, *arguments, **keywords)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         super().shutdown(wait=False, cancel_futures=True)
+        with self._starting:
+            self._is_closed = True
         for process in list(self._processes.values()):
             process.shutdown(kill_workers=True)
         super().shutdown(wait=wait)
 
     def _run(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         thread = threading.get_ident()
-        if thread not in self._processes:
-            # Unlike the standard library's, loky's workers do not run the calling script again.
-            self._processes[thread] = loky.ProcessPoolExecutor(1, initializer=_prepare_worker)
         try:
-            return self._processes[thread].submit(function, *arguments, **keywords).result()
+            with self._starting:
+                if self._is_closed:
+                    raise CancelledError
+                if thread not in self._processes:
+                    self._processes[thread] = _new_process()
+                future = self._processes[thread].submit(function, *arguments, **keywords)
+            return future.result()
         except BrokenExecutor:
-            del self._processes[thread]
+            self._processes.pop(thread, None)
             raise
 
 
-def _prepare_worker() -> None:
+def _new_process() -> Any:
+    # Unlike the standard library's, loky's workers do not run the calling script again.
+    process = loky.ProcessPoolExecutor(1, initializer=_prepare_worker, initargs=(os.getpid(),))
+    if os.name == "posix":
+        # A worker inherits this thread's mask, which shields it while it imports. Starting a tracker
+        # clears the mask, so that comes first.
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    return process
+
+
+def _prepare_worker(parent: int) -> None:
     # Ctrl-C reaches the whole process group, and the parent answers for all.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     blocks.limit_threads(1)
+    if os.name == "posix":
+        threading.Thread(target=_exit_when_orphaned, args=(parent,), daemon=True).start()
+
+
+def _exit_when_orphaned(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(_SECONDS_BETWEEN_CHECKS)
+    os._exit(1)
 
 
 @contextmanager
