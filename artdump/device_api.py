@@ -9,6 +9,7 @@ from artdump.device.reduction import Settings
 from artdump.device.survey import survey_device, survey_fleet
 from artdump.device.workers import open_pool
 from artdump.result import Result
+from artdump_parsers.dex.library import DexLibrary
 from artdump_parsers.errors import UsageError
 from artdump_parsers.vm.releases import release_named
 
@@ -51,6 +52,8 @@ def analyze_device(
         clear_soft=bool(clear_soft),
         dex=tuple(path_list(dex)),
     )
+    # Refuses a bad path once, before any worker starts.
+    DexLibrary(settings.dex)
     survey = survey_fleet if fleet else survey_device
     with open_pool(whole_number("workers", workers, least=1), scheduler) as pool:
         result = survey(pool, inputs, settings)

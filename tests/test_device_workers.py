@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -57,6 +58,24 @@ class TestDeath:
         assert result.failures.file.tolist() == [str(device / "p3-slow.hprof")]
         assert "worker died" in result.failures.error[0]
         assert len(result.processes) == 6
+
+    @pytest.mark.parametrize(("name", "status"), [("SIGTERM", 143), ("SIGKILL", -9), ("SIGINT", 130)])
+    def test_nothing_outlives_the_command(self, device, tmp_path_factory, name, status):
+        scratch, pipe = tmp_path_factory.mktemp("scratch"), device / "p3-slow.hprof"
+        with psutil.Popen(
+            [sys.executable, "-m", "artdump", "device", pipe],
+            env=os.environ | {"TMPDIR": str(scratch)},
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as command:
+            # The worker has only just started, so it is still importing.
+            wait_for(lambda: any("popen_loky" in " ".join(each.cmdline()) for each in command.children()))
+            (os.killpg if name == "SIGINT" else os.kill)(command.pid, signal.Signals[name])
+            # Every child holds the pipe, so it ends only once they all have.
+            _, errors = command.communicate(timeout=90)
+        assert (command.returncode, list(scratch.iterdir())) == (status, [])
+        assert name == "SIGKILL" or not errors.strip()
 
     def test_a_cluster_gives_the_dump_to_another_worker(self, device, cluster):
         address, workers = cluster

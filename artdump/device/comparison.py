@@ -1,12 +1,16 @@
 """What changed from a baseline device or fleet."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
 
+from artdump.device.inputs import Source
 from artdump.heap.class_names import stable_name
 from artdump.result import Result, text_column
 
+# A type index or an address stands for another class in the next build.
+_NUMBER_OF_UNNAMED_CLASS = re.compile(r"(#\d+|(?<=^class@)0x[0-9a-f]+)(?=(\[\])*$)")
 _MEASURES = (
     "processes",
     "objects",
@@ -35,7 +39,10 @@ def with_changes(current: Result, baseline: Result) -> Result:
     if "processes" in current:
         changes |= {
             "process_changes": _deltas(
-                current.processes, baseline.processes, "name", ["bytes", "objects", "classes", "field_bytes"]
+                _processes(current),
+                _processes(baseline),
+                "name",
+                ["bytes", "objects", "classes", "field_bytes"],
             ),
             "class_changes": _deltas(
                 _stably_named(current), _stably_named(baseline), "name", ["bytes", "instances", "field_bytes"]
@@ -62,8 +69,13 @@ def _measures(result: Result) -> "pd.Series[float]":
     return result.summary[list(_MEASURES)].astype("Float64").iloc[0]
 
 
+def _processes(result: Result) -> pd.DataFrame:
+    return result.processes[result.processes.source != Source.BOOT_IMAGE.value]
+
+
 def _stably_named(result: Result) -> pd.DataFrame:
-    return result.classes.assign(name=text_column(map(stable_name, result.classes.name)))
+    names = (_NUMBER_OF_UNNAMED_CLASS.sub("", stable_name(name)) for name in result.classes.name)
+    return result.classes.assign(name=text_column(names))
 
 
 def _deltas(current: pd.DataFrame, baseline: pd.DataFrame, key: str, amounts: Sequence[str]) -> pd.DataFrame:

@@ -1,6 +1,8 @@
 """Finds the dumps and images among folders, archives and files."""
 
 import os
+import re
+import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,15 +11,18 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
+from artdump.device.boot_sets import boot_set_for, join_boot_sets
 from artdump_parsers import archives
-from artdump_parsers.errors import InputError
+from artdump_parsers.errors import InputError, UsageError
 from artdump_parsers.formats import is_dump
-from artdump_parsers.image.files import open_image
+from artdump_parsers.image.boot_set import boot_set
+from artdump_parsers.image.files import ImageFile, is_named_as_image, open_image
 from artdump_parsers.opening import peek
 from artdump_parsers.plurals import counted
 from artdump_parsers.signatures import IMAGE_MAGIC, STREAM_MAGICS
 
 _DUMP_SUFFIXES = frozenset({".hprof", ".art"})
+_OWN_DESCRIPTOR = re.compile(r"/dev/stdin|/(dev|proc/self)/fd/\d+")
 
 
 class Source(Enum):
@@ -33,7 +38,8 @@ class Job(NamedTuple):
     label: str
     """The input as the user knows it."""
     path: str
-    boot: str | None = None
+    boot: tuple[str, ...] = ()
+    """For an image, the files of its boot set."""
 
 
 class Failure(NamedTuple):
@@ -50,6 +56,16 @@ class Inputs:
     jobs: list[Job] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)
+    """What the user calls each copy in the scratch folder."""
+
+    def with_labels(self, message: str) -> str:
+        for copy, label in self.labels.items():
+            message = message.replace(copy, label)
+        return message
+
+    def relabelled(self, failure: Failure) -> Failure:
+        return Failure(*map(self.with_labels, failure))
 
     @property
     def warnings(self) -> list[str]:
@@ -67,7 +83,7 @@ def find_inputs(paths: Iterable[str], scratch: Path) -> Inputs:
 
 
 def devices_in(paths: Iterable[str]) -> Iterator[Path]:
-    """Each subfolder or archive in these folders."""
+    """Each subfolder, archive or dump in these folders."""
     for path in paths:
         try:
             entries = sorted(Path(path).iterdir())
@@ -78,7 +94,19 @@ def devices_in(paths: Iterable[str]) -> Iterator[Path]:
             ) from error
         for entry in entries:
             if not archives.is_clutter(entry.name) and (entry.is_dir() or _may_hold_heaps(entry)):
+                if _is_image(entry, peek(entry)):
+                    raise UsageError(
+                        f"{entry} is an ART image, which is only a part of a device."
+                        " Put each device's files in a subfolder, or leave out --fleet."
+                    )
                 yield entry
+
+
+def _is_image(path: Path, head: bytes | None) -> bool:
+    """A file that is empty, damaged or cannot be read has only its name to go by."""
+    if head and (is_dump(head) or archives.is_archive(head)):
+        return head.startswith(IMAGE_MAGIC)
+    return is_named_as_image(path.name) and path.is_file()
 
 
 def _may_hold_heaps(path: Path) -> bool:
@@ -99,10 +127,14 @@ class _Finder:
         self._scratch = scratch
         self._found = Inputs()
         self._seen: set[str] = set()
-        self._boot_files: dict[Path, list[tuple[Path, str]]] = defaultdict(list)
-        self._app_images: list[tuple[Path, str]] = []
+        self._boot_files: dict[str, list[ImageFile]] = defaultdict(list)
+        self._app_images: list[ImageFile] = []
+        self._image_labels: dict[str, str] = {}
 
     def add_named(self, name: str) -> None:
+        if _OWN_DESCRIPTOR.fullmatch(name):
+            self._add_descriptor(name)
+            return
         if not Path(name).is_dir():
             self._add_file(Path(name), name, must_be_dump=True)
             return
@@ -120,10 +152,7 @@ class _Finder:
 
     def finish(self) -> Inputs:
         jobs = self._found.jobs
-        for files in self._boot_files.values():
-            jobs.append(Job(Source.BOOT_IMAGE, os.path.dirname(files[0][1]) or ".", str(files[0][0].parent)))  # noqa: PTH120
-        for path, label in self._app_images:
-            jobs.append(Job(Source.APP_IMAGE, label, str(path), self._boot_set_for(path)))
+        self._add_image_jobs()
         # So that the result does not depend on the order in which the paths were given.
         jobs.sort(key=lambda job: (list(Source).index(job.source), job.label))
         return self._found
@@ -140,13 +169,25 @@ class _Finder:
         head = peek(path)
         if head is not None and archives.is_archive(head):
             self._add_archive(path, label, must_be_dump)
-        elif head is not None and head.startswith(IMAGE_MAGIC):
+        elif _is_image(path, head):
             self._add_image(path.absolute(), label)
         elif head is None or is_dump(head) or must_be_dump:
             # If it is no dump after all, the parser says why.
             self._found.jobs.append(Job(Source.DUMP, label, str(path.absolute())))
         else:
             self._found.skipped.append(label)
+
+    def _add_descriptor(self, name: str) -> None:
+        """A worker does not have this process's descriptors, so it gets a copy."""
+        copy = Path(tempfile.mkdtemp(dir=self._scratch), "input")
+        try:
+            with Path(name).open("rb") as source, copy.open("wb") as target:
+                shutil.copyfileobj(source, target)
+        except OSError as error:
+            self._found.failures.append(Failure(name, f"{str(error.strerror).lower()}."))
+            return
+        self._found.labels[str(copy)] = name
+        self._add_file(copy, name, must_be_dump=True)
 
     def _add_archive(self, path: Path, label: str, must_hold_dumps: bool) -> None:
         members = 0
@@ -155,6 +196,7 @@ class _Finder:
                 path, Path(tempfile.mkdtemp(dir=self._scratch)), _is_wanted_member
             ):
                 members += 1
+                self._found.labels[str(copy)] = f"{label}/{name}"
                 if not archives.is_archive(peek(copy) or b""):
                     self._add_file(copy, f"{label}/{name}", must_be_dump=_is_named_as_dump(name))
                 else:
@@ -171,17 +213,39 @@ class _Finder:
 
     def _add_image(self, path: Path, label: str) -> None:
         try:
-            is_app = open_image(path).header.is_app
+            # Only the header is kept, since a mapping holds a descriptor open.
+            image = open_image(path).without_data()
         except InputError as error:
             self._found.failures.append(Failure.of(label, error))
             return
-        (self._app_images if is_app else self._boot_files[path.parent]).append((path, label))
+        self._image_labels[image.path] = label
+        (self._app_images if image.header.is_app else self._boot_files[_folder_of(label)]).append(image)
 
-    def _boot_set_for(self, app_image: Path) -> str | None:
-        """On a device, app images lie far from their boot set. Each architecture has one."""
-        header = open_image(app_image).header
-        for folder, files in sorted(self._boot_files.items(), key=lambda item: item[0] != app_image.parent):
-            boot = open_image(files[0][0]).header
-            if (boot.version_name, boot.pointer_size) == (header.version_name, header.pointer_size):
-                return str(folder)
-        return None
+    def _add_image_jobs(self) -> None:
+        """On a device, a boot set is spread over folders, and app images lie far from it."""
+        found, parts = self._found, []
+        for folder, files in self._boot_files.items():
+            try:
+                parts.append(boot_set(files))
+            except InputError as error:
+                found.failures.append(Failure(folder, str(error)))
+        sets = join_boot_sets(parts)
+        for each in sets:
+            paths = tuple(file.path for file in each.files)
+            label = _folder_of(self._image_labels[paths[0]])
+            found.jobs.append(Job(Source.BOOT_IMAGE, label, label, paths))
+        for app in self._app_images:
+            label = self._image_labels[app.path]
+            if boot := boot_set_for(app, sets):
+                found.jobs.append(
+                    Job(Source.APP_IMAGE, label, app.path, tuple(file.path for file in boot.files))
+                )
+            else:
+                error_text = (
+                    "this is an app image, and no input has its boot set. Add the folder of boot.art."
+                )
+                found.failures.append(Failure(label, error_text))
+
+
+def _folder_of(label: str) -> str:
+    return os.path.dirname(label) or "."  # noqa: PTH120

@@ -1,6 +1,6 @@
 """Reduces one dump to what a device's totals need. This is what runs in a worker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 from zlib import crc32
 
@@ -18,8 +18,8 @@ from artdump.heap.values import Values
 from artdump_parsers.classes import CLASS
 from artdump_parsers.columns import Bytes, Floats, Ids, Indexes, Longs
 from artdump_parsers.errors import InputError
-from artdump_parsers.formats import read_snapshot
-from artdump_parsers.snapshot import Space
+from artdump_parsers.formats import read_image_files, read_snapshot
+from artdump_parsers.snapshot import Snapshot, Space
 from artdump_parsers.vm.members import POINTER_SIZES
 from artdump_parsers.vm.releases import release_named
 
@@ -47,7 +47,8 @@ class SharedSpace:
     """The classes whose class objects are here."""
     class_positions: Longs
     """Where in `offsets` those are."""
-    name_hashes: Ids
+    marks: Ids
+    """For each object, a hash: of a class object's name, or else of its class's name and its length."""
 
 
 @dataclass(frozen=True)
@@ -71,20 +72,34 @@ class Reduction:
     shared: dict[Space, SharedSpace]
     app_class_ids: Longs
     app_class_sizes: Longs
+    left_out: tuple[Failure, ...] = ()
+    """Boot files that proved unreadable, and were taken as absent."""
 
 
 def reduce_job(job: Job, settings: Settings) -> Reduction | Failure:
     try:
         return _reduce(job, settings)
     except InputError as error:
+        others = tuple(path for path in job.boot if path != error.path)
+        if 0 < len(others) < len(job.boot):
+            outcome = reduce_job(job._replace(boot=others), settings)
+            if isinstance(outcome, Reduction):
+                return replace(outcome, left_out=(Failure.of(error.path, error), *outcome.left_out))
         cause = Failure.of(job.label, error)
         return cause if error.path == job.path else Failure(job.label, str(error))
     except MemoryError:
         return Failure(job.label, "there is not enough memory for it. Use fewer workers.")
 
 
+def _read(job: Job, settings: Settings) -> Snapshot:
+    if not job.boot:
+        return read_snapshot(job.path)
+    app_image = job.path if job.source is Source.APP_IMAGE else None
+    return read_image_files(job.path, job.boot, app_image, settings.dex)
+
+
 def _reduce(job: Job, settings: Settings) -> Reduction:
-    snapshot = read_snapshot(job.path, boot=job.boot, dex=() if job.source is Source.DUMP else settings.dex)
+    snapshot = _read(job, settings)
     heap = HeapModel(snapshot)
     release = None if settings.android is None else release_named(settings.android)
     flagged = FlaggedHeap(heap, release, settings.pointer_size)
@@ -132,12 +147,16 @@ def _shared_space(heap: HeapModel, space: Space) -> SharedSpace:
         classes.ids[classes.named(CLASS) & (heap.class_spaces != Space.APP)] if space is Space.IMAGE else []
     )
     anchor = int(anchors[0].astype(np.int64)) if len(anchors) else 0
+    positions = np.searchsorted(members, classes.objects[rows])
+    name_hashes = np.array([crc32(name.encode()) for name in classes.names], np.uint64)
+    marks = name_hashes[objects.classes[members]] + objects.lengths[members].astype(np.uint64)
+    marks[positions] = ~name_hashes[rows]
     return SharedSpace(
         anchor=anchor,
         offsets=objects.ids[members].astype(np.int64) - anchor,
         classes=objects.classes[members],
         sizes=heap.sizes.of_objects[members],
         class_rows=rows,
-        class_positions=np.searchsorted(members, classes.objects[rows]),
-        name_hashes=np.array([crc32(classes.names[row].encode()) for row in rows.tolist()], np.uint64),
+        class_positions=positions,
+        marks=marks,
     )

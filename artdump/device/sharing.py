@@ -1,67 +1,100 @@
 """Works out from the data which processes share a boot image or a zygote."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from artdump.device.reduction import Reduction, SharedSpace
+from artdump.device.reduction import Reduction
 from artdump_parsers.columns import Bools, Ids, Longs
 from artdump_parsers.snapshot import Space
 
-# Processes of one zygote agree on nearly all of its classes, and those of two on nearly none.
-_LEAST_AGREEMENT = 0.8
+# A class that one view lacks says little, so this much in common is enough if next to nothing conflicts.
+_LEAST_AGREEMENT = 0.5
+_MOST_CONFLICTS = 0.02
 # Sizes say less than names, so they have to agree better.
 _LEAST_AGREEMENT_OF_SIZES = 0.95
 _SMALLEST_PAGE = 4096
-_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_MARK_BITS = 30
+_MARK_MASK = (1 << _MARK_BITS) - 1
 
 
-def _keys(offsets: Longs, marks: Ids | Longs) -> Ids:
-    return np.unique(offsets.astype(np.uint64) * _ODD_MULTIPLIER + marks.astype(np.uint64))
+def _keys(offsets: Longs, marks: Ids | Longs) -> Longs:
+    """An address and a mark of what lies there, in one number that sorts by address."""
+    return (offsets << _MARK_BITS) | (marks.astype(np.int64) & _MARK_MASK)
+
+
+def _offsets(keys: Longs) -> Longs:
+    return keys >> _MARK_BITS
 
 
 @dataclass(frozen=True)
 class Signature:
-    """What identifies a shared space: its classes' addresses, with their names and with their sizes."""
+    """What identifies a shared space: the addresses of its objects, each with a mark of what it is."""
 
     space: Space
     anchor: int | None
     """None for image files, which say nothing of where a boot put them."""
     pointer_size: int | None
-    is_partial: bool
-    by_name: Ids
-    by_size: Ids
+    objects: Longs
+    by_name: Longs
+    by_size: Longs
+    """This and `by_name` have only the class objects."""
 
     @classmethod
     def of(cls, reduction: Reduction, space: Space, is_file: bool) -> "Signature":
         view = reduction.shared[space]
-        # A zygote may have loaded no class of its own; its other objects then stand in.
-        positions = view.class_positions if len(view.class_rows) else slice(None)
+        objects, positions = _keys(view.offsets, view.marks), view.class_positions
         by_size = _keys(view.offsets[positions], view.sizes[positions])
-        by_name = _keys(view.offsets[positions], view.name_hashes) if len(view.class_rows) else by_size
         anchor = None if is_file else view.anchor
-        return cls(space, anchor, reduction.own_pointer_size, not reduction.complete, by_name, by_size)
+        return cls(space, anchor, reduction.own_pointer_size, objects, objects[positions], by_size)
 
-    def matches(self, other: "Signature") -> bool:
-        if self.space is not other.space or _differ(self.pointer_size, other.pointer_size):
-            return False
-        if self.anchor is None or other.anchor is None:
+    def counted_from(self, anchor: int | None) -> "Signature":
+        """Dumps are compared by their true addresses, since a cut one may have lost its anchor."""
+        if self.anchor is None or anchor in (None, self.anchor):
+            return self
+        shift = np.int64(self.anchor - (anchor or 0)) << _MARK_BITS
+        moved = (keys + shift for keys in (self.objects, self.by_name, self.by_size))
+        return Signature(self.space, anchor, self.pointer_size, *moved)
+
+    def likeness(self, view: "Signature") -> float:
+        """Up to 1; 0 if it is a view of another space."""
+        if self.space is not view.space or differ(self.pointer_size, view.pointer_size):
+            return 0
+        view = view.counted_from(self.anchor)
+        if self.anchor is None or view.anchor is None:
             # Image files have few names, and may be only a part of the set.
-            return _agreement(self.by_size, other.by_size, of_smaller=True) >= _LEAST_AGREEMENT_OF_SIZES
-        is_partial = self.is_partial or other.is_partial
-        return (
-            self.anchor == other.anchor
-            and _agreement(self.by_name, other.by_name, is_partial) >= _LEAST_AGREEMENT
-        )
+            if len(self.by_size) and len(view.by_size):
+                agreement = _agreement(self.by_size, view.by_size)
+            else:
+                agreement = _agreement(_offsets(self.objects), _offsets(view.objects))
+            return agreement if agreement >= _LEAST_AGREEMENT_OF_SIZES else 0
+        if _conflict(self.by_name, view.by_name):
+            return 0
+        agreement = _agreement(self.by_name, view.by_name)
+        if agreement < _LEAST_AGREEMENT:
+            # A zygote may have loaded next to no class of its own; its other objects then stand in.
+            agreement = _agreement(self.objects, view.objects)
+        return agreement if agreement >= _LEAST_AGREEMENT else 0
 
 
-def _differ(one: object, other: object) -> bool:
+def differ(one: object, other: object) -> bool:
+    """What is not known differs from nothing."""
     return one is not None and other is not None and one != other
 
 
-def _agreement(one: Ids, other: Ids, of_smaller: bool) -> float:
-    common = len(np.intersect1d(one, other, assume_unique=True))
-    return common / (min if of_smaller else max)(len(one), len(other))
+def _agreement(one: Longs, other: Longs) -> float:
+    """The share of the smaller that is in the larger."""
+    smaller, larger = sorted((one, other), key=len)
+    return float(np.isin(smaller, larger).mean()) if len(smaller) else 0
+
+
+def _conflict(known: Longs, seen: Longs) -> bool:
+    """Whether too many classes have another's address, or their own name at another address."""
+    only_known, only_seen = known[~np.isin(known, seen)], seen[~np.isin(seen, known)]
+    is_displaced = np.isin(_offsets(only_seen), _offsets(known))
+    is_moved = np.isin(only_seen & _MARK_MASK, only_known & _MARK_MASK)
+    conflicts = int((is_displaced | is_moved).sum())
+    return conflicts > _MOST_CONFLICTS * (len(seen) - len(only_seen) + conflicts)
 
 
 @dataclass(eq=False)
@@ -72,14 +105,29 @@ class Group:
     signature: Signature
     image: "Group | None"
     """For a zygote, the boot image under it."""
-    offsets: Longs = field(default_factory=lambda: np.empty(0, np.int64))
 
-    def unite(self, view: SharedSpace) -> Bools:
+    @property
+    def is_empty(self) -> bool:
+        return not len(self.signature.objects)
+
+    def unite(self, view: Signature) -> Bools:
         """Which of the view's objects no earlier one had."""
-        if np.array_equal(view.offsets, self.offsets):
-            return np.zeros(len(self.offsets), np.bool_)
-        is_new = ~np.isin(view.offsets, self.offsets, assume_unique=True, kind="sort")
-        self.offsets = np.sort(np.concatenate([self.offsets, view.offsets[is_new]]), kind="stable")
+        known = self.signature
+        view = view.counted_from(known.anchor)
+        if np.array_equal(view.objects, known.objects):
+            is_new = np.zeros(len(view.objects), np.bool_)
+        elif view.anchor is None:
+            # Without names, only the address can tell.
+            is_new = ~np.isin(_offsets(view.objects), _offsets(known.objects))
+        else:
+            is_new = ~np.isin(view.objects, known.objects, assume_unique=True, kind="sort")
+        self.signature = replace(
+            known,
+            pointer_size=known.pointer_size or view.pointer_size,
+            objects=np.sort(np.concatenate([known.objects, view.objects[is_new]]), kind="stable"),
+            by_name=np.union1d(known.by_name, view.by_name),
+            by_size=np.union1d(known.by_size, view.by_size),
+        )
         return is_new
 
 
@@ -88,11 +136,15 @@ class Groups:
         self.all: list[Group] = []
 
     def find_or_add(self, signature: Signature, image: Group | None) -> Group:
-        for group in self.all:
-            if not _differ(group.image, image) and group.signature.matches(signature):
-                return group
+        likeness = {
+            group: group.signature.likeness(signature) for group in self.all if not differ(group.image, image)
+        }
+        if any(likeness.values()):
+            return max(likeness, key=likeness.__getitem__)
         number = 1 + sum(group.signature.space is signature.space for group in self.all)
-        self.all.append(Group(f"{signature.space.name.lower()} {number}", signature, image))
+        nothing = np.empty(0, np.int64)
+        empty = replace(signature, objects=nothing, by_name=nothing, by_size=nothing)
+        self.all.append(Group(f"{signature.space.name.lower()} {number}", empty, image))
         return self.all[-1]
 
 

@@ -2,15 +2,16 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 from artdump.device import tables
 from artdump.device.inputs import Failure, Inputs, Job, Source, devices_in, find_inputs
 from artdump.device.reduction import Reduction, Settings
+from artdump.device.scratch import scratch_folder
 from artdump.device.totals import DeviceTotals, bare_name
 from artdump.device.workers import Pool, reduce_in_order
 from artdump.printable import well_formed
@@ -27,7 +28,12 @@ def survey_device(pool: Pool, paths: Sequence[str], settings: Settings) -> Resul
     (totals,) = _survey(pool, [paths], settings, shows_progress=True)
     if not totals.processes:
         raise _nothing_read(paths, totals.failures)
-    warnings = [*_failure_warnings(totals.failures), *totals.warnings, *_several_boots(totals)]
+    warnings = [
+        *_failure_warnings(totals.failures),
+        *totals.warnings,
+        *_several_boots(totals),
+        *totals.copies.warnings,
+    ]
     return Result(tables.device_tables(totals), complete=totals.complete, warnings=warnings)
 
 
@@ -43,7 +49,7 @@ def survey_fleet(pool: Pool, paths: Sequence[str], settings: Settings) -> Result
             elif not totals.failures:
                 totals.fail(Failure(str(path), "there is no heap dump or image in it."))
             failures += totals.failures
-            warnings += totals.warnings
+            warnings += [*totals.warnings, *totals.copies.warnings]
             complete &= totals.complete
             advance(1)
     if not rows:
@@ -68,7 +74,7 @@ def _survey(
     pool: Pool, devices: Iterable[Sequence[str]], settings: Settings, shows_progress: bool
 ) -> Iterator[DeviceTotals]:
     """Workers go on to the next device while this one's last dumps finish."""
-    with tempfile.TemporaryDirectory(prefix="artdump-", ignore_cleanup_errors=True) as root:
+    with scratch_folder() as root:
 
         def jobs() -> Iterator[tuple[_Device, Job | None]]:
             for paths in devices:
@@ -83,19 +89,40 @@ def _survey(
             totals = DeviceTotals(has_app_images=any(job.source is Source.APP_IMAGE for job in inputs.jobs))
             totals.warnings += inputs.warnings
             for failure in inputs.failures:
-                totals.fail(failure)
+                totals.fail(inputs.relabelled(failure))
             stage = (
                 progress.stage("Analysing dumps", len(inputs.jobs)) if shows_progress else nullcontext(int)
             )
             with stage as advance:
-                for _, job, outcome in outcomes:
-                    if isinstance(outcome, Failure):
-                        totals.fail(outcome)
-                    elif job and isinstance(outcome, Reduction):
-                        totals.add(job, outcome)
-                    advance(job is not None)
+                _fold(totals, inputs, ((job, outcome) for _, job, outcome in outcomes), advance)
             shutil.rmtree(device.scratch, ignore_errors=True)
             yield totals
+
+
+def _fold(
+    totals: DeviceTotals,
+    inputs: Inputs,
+    outcomes: Iterable[tuple[Job | None, Reduction | Failure | None]],
+    advance: Callable[[int], object],
+) -> None:
+    """Cut dumps wait for the whole ones, which know better what is shared."""
+    cut: list[tuple[Job, Reduction]] = []
+    for job, outcome in outcomes:
+        if job is None or job.boot:
+            cut.sort(key=lambda each: -int(each[1].census.objects.sum()))
+            while cut:
+                totals.add(*cut.pop(0))
+        if isinstance(outcome, Failure):
+            totals.fail(inputs.relabelled(outcome))
+        elif job and outcome:
+            for failure in outcome.left_out:
+                totals.fail(inputs.relabelled(failure))
+            reduction = replace(outcome, warnings=[inputs.with_labels(each) for each in outcome.warnings])
+            if job.source is Source.DUMP and not reduction.complete:
+                cut.append((job, reduction))
+            else:
+                totals.add(job, reduction)
+        advance(job is not None)
 
 
 def _nothing_read(paths: Sequence[str], failures: list[Failure]) -> InputError:

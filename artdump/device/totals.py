@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from artdump.device.copies import Copies
 from artdump.device.inputs import Failure, Job, Source
 from artdump.device.reduction import LOAD_COLUMNS, Reduction
-from artdump.device.sharing import Group, Groups, Signature, holds_app_image
+from artdump.device.sharing import Group, Groups, Signature, differ, holds_app_image
 from artdump.flags.kinds import Kind
 from artdump.printable import well_formed
 from artdump_parsers.columns import Bools, Floats, Longs
@@ -48,6 +49,13 @@ class Sum:
         return np.array([*self.counts, expected.mean(), low.min(), high.max()])
 
 
+class _OwnClasses(NamedTuple):
+    image: Group | None
+    pointer_size: int | None
+    ids: Longs
+    sizes: Longs
+
+
 class DeviceTotals:
     def __init__(self, has_app_images: bool) -> None:
         self.groups = Groups()
@@ -63,11 +71,13 @@ class DeviceTotals:
         self.failures: list[Failure] = []
         self.warnings: list[str] = []
         self.complete = True
+        self.copies = Copies()
         # Kept only while an app image may yet have to be found in them.
-        self._app_classes: list[tuple[Longs, Longs]] | None = [] if has_app_images else None
+        self._app_classes: list[_OwnClasses] | None = [] if has_app_images else None
 
     def fail(self, failure: Failure) -> None:
-        self.failures.append(failure)
+        if failure not in self.failures:
+            self.failures.append(failure)
         self.complete = False
 
     def add(self, job: Job, reduction: Reduction) -> None:
@@ -81,16 +91,19 @@ class DeviceTotals:
         groups = self._add_shared_spaces(job, reduction)
         if job.source is Source.BOOT_IMAGE and len(self.groups.all) == groups_before:
             return
-        if job.source is Source.APP_IMAGE and self._is_in_a_process(reduction):
+        if job.source is Source.APP_IMAGE and self._is_in_a_process(reduction, groups.get(Space.IMAGE)):
             return
         if self._app_classes is not None:
-            self._app_classes.append((reduction.app_class_ids, reduction.app_class_sizes))
+            own = reduction.app_class_ids, reduction.app_class_sizes
+            self._app_classes.append(_OwnClasses(groups.get(Space.IMAGE), reduction.own_pointer_size, *own))
         self.private += amounts[Space.APP]
         self._count(reduction, whole[Space.APP], is_private=True)
         if job.source is not Source.BOOT_IMAGE:
             self.copies_if_dirtied[list(groups)] += amounts[list(groups)]
         self.loads += reduction.loads
         self.processes.append(_process_row(job, reduction, amounts, groups))
+        if job.source is Source.DUMP:
+            self.copies.note(self.processes[-1]["name"], job.label, reduction)
 
     def clean(self) -> Floats:
         """Indexed by space, then as AMOUNTS: with everything that is shared counted once."""
@@ -105,7 +118,10 @@ class DeviceTotals:
         for space, view in reduction.shared.items():
             signature = Signature.of(reduction, space, is_file=job.source is not Source.DUMP)
             group = groups[space] = self.groups.find_or_add(signature, groups.get(Space.IMAGE))
-            is_new = group.unite(view)
+            if job.source is Source.DUMP and not reduction.complete and not group.is_empty:
+                # What only a cut dump has may be an invented array whose owner is lost.
+                continue
+            is_new = group.unite(signature)
             if is_new.any():
                 classes, count = view.classes[is_new], len(reduction.kinds)
                 is_defined = np.zeros(count, np.bool_)
@@ -116,9 +132,13 @@ class DeviceTotals:
                 self._count(reduction, part, is_private=False)
         return groups
 
-    def _is_in_a_process(self, image: Reduction) -> bool:
-        processes = self._app_classes or []
-        return any(holds_app_image(*each, image.app_class_ids, image.app_class_sizes) for each in processes)
+    def _is_in_a_process(self, image: Reduction, boot_image: Group | None) -> bool:
+        return any(
+            each.image is boot_image
+            and not differ(each.pointer_size, image.own_pointer_size)
+            and holds_app_image(each.ids, each.sizes, image.app_class_ids, image.app_class_sizes)
+            for each in self._app_classes or []
+        )
 
     def _count(self, reduction: Reduction, part: Part, is_private: bool) -> None:
         np.add.at(self.by_kind, reduction.kinds, np.array([part.is_defined, part.instances, part.bytes]).T)
