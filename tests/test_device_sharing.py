@@ -78,6 +78,15 @@ def test_a_cut_dump_leaves_what_is_shared_to_a_whole_one(tmp_path, share):
     ]
 
 
+def test_an_invented_array_alone_is_no_zygote(tmp_path):
+    dump = process()
+    whole = dump.to_bytes()
+    first_class = min(each.id for each in dump.objects if each.space == "zygote")
+    class_record = whole.index(b"\x20" + first_class.to_bytes(4, "big"))
+    result = survey_in_order(tmp_path, whole[:class_record], whole)
+    assert result.groups.processes.tolist() == [2, 2]
+
+
 def test_copies_count_with_one_warning(tmp_path):
     for name in "ab":
         (tmp_path / f"{name}.hprof").write_bytes(process(name).to_bytes())

@@ -56,9 +56,12 @@ class Signature:
         moved = (keys + shift for keys in (self.objects, self.by_name, self.by_size))
         return Signature(self.space, anchor, self.pointer_size, *moved)
 
+    def may_be(self, view: "Signature") -> bool:
+        return self.space is view.space and not differ(self.pointer_size, view.pointer_size)
+
     def likeness(self, view: "Signature") -> float:
         """Up to 1; 0 if it is a view of another space."""
-        if self.space is not view.space or differ(self.pointer_size, view.pointer_size):
+        if not self.may_be(view):
             return 0
         view = view.counted_from(self.anchor)
         if self.anchor is None or view.anchor is None:
@@ -135,12 +138,17 @@ class Groups:
     def __init__(self) -> None:
         self.all: list[Group] = []
 
-    def find_or_add(self, signature: Signature, image: Group | None) -> Group:
+    def find_or_add(self, signature: Signature, image: Group | None, is_cut: bool) -> Group:
         likeness = {
             group: group.signature.likeness(signature) for group in self.all if not differ(group.image, image)
         }
         if any(likeness.values()):
             return max(likeness, key=likeness.__getitem__)
+        if is_cut and not len(signature.by_name):
+            # Cut before its first class, it may hold nothing but an invented array: no sign of another boot.
+            for group in likeness:
+                if group.signature.may_be(signature):
+                    return group
         number = 1 + sum(group.signature.space is signature.space for group in self.all)
         nothing = np.empty(0, np.int64)
         empty = replace(signature, objects=nothing, by_name=nothing, by_size=nothing)

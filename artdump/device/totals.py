@@ -115,10 +115,11 @@ class DeviceTotals:
 
     def _add_shared_spaces(self, job: Job, reduction: Reduction) -> dict[Space, Group]:
         groups: dict[Space, Group] = {}
+        is_cut = job.source is Source.DUMP and not reduction.complete
         for space, view in reduction.shared.items():
             signature = Signature.of(reduction, space, is_file=job.source is not Source.DUMP)
-            group = groups[space] = self.groups.find_or_add(signature, groups.get(Space.IMAGE))
-            if job.source is Source.DUMP and not reduction.complete and not group.is_empty:
+            group = groups[space] = self.groups.find_or_add(signature, groups.get(Space.IMAGE), is_cut)
+            if is_cut and not group.is_empty:
                 # What only a cut dump has may be an invented array whose owner is lost.
                 continue
             is_new = group.unite(signature)
