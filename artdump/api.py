@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from artdump.android.leaks.tables import count_table
+from artdump.android_api import AndroidMethods
 from artdump.arguments import checked_pointer_size, path_list, whole_number
 from artdump.collector import tables as collector_tables
 from artdump.collector.collection import Extent, collect, default_extent, extent_named
@@ -98,7 +100,7 @@ def layout(
     return Result(type_tables.release_tables(type, android, pointer_size))
 
 
-class Heap(RetentionMethods):
+class Heap(RetentionMethods, AndroidMethods):
     """One heap at one moment; `load()` makes it. Each method returns fresh DataFrames."""
 
     def __repr__(self) -> str:
@@ -117,6 +119,8 @@ class Heap(RetentionMethods):
             "collection": collector_tables.collection_table(self._flagged, replayed, loads),
             "overhead": self.overhead(),
             "mismatches": self.mismatches(),
+            "largest": flag_tables.largest_table(self._model),
+            "leak_count": count_table(self._leaks()),
         }
         return self._result(tables)
 

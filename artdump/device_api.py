@@ -1,5 +1,6 @@
 """The public interface for many dumps at once."""
 
+import os
 from collections.abc import Iterable
 
 from artdump.arguments import AnyPath, checked_pointer_size, path_list, whole_number
@@ -11,6 +12,7 @@ from artdump.device.workers import open_pool
 from artdump.result import Result
 from artdump_parsers.dex.library import DexLibrary
 from artdump_parsers.errors import UsageError
+from artdump_parsers.mapping import read_mapping
 from artdump_parsers.vm.releases import release_named
 
 
@@ -24,6 +26,7 @@ def analyze_device(
     android: str | int | float | None = None,
     pointer_size: int | None = None,
     dex: AnyPath | Iterable[AnyPath] = (),
+    mapping: AnyPath | Iterable[AnyPath] = (),
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Result:
@@ -35,6 +38,7 @@ def analyze_device(
         fleet: Take each subfolder or archive in `paths` as a device of its own.
         collection, clear_soft: As for `Heap.loads()`. Images are always replayed whole.
         android, pointer_size, dex: As for `load()`.
+        mapping: R8 or ProGuard mappings. Each process gets the one that fits it, if any does.
         workers: How many processes to use; by default one for each core.
         scheduler: The address of a Dask scheduler whose workers see the same files.
 
@@ -51,6 +55,7 @@ def analyze_device(
         extent=None if collection is None else extent_named(collection),
         clear_soft=bool(clear_soft),
         dex=tuple(path_list(dex)),
+        mappings=tuple(os.path.abspath(read_mapping(each).path) for each in path_list(mapping)),  # noqa: PTH100
     )
     # Refuses a bad path once, before any worker starts.
     DexLibrary(settings.dex)

@@ -1,6 +1,7 @@
 """Retention for one heap, with what Android adds to it. Each part is computed when first used."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -8,13 +9,14 @@ from artdump.android.conventions import CONVENTIONS
 from artdump.android.native_sizes import registered_native_sizes
 from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.values import Values
+from artdump.result import looked_up
 from artdump.retention.ahat import ahat_view
 from artdump.retention.graph import Level
 from artdump.retention.owners.tree import FoldedHeap
 from artdump.retention.path_tables import PathWriter
 from artdump.retention.slots import SlotNames
 from artdump.retention.view import Holding, View, graph_of, real_view
-from artdump_parsers.columns import NULL
+from artdump_parsers.columns import NULL, Indexes, Integers, Longs
 
 BITMAP = "android.graphics.Bitmap"
 
@@ -62,6 +64,32 @@ class Holdings:
 
     def writer(self, weakest: Level) -> PathWriter:
         return PathWriter(self.view, self.holding(weakest).paths, self.names, self.values)
+
+    def owner_nodes(self, objects: Integers) -> Indexes:
+        """A number for each object's folded shortest path; NULL if it is not held."""
+        return self._shortest.nodes[objects] if len(objects) else np.empty(0, np.int32)
+
+    def owner_column(self, objects: Integers) -> Any:
+        return self._named(self.owner_nodes(objects))
+
+    def main_owners(self, objects: Integers, groups: Integers) -> tuple[Any, Longs]:
+        """For each group, numbered from 0: the path that holds most of its objects, and how many paths do."""
+        pairs, counts = np.unique(
+            (groups.astype(np.int64) << 32) + self.owner_nodes(objects) + 1, return_counts=True
+        )
+        pairs = pairs[np.lexsort((-counts, pairs >> 32))]
+        _, firsts, paths = np.unique(pairs >> 32, return_index=True, return_counts=True)
+        return self._named((pairs[firsts] & 0xFFFFFFFF) - 1), paths
+
+    def _named(self, nodes: Integers) -> Any:
+        distinct, which = np.unique(nodes, return_inverse=True)
+        return looked_up(
+            [self._shortest.path_of(node) if node >= 0 else None for node in distinct.tolist()], which
+        )
+
+    @cached_property
+    def _shortest(self) -> FoldedHeap:
+        return self.folded(Level.SOFT, separates_shared=False)
 
     def folded(self, weakest: Level, separates_shared: bool = True) -> FoldedHeap:
         return FoldedHeap(self.holding(weakest), self.names, CONVENTIONS, separates_shared)

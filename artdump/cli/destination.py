@@ -1,15 +1,12 @@
 """Where a result goes: standard output, or a file that appears whole or not at all."""
 
 import os
-import secrets
-import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import IO
 
 from artdump import UsageError
+from artdump.atomic import replacing, unwritable
 from artdump_parsers.signatures import INPUT_MAGICS
 
 _STANDARD_OUTPUT = "-"
@@ -33,7 +30,7 @@ def check_destination(path: str | None, inputs: Sequence[str]) -> None:
                 f"{path}: this may be a heap dump, which artdump never replaces. Choose another name."
             )
     except OSError as error:
-        raise _unwritable(path, error) from error
+        raise unwritable(path, error) from error
 
 
 def _head_of(path: Path) -> bytes:
@@ -50,28 +47,6 @@ def write_text(path: str | None, pieces: Iterable[str], fallbacks: dict[int, str
         file.writelines(piece.encode() for piece in pieces)
 
 
-@contextmanager
-def replacing(path: str) -> Iterator[IO[bytes]]:
-    try:
-        if Path(path).exists() and not Path(path).is_file():
-            # A device or a pipe cannot be replaced, only written.
-            with Path(path).open("wb") as stream:
-                yield stream
-            return
-        target = Path(path).resolve()
-        draft = target.with_name(f".artdump-{secrets.token_hex(6)}.part")
-        try:
-            with draft.open("xb") as file:
-                yield file
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise _unwritable(path, error) from error
-
-
 def _print(pieces: Iterable[str], fallbacks: dict[int, str]) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     try:
@@ -83,7 +58,7 @@ def _print(pieces: Iterable[str], fallbacks: dict[int, str]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         # A reader such as `head` has simply seen enough.
         if not isinstance(error, BrokenPipeError):
-            raise _unwritable("standard output", error) from error
+            raise unwritable("standard output", error) from error
 
 
 def _encodable(text: str, encoding: str, fallbacks: dict[int, str]) -> str:
@@ -92,8 +67,3 @@ def _encodable(text: str, encoding: str, fallbacks: dict[int, str]) -> str:
     except UnicodeEncodeError:
         return text.translate(fallbacks).encode(encoding, "backslashreplace").decode(encoding)
     return text
-
-
-def _unwritable(path: str, error: OSError) -> UsageError:
-    cause = (error.strerror or str(error)).lower()
-    return UsageError(f"{path}: cannot write the result: {cause}. Choose another place with -o.")

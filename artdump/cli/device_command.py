@@ -10,6 +10,7 @@ from artdump.cli.options import (
     android_option,
     collection_options,
     dex_option,
+    mapping_option,
     output_options,
     pointer_size_option,
 )
@@ -30,6 +31,7 @@ from artdump.cli.status import Exit
 @android_option
 @pointer_size_option
 @dex_option
+@mapping_option("May be repeated; each process gets the one that fits it.")
 @click.option(
     "--workers", type=click.IntRange(min=1), metavar="N", help="Processes to use. By default, one a core."
 )
@@ -49,7 +51,7 @@ def device(paths: tuple[str, ...], output: Output, **options: Any) -> Exit:
       artdump device new-build.zip --baseline old-build.zip
       artdump device lab/ --fleet --format csv
     """
-    output.check([*paths, *options["baseline"]])
+    output.check([*paths, *options["baseline"], *options["mapping"]])
     result = artdump.analyze_device(paths, **options)
     from artdump.report.device import DEVICE
     from artdump.report.fleet import FLEET

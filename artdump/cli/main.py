@@ -8,7 +8,14 @@ from typing import NoReturn
 import click
 
 import artdump
-from artdump.cli import device_command, heap_commands, layout_command, replay_command, retention_commands
+from artdump.cli import (
+    android_commands,
+    device_command,
+    heap_commands,
+    layout_command,
+    replay_command,
+    retention_commands,
+)
 from artdump.cli.progress_bars import progress_on_terminal
 from artdump.cli.status import Exit, tell
 
@@ -39,6 +46,10 @@ cli.add_command(retention_commands.owners)
 cli.add_command(retention_commands.path)
 cli.add_command(retention_commands.show)
 cli.add_command(retention_commands.diff)
+cli.add_command(android_commands.leaks)
+cli.add_command(android_commands.duplicates)
+cli.add_command(android_commands.bitmaps)
+cli.add_command(android_commands.check)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

@@ -150,32 +150,43 @@ class Output:
             raise artdump.UsageError(f"there is no table {self.table!r}; choose from {', '.join(result)}.")
         for position, warning in enumerate(result.warnings):
             advice = (
-                "" if result.complete or position else " The result is partial; use a whole copy if you can."
+                ""
+                if result.complete or position or warning.startswith("cannot tell")
+                else " The result is partial; use a whole copy if you can."
             )
             tell("warning", f"{about + ': ' if about else ''}{warning}.{advice}")
         write_text(self.path, render(view, result, self.format_name, self.limit, self.table), ASCII_FALLBACKS)
         return Exit.DONE if result.complete else Exit.PARTIAL
 
 
-output_options = _bundled(
-    "output",
-    Output,
-    click.option(
-        "--format",
-        "format_name",
-        type=click.Choice(["text", "json", "csv", "markdown"]),
-        default="text",
-        help="How to write the result. By default, text.",
-    ),
-    click.option("-o", "--output", "path", metavar="FILE", type=click.Path(), help="Write to this file."),
-    click.option(
-        "--limit",
-        type=click.IntRange(min=0),
-        metavar="N",
-        help="At most N rows of a table."
-        " By default, JSON and CSV have all rows and other formats the top ones.",
-    ),
-    click.option("--table", metavar="NAME", help="Write only this table."),
+def _output_options(*formats: str) -> Decorator:
+    """The first format is the default."""
+    return _bundled(
+        "output",
+        Output,
+        click.option(
+            "--format",
+            "format_name",
+            type=click.Choice(formats),
+            default=formats[0],
+            help=f"How to write the result. By default, {formats[0]}.",
+        ),
+        click.option("-o", "--output", "path", metavar="FILE", type=click.Path(), help="Write to this file."),
+        click.option(
+            "--limit",
+            type=click.IntRange(min=0),
+            metavar="N",
+            help="At most N rows of a table."
+            " By default, JSON and CSV have all rows and other formats the top ones.",
+        ),
+        click.option("--table", metavar="NAME", help="Write only this table."),
+    )
+
+
+output_options = _output_options("text", "json", "csv", "markdown")
+gate_output_options = _output_options("markdown", "junit", "text", "json", "csv")
+space_option = click.option(
+    "--space", type=click.Choice(["app", "zygote", "image"]), help="Only objects in this space."
 )
 
 # Nothing is checked here, so that a missing file is reported like any other unreadable one.

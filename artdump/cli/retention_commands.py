@@ -15,6 +15,7 @@ from artdump.cli.options import (
     output_options,
     retain_option,
     series_loading_options,
+    space_option,
 )
 from artdump.cli.status import Exit
 
@@ -27,7 +28,7 @@ from artdump.cli.status import Exit
     metavar="NAME",
     help="Only this class and its subclasses: a full or simple name, or a pattern with *.",
 )
-@click.option("--space", type=click.Choice(["app", "zygote", "image"]), help="Only objects in this space.")
+@space_option
 @click.option("--reachability", type=click.Choice(LEVELS), help="Only objects that are held this strongly.")
 @retain_option()
 @like_option

@@ -14,11 +14,13 @@ from artdump.device.inputs import Failure, Job, Source
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.heap.model import Census, HeapModel
+from artdump.heap.renaming import with_fitting_mapping
 from artdump.heap.values import Values
 from artdump_parsers.classes import CLASS
 from artdump_parsers.columns import Bytes, Floats, Ids, Indexes, Longs
 from artdump_parsers.errors import InputError
 from artdump_parsers.formats import read_image_files, read_snapshot
+from artdump_parsers.mapping import read_mapping
 from artdump_parsers.snapshot import Snapshot, Space
 from artdump_parsers.vm.members import POINTER_SIZES
 from artdump_parsers.vm.releases import release_named
@@ -32,6 +34,7 @@ class Settings(NamedTuple):
     extent: Extent | None = None
     clear_soft: bool = False
     dex: tuple[str, ...] = ()
+    mappings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class SharedSpace:
 @dataclass(frozen=True)
 class Reduction:
     name: str | None
+    mapping: str | None
     layout: str
     is_what_if: bool
     pointer_size: int | None
@@ -99,7 +103,7 @@ def _read(job: Job, settings: Settings) -> Snapshot:
 
 
 def _reduce(job: Job, settings: Settings) -> Reduction:
-    snapshot = _read(job, settings)
+    snapshot, mapping = with_fitting_mapping(_read(job, settings), list(map(read_mapping, settings.mappings)))
     heap = HeapModel(snapshot)
     release = None if settings.android is None else release_named(settings.android)
     flagged = FlaggedHeap(heap, release, settings.pointer_size)
@@ -108,6 +112,7 @@ def _reduce(job: Job, settings: Settings) -> Reduction:
     shared = [space for space in (Space.IMAGE, Space.ZYGOTE) if heap.census.objects[:, space].any()]
     costs = np.array(flagged.costs, np.float64)
     return Reduction(
+        mapping=mapping,
         name=process_name(Values(heap)),
         layout=flagged.layout.label,
         is_what_if=flagged.layout.is_what_if,

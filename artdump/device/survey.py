@@ -28,10 +28,16 @@ def survey_device(pool: Pool, paths: Sequence[str], settings: Settings) -> Resul
     (totals,) = _survey(pool, [paths], settings, shows_progress=True)
     if not totals.processes:
         raise _nothing_read(paths, totals.failures)
+    used = {row["mapping"] for row in totals.processes}
     warnings = [
         *_failure_warnings(totals.failures),
         *totals.warnings,
         *_several_boots(totals),
+        *(
+            f"{each} fits no process, so it is not used"
+            for each in settings.mappings
+            if well_formed(each) not in used
+        ),
         *totals.copies.warnings,
     ]
     return Result(tables.device_tables(totals), complete=totals.complete, warnings=warnings)

@@ -176,6 +176,7 @@ def _process_row(
         "name": reduction.name or well_formed(bare_name(job.label)),
         "file": well_formed(job.label),
         "source": job.source.value,
+        "mapping": reduction.mapping and well_formed(reduction.mapping),
         "image": groups[Space.IMAGE].name if Space.IMAGE in groups else None,
         "zygote": groups[Space.ZYGOTE].name if Space.ZYGOTE in groups else None,
         "layout": reduction.layout,

@@ -14,6 +14,8 @@ from artdump.result import id_column, nullable, text_column
 from artdump_parsers.columns import UNKNOWN, Bools, Bytes, Longs
 from artdump_parsers.snapshot import Space
 
+_LARGEST = 3
+
 
 def sum_by_kind(kinds: Bytes, per_class: Longs | Bools) -> Longs:
     totals = np.zeros(len(Kind), np.int64)
@@ -93,6 +95,13 @@ def overhead_table(flagged: FlaggedHeap) -> pd.DataFrame:
             "high": [price.high for price in prices],
         }
     )
+
+
+def largest_table(heap: HeapModel) -> pd.DataFrame:
+    instances, sizes = (each.sum(axis=1) for each in heap.census)
+    rows = np.lexsort((-instances, -sizes))[:_LARGEST]
+    names = text_column(heap.classes.names[row] for row in rows.tolist())
+    return pd.DataFrame({"name": names, "instances": instances[rows], "shallow_bytes": sizes[rows]})
 
 
 def mismatches_table(flagged: FlaggedHeap) -> pd.DataFrame:

@@ -1,12 +1,12 @@
 """Gives a snapshot's classes and fields the names that they had before obfuscation."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from artdump.heap.class_names import looks_obfuscated
 from artdump_parsers.classes import Fields, Role
 from artdump_parsers.mapping import MappedClass, MappedField, Mapping
 from artdump_parsers.names import Names
@@ -16,7 +16,6 @@ from artdump_parsers.value_types import PRIMITIVE_BY_NAME, ValueType
 
 # A mapping of the right build describes nearly every class that it names, exactly.
 _MOST_MISFITS = 0.1
-_LOOKS_OBFUSCATED = re.compile(r"(^|\.)[a-zA-Z]{1,2}\d?$")
 
 
 class Renamed(NamedTuple):
@@ -39,9 +38,7 @@ def renamed(snapshot: Snapshot, mapping: Mapping) -> Renamed:
         misfits |= {row for row, names in found.items() if mapped[row].fields.keys() - names}
     # The platform has a few short names of its own, such as sun.misc.VM.
     of_the_app = (classes.names[row] for row in np.flatnonzero(classes.loaders >= 0).tolist())
-    strangers = sum(
-        name not in mapping.classes and bool(_LOOKS_OBFUSCATED.search(name)) for name in of_the_app
-    )
+    strangers = sum(name not in mapping.classes and looks_obfuscated(name) for name in of_the_app)
 
     names = [_clear_name(mapping, name) for name in classes.names]
     clear = replace(snapshot, classes=replace(classes, names=names, fields=fields, statics=statics))

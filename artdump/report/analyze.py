@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from artdump.printable import printable
+from artdump.report.owners import short_name
 from artdump.report.views import View
 from artdump.report.wording import (
     bar,
@@ -168,6 +169,19 @@ def _garbage(result: Result) -> str:
     return f"The collection would free {counted(replay.garbage, 'object')} ({size(replay.garbage_bytes)})."
 
 
+def _next_steps(result: Result) -> list[str]:
+    largest = ", ".join(
+        f"{short_name(each.name)} {size(each.shallow_bytes)}" for each in rows_of(result.largest)
+    )
+    lines = [f"Biggest: {largest}. See `artdump classes`, and `artdump owners` for who holds them."]
+    found = result.leak_count.iloc[0]
+    if pd.isna(found.leaks) or not (found.leaks or result.complete):
+        lines.append("Leaks: cannot tell. See `artdump leaks`.")
+    elif found.leaks or found.examined:
+        lines.append(f"Leaks: {count(found.leaks) if found.leaks else 'none'}. See `artdump leaks`.")
+    return lines
+
+
 def _text(result: Result, limit: int) -> list[str]:
     return [
         *map(paragraph, findings(result)),
@@ -176,6 +190,7 @@ def _text(result: Result, limit: int) -> list[str]:
         _spaces(result),
         *_mismatches(result, limit),
         paragraph(_garbage(result), LOADS_ARE_NOT_TIME),
+        "\n".join(map(paragraph, _next_steps(result))),
     ]
 
 

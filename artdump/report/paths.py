@@ -37,7 +37,8 @@ def step_lines(steps: pd.DataFrame) -> list[str]:
         records_of(steps), lambda step: (step["class"], step["represents"], step["reference"])
     ):
         run = [
-            f"{step['id']}  {described(step['class'], step['represents'])}"
+            f"{step['id']} {'*' if step.get('suspect') else ' '}{' ' * ('suspect' in step)}"
+            + described(step["class"], step["represents"])
             + ("" if pd.isna(step["reference"]) else reference_words(step))
             + (f"  <- {label(step['note'])}" if pd.notna(step.get("note")) else "")
             for step in alike

@@ -1,7 +1,7 @@
 """Renders a command's result in the format that was asked for."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 from artdump.report import formats
 from artdump.result import Result
@@ -24,15 +24,19 @@ class View:
     csv_table: str | None = None
     """What CSV holds unless a table is named; None for all tables."""
     top_rows: int = TOP_ROWS
+    own_formats: Mapping[str, Callable[[Result, int], str]] = field(default_factory=dict)
+    """Formats that this command writes in a way of its own."""
 
 
 def render(
     view: View, result: Result, format_name: str, limit: int | None, table: str | None
 ) -> Iterator[str]:
+    if format_name in view.own_formats:
+        return iter([view.own_formats[format_name](result, view.top_rows if limit is None else limit)])
     if format_name == "text" and table is None:
         blocks = view.text(result, view.top_rows if limit is None else limit)
         if not result.complete:
-            blocks.insert(0, "PARTIAL RESULT: part of the input was lost, so these figures are incomplete.")
+            blocks.insert(0, "PARTIAL RESULT: the input does not hold all that this needs. See the warnings.")
         return iter(["\n\n".join(filter(None, blocks)) + "\n"])
 
     if format_name == "csv":

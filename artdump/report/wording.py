@@ -57,8 +57,8 @@ def bar(part: float, whole: float, width: int) -> str:
 
 
 def paragraph(*sentences: str) -> str:
-    # A number stays on the line of its unit.
-    text = " ".join(filter(None, sentences))
+    # A number stays on the line of its unit, and a command on one line.
+    text = " ".join(filter(None, sentences)).replace("`artdump ", "`artdump\N{NO-BREAK SPACE}")
     for unit in ("B", "KiB", "MiB", "GiB"):
         text = text.replace(f" {unit}", f"\N{NO-BREAK SPACE}{unit}")
     wrapped = textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)

@@ -27,6 +27,8 @@ class Rules(NamedTuple):
     """Objects that stay alive whatever is cut."""
     is_fixed: Bools
     """By member: references that cannot be cut."""
+    keeps_its_own: Bools
+    """By object: none of its references can be."""
 
 
 class _Network(NamedTuple):
@@ -95,7 +97,8 @@ def _connect(
         for slot in range(CLASS_SLOT, slot_count(graph, holder) if rules.is_held[holder] else CLASS_SLOT):
             held = target_of(graph, holder, slot)
             if held >= 0 and not rules.is_pinned[held] and level_of(graph, holder, slot) <= rules.weakest:
-                capacity = _UNCUTTABLE if rules.is_fixed[member_of(table, holder, slot)] else 1
+                is_fixed = rules.keeps_its_own[holder] or rules.is_fixed[member_of(table, holder, slot)]
+                capacity = _UNCUTTABLE if is_fixed else 1
                 arcs = _add_pair(network, arcs, held, holder, slot, capacity)
     return arcs
 

@@ -30,24 +30,16 @@ class Digest(NamedTuple):
 
 def digest(holding: Holding, folded: FoldedHeap, file: str) -> Digest:
     view = holding.view
-    names, census = view.heap.classes.names, view.heap.census
-    loose = np.flatnonzero(holding.levels > holding.weakest.value)
-    loose_classes = view.objects.classes[loose]
-    by_class = pd.DataFrame(
-        {
-            "instances": census.objects.sum(axis=1) - np.bincount(loose_classes, minlength=len(names)),
-            "bytes": census.bytes.sum(axis=1)
-            - np.bincount(loose_classes, view.sizes[loose], len(names)).astype(np.int64),
-        }
-    )
+    names, (instances, sizes) = view.heap.classes.names, holding.held_by_class()
+    by_class = pd.DataFrame({"instances": instances, "bytes": sizes})
     owners, java, native = folded.owners()
     totals = {
         "file": file,
-        "objects": len(view.sizes) - len(loose),
+        "objects": int(instances.sum()),
         "bytes": java,
         "native_bytes": native,
-        "garbage_objects": len(loose),
-        "garbage_bytes": int(view.sizes[loose].sum()),
+        "garbage_objects": len(view.sizes) - int(instances.sum()),
+        "garbage_bytes": int(view.heap.census.bytes.sum() - sizes.sum()),
     }
     return Digest(totals, by_class.groupby(list(map(stable_name, names))).sum(), owners, (java, native))
 

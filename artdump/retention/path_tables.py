@@ -130,9 +130,13 @@ def path_tables(writer: PathWriter, folded: FoldedHeap, targets: Indexes) -> dic
 
 
 def find_cut(
-    writer: PathWriter, weakest: Level, targets: Indexes, is_fixed: Bools | None = None
+    writer: PathWriter,
+    weakest: Level,
+    targets: Indexes,
+    is_fixed: Bools | None = None,
+    keeps_its_own: Bools | None = None,
 ) -> tuple[Cut, Longs] | None:
-    """`is_fixed` is by member. Also returns the view's root records that the cut's `roots` stand for."""
+    """The options are as in `Rules`. Also returns the view's records of the cut's `roots`."""
     view, heap = writer.view, writer.view.heap
     is_held = writer.search.levels <= weakest.value
     is_pinned = np.zeros(len(is_held), np.bool_) if view.immortal is None else view.immortal.copy()
@@ -144,7 +148,13 @@ def find_cut(
         view.roots.objects.astype(np.int64) * len(RootKind) + view.roots.kinds, return_index=True
     )
     fixed = np.zeros(writer.names.member_count, np.bool_) if is_fixed is None else is_fixed
-    rules = Rules(is_held, weakest.value, is_pinned, fixed)
+    rules = Rules(
+        is_held,
+        weakest.value,
+        is_pinned,
+        fixed,
+        np.zeros_like(is_held) if keeps_its_own is None else keeps_its_own,
+    )
     cut = smallest_cut(view.graph, writer.names.table, rules, view.roots.objects[records], targets)
     return cut and (cut, records[cut.roots])
 

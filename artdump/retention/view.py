@@ -58,14 +58,23 @@ class View:
     """Objects that live whether or not anything holds them. They are roots only if nothing does."""
 
     def search(
-        self, keeps_paths: bool, adopts_garbage: bool = False, last_resort: Bools | None = None
+        self,
+        keeps_paths: bool,
+        adopts_garbage: bool = False,
+        tiers: Integers | None = None,
+        without: Integers | None = None,
     ) -> Search:
-        """`last_resort` selects roots to start from only after the others have led as far as they can."""
+        """`tiers` is by root: a later one is started from when the earlier have led as far as they can.
+
+        The search does not pass through the objects `without`.
+        """
         search = Search(self.graph, keeps_paths)
         with progress.stage("Searching"):
-            is_late = np.zeros(len(self.roots.objects), np.bool_) if last_resort is None else last_resort
-            for tier in (~is_late, is_late):
-                search.start_from(self.roots.objects[tier])
+            if without is not None:
+                search.levels[without] = Level.STRONG
+            for tier in [] if tiers is None else np.unique(tiers):
+                search.start_from(self.roots.objects[tiers == tier])
+            search.start_from(self.roots.objects)
             if self.immortal is not None:
                 search.adopt(self.immortal)
             search.finish(adopts_garbage)
@@ -139,6 +148,16 @@ class Holding:
         own = np.zeros(len(self.view.sizes), np.int64)
         own[native.objects] = native.sizes
         return self.tree.retained(own)
+
+    def held_by_class(self) -> tuple[Longs, Longs]:
+        """Instances and their bytes, without what is not held."""
+        view, census = self.view, self.view.heap.census
+        loose = np.flatnonzero(self.levels > self.weakest.value)
+        classes, count = view.objects.classes[loose], len(census.objects)
+        loose_bytes = np.bincount(classes, view.sizes[loose], count).astype(np.int64)
+        return census.objects.sum(axis=1) - np.bincount(classes, minlength=count), census.bytes.sum(
+            axis=1
+        ) - loose_bytes
 
     def retained_by(self, objects: Integers) -> tuple[Longs, Longs]:
         """Java bytes and native bytes; 0 for an object that is not held."""

@@ -140,6 +140,8 @@ class Origin:
     pointer_size: int | None = None
     roots_every_shared_object: bool = False
     """Whether each zygote and image object was given a VM_INTERNAL root that the collector never sees."""
+    has_values: bool = True
+    """Whether the input holds primitive fields and the contents of strings and arrays."""
     is_image: bool = False
     """Whether the input is ART images alone. They have no real roots, and nothing in them ever dies."""
     snapshot: int = 1

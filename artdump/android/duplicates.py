@@ -1,0 +1,178 @@
+"""Strings, primitive arrays and bitmaps that the heap holds more than once."""
+
+import secrets
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from artdump.android.bitmaps import Bitmaps
+from artdump.android.holdings import Holdings
+from artdump.result import id_column, looked_up, text_column
+from artdump.retention.graph import Level
+from artdump_parsers.classes import STRING
+from artdump_parsers.columns import NULL, UNKNOWN, Bools, Bytes, Indexes, Longs
+from artdump_parsers.kernels import helper, kernel
+from artdump_parsers.snapshot import Payloads
+
+_SAMPLED_STRINGS = 200
+_FEWEST_TO_JUDGE = 5
+_STRIPPED_SHARE = 0.9
+# Shark's stripper writes question marks, into one byte of a char or both, and others write zeros.
+_FILLERS = "?\0\u3f3f\u3f00"
+_LONGEST_VALUE = 200
+
+
+class Candidates(NamedTuple):
+    kind: str
+    objects: Indexes
+    payloads: Payloads
+    shapes: Longs
+    """Equal contents are duplicates only if this is equal too."""
+    java_bytes: Longs
+    native_bytes: Longs
+
+
+def why_contents_are_unknown(holdings: Holdings) -> str | None:
+    strings = holdings.values.instances_of(STRING)
+    if not holdings.heap.origin.has_values:
+        return "cannot tell which strings, arrays and bitmaps repeat: this input holds no contents"
+    texts = [
+        text for text in holdings.values.texts(strings[:: len(strings) // _SAMPLED_STRINGS + 1]) if text != ""
+    ]
+    blanked = sum(text is None or not text.strip(_FILLERS) for text in texts)
+    if len(texts) >= _FEWEST_TO_JUDGE and blanked >= _STRIPPED_SHARE * len(texts):
+        return (
+            "cannot tell which strings, arrays and bitmaps repeat: this dump was stripped of their contents"
+        )
+    return None
+
+
+def duplicates_table(holdings: Holdings, is_wanted: Bools, with_values: bool) -> pd.DataFrame:
+    """`is_wanted` is by object."""
+    is_free = is_wanted.copy()
+    # Strings and bitmaps take their arrays out of `is_free`, so that no byte is wasted twice.
+    kinds = [_strings(holdings, is_free), _bitmaps(holdings, is_free), _arrays(holdings, is_free)]
+    table = pd.concat([_repeated(holdings, each, with_values) for each in kinds], ignore_index=True)
+    return table.iloc[
+        np.argsort(-(table.wasted_bytes + table.wasted_native_bytes).to_numpy(), kind="stable")
+    ].reset_index(drop=True)
+
+
+def _strings(holdings: Holdings, is_free: Bools) -> Candidates:
+    values, sizes = holdings.values, holdings.view.sizes
+    everyone = values.instances_of(STRING)
+    is_wanted = is_free[everyone]
+    arrays = values.references(everyone, STRING, "value")
+    is_free[arrays[arrays >= 0]] = False
+    strings, arrays = everyone[is_wanted], arrays[is_wanted]
+    payloads, is_wide = values.characters(strings)
+    # An array that several strings share counts for one of them.
+    holder_of = np.full(len(sizes) + 2, NULL, np.int32)
+    holder_of[arrays[::-1]] = strings[::-1]
+    java = sizes[strings] + sizes[np.maximum(arrays, 0)] * ((arrays >= 0) & (holder_of[arrays] == strings))
+    return Candidates(
+        "string", strings, payloads, 2 * payloads.types.astype(np.int64) + is_wide, java, 0 * java
+    )
+
+
+def _bitmaps(holdings: Holdings, is_free: Bools) -> Candidates:
+    bitmaps = Bitmaps(holdings)
+    rows = np.flatnonzero(is_free[bitmaps.objects] & (bitmaps.buffers >= 0))
+    is_free[bitmaps.own_buffers[bitmaps.own_buffers >= 0]] = False
+    payloads = holdings.heap.snapshot.contents.payloads(bitmaps.buffers[rows])
+    objects, shapes = bitmaps.objects[rows], (bitmaps.widths[rows] << 32) + bitmaps.heights[rows]
+    shares_buffer = pd.Series(bitmaps.own_buffers[rows]).duplicated().to_numpy()
+    java = np.where(shares_buffer, holdings.view.sizes[objects], bitmaps.java_bytes[rows])
+    return Candidates("bitmap", objects, payloads, shapes, java, bitmaps.native_bytes[rows])
+
+
+def _arrays(holdings: Holdings, is_free: Bools) -> Candidates:
+    heap = holdings.heap
+    is_primitive = heap.classes.is_array & ~heap.classes.is_object_array
+    arrays = np.flatnonzero(is_primitive[heap.objects.classes] & is_free).astype(np.int32)
+    payloads, java = heap.snapshot.contents.payloads(arrays), holdings.view.sizes[arrays]
+    return Candidates("array", arrays, payloads, payloads.types.astype(np.int64), java, 0 * java)
+
+
+def _repeated(holdings: Holdings, found: Candidates, with_values: bool) -> pd.DataFrame:
+    heap, count = holdings.heap, len(found.objects)
+    originals, slots = np.empty(count, np.int32), np.full(2 << count.bit_length(), NULL, np.int32)
+    # A fresh seed, so that no input can be made to collide.
+    seed = np.uint64(secrets.randbits(64) | 1)
+    _find_originals(
+        found.payloads.data, found.payloads.starts, found.payloads.sizes, found.shapes, seed, slots, originals
+    )
+    copies = np.flatnonzero(originals != np.arange(count))
+    firsts, group = np.unique(originals[copies], return_inverse=True)
+    examples = found.objects[firsts]
+
+    def total(amounts: Longs) -> Longs:
+        return np.bincount(group, amounts[copies], len(firsts)).astype(np.int64)
+
+    members = np.concatenate([examples, found.objects[copies]])
+    owners, owner_counts = holdings.main_owners(members, np.concatenate([np.arange(len(firsts)), group]))
+    table = pd.DataFrame(
+        {
+            "kind": text_column([found.kind] * len(firsts)),
+            "class": looked_up(heap.classes.names, heap.objects.classes[examples]),
+            "id": id_column(heap.objects.ids[examples]),
+            "copies": 1 + np.bincount(group, minlength=len(firsts)),
+            "content_bytes": found.payloads.sizes[firsts],
+            "wasted_bytes": total(found.java_bytes),
+            "wasted_native_bytes": total(found.native_bytes),
+            "owner": owners,
+            "owners": owner_counts,
+        }
+    )
+    texts = (
+        holdings.values.texts(examples) if with_values and found.kind != "bitmap" else [None] * len(firsts)
+    )
+    return table.assign(value=text_column(text and text[:_LONGEST_VALUE] for text in texts))
+
+
+def wanted_objects(holdings: Holdings, space: int | None) -> Bools:
+    is_held: Bools = holdings.holding(Level.SOFT).paths.levels <= Level.SOFT.value
+    return is_held if space is None else is_held & (holdings.heap.objects.spaces == space)
+
+
+@helper
+def _are_equal(data: Bytes, one: int, other: int, size: int) -> bool:
+    for offset in range(size):  # noqa: SIM110
+        if data[np.uint64(one + offset)] != data[np.uint64(other + offset)]:
+            return False
+    return True
+
+
+@kernel
+def _find_originals(
+    data: Bytes,
+    starts: Longs,
+    sizes: Longs,
+    shapes: Longs,
+    seed: np.uint64,
+    slots: Indexes,
+    originals: Indexes,
+) -> None:
+    """For each content, the first that equals it, byte for byte."""
+    for row in range(len(starts)):
+        originals[row], start, size = row, starts[row], sizes[row]
+        if start == UNKNOWN:
+            continue
+        mixed = seed * np.uint64(size + 1) + np.uint64(shapes[row])
+        for offset in range(start, start + size):
+            mixed = (mixed ^ np.uint64(data[np.uint64(offset)])) * seed
+            mixed ^= mixed >> np.uint64(29)
+        place = np.int64((mixed * seed) >> np.uint64(32)) & (len(slots) - 1)
+        while slots[place] >= 0:
+            other = slots[place]
+            if (
+                sizes[other] == size
+                and shapes[other] == shapes[row]
+                and _are_equal(data, start, starts[other], size)
+            ):
+                originals[row] = other
+                break
+            place = (place + 1) & (len(slots) - 1)
+        if originals[row] == row:
+            slots[place] = row

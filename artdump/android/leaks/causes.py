@@ -1,0 +1,256 @@
+"""Finds leaked objects and groups them by cause. None of this needs dominators."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump.android.conventions import CONVENTIONS
+from artdump.android.holdings import Holdings
+from artdump.android.leaks.judging import Answer, Judge
+from artdump.android.leaks.rules import Rule, Verdict
+from artdump.heap.class_names import looks_obfuscated, stable_name
+from artdump.retention.graph import Level
+from artdump.retention.owners.conventions import Step, folding_for
+from artdump.retention.path_tables import PathWriter
+from artdump.retention.search import Search
+from artdump.retention.slots import SlotTable, member_of
+from artdump_parsers.columns import NULL, Bools, Bytes, Ids, Indexes
+from artdump_parsers.kernels import kernel
+from artdump_parsers.plurals import counted
+from artdump_parsers.snapshot import RootKind
+
+BINDER = "android.os.Binder"
+_ACTIVITY = "android.app.Activity"
+_FEWEST_OBFUSCATED_NAMES = 5
+_PASSING_ROOTS = (
+    RootKind.JAVA_FRAME,
+    RootKind.JNI_LOCAL,
+    RootKind.NATIVE_STACK,
+    RootKind.JNI_MONITOR,
+    RootKind.MONITOR_USED,
+)
+_ANONYMOUS = re.compile(r"\$\d+")
+_FINGERPRINT_DIGITS = 12
+
+
+class RuleOutcome(NamedTuple):
+    name: str
+    instances: int
+    leaked: int
+    doubt: str | None
+    """Why the input cannot tell."""
+
+
+@dataclass
+class Cause:
+    fingerprint: str
+    objects: Indexes
+    """The leaked ones; the first gives the leak its headline."""
+    heads: Indexes
+    """On their paths, the first objects that should be gone."""
+    path: Indexes
+    """To the first leaked object."""
+    suspects: Bools
+    """For each step of that path, whether its reference may be the fault."""
+
+
+class Leaks:
+    def __init__(self, holdings: Holdings, rules: Sequence[Rule]) -> None:
+        self.holdings, self.rules = holdings, rules
+        self._heap = holdings.heap
+        self._judge = Judge(holdings.heap, holdings.values, rules)
+        self._applied = {
+            place: self._judge.apply(rule) for place, rule in enumerate(rules) if rule.verdict is Verdict.LEAK
+        }
+
+    @cached_property
+    def search(self) -> Search:
+        """A path from a static tells more than one from a stack, and that more than one from a Binder."""
+        roots = self.holdings.view.roots
+        tiers = np.isin(roots.kinds, _PASSING_ROOTS) + 2 * self.is_binder_root
+        return self.holdings.view.search(keeps_paths=True, tiers=tiers)
+
+    @cached_property
+    def is_binder_root(self) -> Bools:
+        """By root record. Another process keeps such a root until it lets go of its end."""
+        roots = self.holdings.view.roots
+        # hprof-conv leaves this kind of root as it is.
+        is_global: Bools = roots.kinds == RootKind.JNI_GLOBAL
+        return is_global & self.holdings.values.is_instance(roots.objects, BINDER)
+
+    @cached_property
+    def writer(self) -> PathWriter:
+        return PathWriter(self.holdings.view, self.search, self.holdings.names, self.holdings.values)
+
+    def _held(self, objects: Indexes) -> Indexes:
+        return objects[self.search.levels[objects] == Level.STRONG] if len(objects) else objects
+
+    @cached_property
+    def outcomes(self) -> list[RuleOutcome]:
+        found = []
+        for name in dict.fromkeys(self.rules[place].name for place in self._applied):
+            places = [place for place in self._applied if self.rules[place].name == name]
+            objects, answers = (
+                np.concatenate(each) for each in zip(*map(self._applied.__getitem__, places), strict=True)
+            )
+            leaked = self._held(np.unique(objects[answers == Answer.YES]))
+            undecided = self._held(np.setdiff1d(objects[answers == Answer.UNKNOWN], leaked))
+            doubt = self._why_unseen([self.rules[place] for place in places])
+            if len(undecided):
+                doubt = f"the input lacks the fields to judge {counted(len(undecided), 'object')}"
+            found.append(RuleOutcome(name, len(np.unique(objects)), len(leaked), doubt))
+        return found
+
+    def _why_unseen(self, rules: Sequence[Rule]) -> str | None:
+        """Why instances might be there although none was found."""
+        classes = self._heap.classes
+        if self._heap.origin.is_image:
+            return "an image is no running process"
+        names = [name for rule in rules for name in rule.classes]
+        # The platform's classes keep their names, and LeakCanary asks R8 to keep its own.
+        may_be_renamed = (
+            any(name.startswith("androidx.") for name in names) and not classes.named(*names).any()
+        )
+        return (
+            "names look obfuscated, so give --mapping" if may_be_renamed and self._is_obfuscated_app else None
+        )
+
+    @cached_property
+    def _is_obfuscated_app(self) -> bool:
+        classes = self._heap.classes
+        if not classes.named(_ACTIVITY).any():
+            return False
+        of_the_app = (classes.names[row] for row in np.flatnonzero(classes.loaders >= 0).tolist())
+        return sum(map(looks_obfuscated, of_the_app)) >= _FEWEST_OBFUSCATED_NAMES
+
+    @cached_property
+    def verdicts(self) -> Indexes:
+        """By object: the place of the rule that decides it, or NULL. A leak outranks a label."""
+        places = np.full(len(self._heap.objects), NULL, np.int32)
+        for verdict in (Verdict.ALIVE, Verdict.GONE, Verdict.LEAK):
+            for place in reversed(
+                [place for place, rule in enumerate(self.rules) if rule.verdict is verdict]
+            ):
+                objects, answers = self._applied.get(place) or self._judge.apply(self.rules[place])
+                places[objects[answers == Answer.YES]] = place
+        return places
+
+    def having(self, *verdicts: Verdict) -> Bools:
+        """By object."""
+        return np.array([*(rule.verdict in verdicts for rule in self.rules), False])[self.verdicts]
+
+    @cached_property
+    def heads(self) -> Indexes:
+        """By object: the first on its path that should be gone, or NULL."""
+        return self._traced[0]
+
+    @cached_property
+    def steps(self) -> Bytes:
+        return folding_for(self._heap, self.holdings.names, CONVENTIONS).steps
+
+    @cached_property
+    def _traced(self) -> tuple[Indexes, Ids]:
+        search, count = self.search, len(self._heap.objects)
+        heads, routes = np.full(count, NULL, np.int32), np.zeros(count, np.uint64)
+        is_named = np.isin(self.steps, (Step.NAMED, Step.STATIC))
+        marks = self.having(Verdict.ALIVE), self.having(Verdict.GONE, Verdict.LEAK)
+        _trace(
+            self.holdings.names.table,
+            search.order,
+            search.parents,
+            search.slots,
+            is_named,
+            *marks,
+            heads,
+            routes,
+        )
+        return heads, routes
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        if not any(outcome.leaked for outcome in self.outcomes):
+            return []
+        leaked = self._held(np.flatnonzero(self.having(Verdict.LEAK)).astype(np.int32))
+        leaked = leaked[np.argsort(self.verdicts[leaked], kind="stable")]
+        heads, routes = self._traced
+        _, firsts, route_of = np.unique(routes[heads[leaked]], return_index=True, return_inverse=True)
+        prints = np.array([self._fingerprint(int(heads[leaked[first]])) for first in firsts])
+        distinct, print_of_route = np.unique(prints, return_inverse=True)
+        by_cause = np.argsort(print_of_route[route_of], kind="stable")
+        groups = np.split(leaked[by_cause], np.cumsum(np.bincount(print_of_route[route_of]))[:-1])
+        causes = []
+        for fingerprint, objects in zip(distinct.tolist(), groups, strict=True):
+            path = self.search.path_to(objects[0])
+            causes.append(
+                Cause(
+                    fingerprint,
+                    objects,
+                    np.unique(heads[objects]),
+                    path,
+                    self._suspects(path, heads[objects[0]]),
+                )
+            )
+        return causes
+
+    @cached_property
+    def _is_alive(self) -> Bools:
+        return self.having(Verdict.ALIVE)
+
+    def _suspects(self, path: Indexes, head: int) -> Bools:
+        """The references from the last object that should be alive to the first that should be gone."""
+        end = int(np.flatnonzero(path == head)[0])
+        start = int(np.flatnonzero(self._is_alive[path[:end]]).max(initial=0))
+        steps = np.arange(len(path))
+        return (steps >= start) & (steps < end)
+
+    def _fingerprint(self, head: int) -> str:
+        """Of the suspect fields, less what varies: collections' insides, chains and made-up names."""
+        classes, class_of, names = self._heap.classes, self._heap.objects.classes, self.holdings.names
+        path = self.search.path_to(head)
+        steps = np.flatnonzero(self._suspects(path, head))
+        members = names.members(path[steps], self.search.slots[path[steps + 1]])
+        is_named = np.isin(self.steps[members], (Step.NAMED, Step.STATIC))
+        kept = members[is_named & (class_of[path[steps]] != class_of[path[steps + 1]])]
+        words = [
+            f"{_steady(classes.names[names.declaring_class(member)])}.{_steady(names.name(member))}"
+            for member in dict.fromkeys(kept.tolist())
+        ]
+        if not words or not self._is_alive[path[steps[0]]]:
+            start = path[steps[0]] if len(steps) else head
+            words = [_steady(classes.names[class_of[start]]), *words]
+        return hashlib.sha256("\n".join(words).encode()).hexdigest()[:_FINGERPRINT_DIGITS]
+
+
+def _steady(name: str) -> str:
+    return "?" if looks_obfuscated(name) else _ANONYMOUS.sub("$", stable_name(name))
+
+
+@kernel
+def _trace(
+    table: SlotTable,
+    order: Indexes,
+    parents: Indexes,
+    slots: Indexes,
+    is_named: Bools,
+    is_alive: Bools,
+    is_gone: Bools,
+    heads: Indexes,
+    routes: Ids,
+) -> None:
+    """`routes` hash the fields since the last live object, so that each route is fingerprinted once."""
+    for target in order:
+        holder, own_class = parents[target], table.class_of[target]
+        route = np.uint64(own_class)
+        if holder >= 0 and not is_alive[target]:
+            route, heads[target] = routes[holder], heads[holder]
+            member = member_of(table, holder, slots[target])
+            if is_named[member] and own_class != table.class_of[holder]:
+                route = (route + np.uint64(member)) * np.uint64(0x9E3779B97F4A7C15)
+        routes[target] = route
+        if heads[target] < 0 and is_gone[target]:
+            heads[target] = target

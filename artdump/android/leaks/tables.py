@@ -1,0 +1,176 @@
+"""The tables of `artdump leaks`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from artdump.android.leaks.causes import BINDER, Cause, Leaks
+from artdump.android.leaks.rules import Verdict
+from artdump.result import id_column, looked_up, nullable, text_column
+from artdump.retention.graph import Level
+from artdump.retention.owners.conventions import Step
+from artdump.retention.path_tables import cuts_table, find_cut
+from artdump.retention.slots import FIRST_FIELD, Member
+from artdump_parsers.columns import UNKNOWN, Bools, Indexes, Longs
+
+# Each cut is a search of the whole heap.
+_MOST_CUT = 25
+# What a compiler makes for an inner class or a lambda cannot be assigned to, nor can a collection's insides.
+_CAPTURES = ("this$", "val$", "f$", "arg$")
+_ONLY_A_BINDER = "held through a Binder, which another process keeps until its own collector has run"
+
+
+def count_table(leaks: Leaks) -> pd.DataFrame:
+    """`leaks` is null where none was found and some rule cannot tell."""
+    doubts = sum(outcome.doubt is not None for outcome in leaks.outcomes)
+    return pd.DataFrame(
+        {
+            "leaks": nullable([len(leaks.causes) or (UNKNOWN if doubts else 0)]),
+            "objects": sum(len(cause.objects) for cause in leaks.causes),
+            "examined": sum(outcome.instances for outcome in leaks.outcomes),
+            "undecided_rules": doubts,
+        }
+    )
+
+
+def doubts_of(leaks: Leaks) -> list[str]:
+    by_doubt: dict[str, list[str]] = {}
+    for outcome in leaks.outcomes:
+        if outcome.doubt:
+            by_doubt.setdefault(outcome.doubt, []).append(outcome.name)
+    return [f"cannot tell by the rules for {', '.join(names)}: {doubt}" for doubt, names in by_doubt.items()]
+
+
+def leak_tables(leaks: Leaks, with_cuts: bool = True) -> dict[str, pd.DataFrame]:
+    java, native = _freed(leaks)
+    order = np.argsort(-(java + native), kind="stable")
+    causes = [leaks.causes[place] for place in order]
+    rules = pd.DataFrame(
+        {
+            "rule": text_column(each.name for each in leaks.outcomes),
+            "examined": [each.instances for each in leaks.outcomes],
+            "leaked": [each.leaked for each in leaks.outcomes],
+            "cannot_tell": text_column(each.doubt for each in leaks.outcomes),
+        }
+    )
+    return {
+        "leaks": _leaked_objects(leaks, causes),
+        "causes": _causes(leaks, causes).assign(
+            retained_bytes=java[order], retained_native_bytes=native[order]
+        ),
+        "steps": _steps(leaks, causes),
+        "cuts": _cuts(leaks, causes[: _MOST_CUT if with_cuts else 0]),
+        "rules": rules,
+    }
+
+
+def _joined(parts: Sequence[Indexes]) -> Indexes:
+    return np.concatenate([np.empty(0, np.int32), *parts])
+
+
+def _described(leaks: Leaks, objects: Indexes) -> dict[str, object]:
+    heap = leaks.holdings.heap
+    places = leaks.verdicts[objects] if len(objects) else objects
+    return {
+        "id": id_column(heap.objects.ids[objects]),
+        "class": looked_up(heap.classes.names, heap.objects.classes[objects]),
+        "rule": looked_up([rule.name for rule in leaks.rules], places),
+        "why": looked_up([rule.why or f"it meets the rule {rule.name}" for rule in leaks.rules], places),
+    }
+
+
+def _leaked_objects(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
+    objects = _joined([cause.objects for cause in causes])
+    of_cause = np.repeat(np.arange(len(causes)), [len(cause.objects) for cause in causes])
+    java, native = leaks.holdings.holding(Level.SOFT).retained_by(objects) if causes else (of_cause, of_cause)
+    fingerprints = looked_up([cause.fingerprint for cause in causes], of_cause)
+    return pd.DataFrame(
+        {
+            "leak": of_cause + 1,
+            **_described(leaks, objects),
+            "fingerprint": fingerprints,
+            "retained_bytes": java,
+            "retained_native_bytes": native,
+        }
+    )
+
+
+def _causes(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
+    writer = leaks.writer
+    records = writer.root_records(_joined([cause.path[:1] for cause in causes]))
+    suspects = []
+    for cause in causes:
+        steps = np.flatnonzero(cause.suspects)
+        suspects.append(
+            writer.summary(cause.path[steps[-1]], leaks.search.slots[cause.path[steps[-1] + 1]])
+            if len(steps)
+            else None
+        )
+    return pd.DataFrame(
+        {
+            "leak": np.arange(1, len(causes) + 1),
+            "fingerprint": text_column(cause.fingerprint for cause in causes),
+            **_described(leaks, _joined([cause.objects[:1] for cause in causes])),
+            "objects": np.array([len(cause.objects) for cause in causes], np.int64),
+            "suspect": text_column(suspects),
+            **writer.root_columns(records),
+            "note": text_column(
+                _ONLY_A_BINDER if each >= 0 and leaks.is_binder_root[each] else None for each in records
+            ),
+        }
+    )
+
+
+def _steps(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
+    table = leaks.writer.steps([cause.path for cause in causes]).rename(columns={"path": "leak"})
+    objects = _joined([cause.path for cause in causes])
+    places = leaks.verdicts[objects] if causes else objects
+    table["suspect"] = np.concatenate([np.empty(0, np.bool_), *(cause.suspects for cause in causes)])
+    table["verdict"] = looked_up([rule.verdict.value for rule in leaks.rules], places)
+    table["note"] = looked_up([rule.why for rule in leaks.rules], places)
+    return table
+
+
+def _freed(leaks: Leaks) -> tuple[Longs, Longs]:
+    """By cause: the Java and native bytes that go if all leaks are fixed. Unlike a sum of retained sizes,
+    this has what a leak's objects hold together. What two leaks hold counts for the nearer."""
+    count, view = len(leaks.causes), leaks.holdings.view
+    if not count:
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    cause_of_head = np.full(len(view.sizes) + 1, count, np.int32)
+    for place, cause in enumerate(leaks.causes):
+        cause_of_head[cause.heads] = place
+    removed = _joined([each for cause in leaks.causes for each in (cause.heads, cause.objects)])
+    is_freed = view.search(keeps_paths=False, without=removed).levels > Level.SOFT.value
+    is_freed[removed] = True
+    freed = np.flatnonzero(is_freed & (leaks.search.levels <= Level.SOFT.value))
+    owners = cause_of_head[leaks.heads[freed]]
+    java, native = (
+        np.bincount(owners, each, count + 1)[:count].astype(np.int64)
+        for each in (view.sizes[freed], view.native.of(freed))
+    )
+    return java, native
+
+
+def _cuts(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
+    tables = [cuts_table(leaks.writer, None).assign(leak=0)]
+    if causes:
+        heap, names = leaks.holdings.heap, leaks.holdings.names
+        is_fixed = leaks.steps == Step.PLUMBING
+        fields = heap.classes.fields
+        for prefix in _CAPTURES:
+            is_fixed[FIRST_FIELD : names.first_static] |= fields.names.starting_with(prefix)[fields.name_rows]
+        is_fixed[Member.CLASS_POINTER] = True
+        # The cut goes above whatever should be gone itself, and above a Binder, whose holders are the news.
+        keeps_its_own: Bools = (
+            leaks.having(Verdict.GONE, Verdict.LEAK) | heap.classes.extending(BINDER)[heap.objects.classes]
+        )
+        for number, cause in enumerate(causes, 1):
+            targets = np.union1d(cause.heads, cause.objects)
+            found = find_cut(leaks.writer, Level.STRONG, targets, is_fixed, keeps_its_own) or find_cut(
+                leaks.writer, Level.STRONG, targets
+            )
+            tables.append(cuts_table(leaks.writer, found).assign(leak=number))
+    table = pd.concat(tables, ignore_index=True)
+    return table[["leak", *table.columns.drop("leak")]]

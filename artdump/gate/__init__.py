@@ -1,0 +1,1 @@
+"""`artdump check`: budgets for a heap, and a verdict fit for CI."""

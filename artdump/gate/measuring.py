@@ -1,0 +1,73 @@
+"""Measures what a budget limits. Garbage never counts, since its amount is chance."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from artdump.android.holdings import Holdings
+from artdump.gate.budgets import GROWTH, Budget
+from artdump.heap.class_names import simple_name
+from artdump.heap.selection import matching_classes
+from artdump.retention.graph import Level
+from artdump.retention.owners.tree import ARROW, Owner
+from artdump_parsers.columns import Longs
+
+_COLUMNS = {"bytes": 0, "native_bytes": 1, "instances": 2}
+_WORTH_A_BUDGET = 0.05
+_TYPED_ARROW = re.compile(r"\s*(->|→)\s*")
+
+
+class Measurer:
+    def __init__(self, holdings: Holdings) -> None:
+        self._holdings = holdings
+
+    def measure(self, budget: Budget) -> int | None:
+        """None if the budget's class or owner is not in this heap."""
+        column = _COLUMNS[budget.measure.removeprefix(GROWTH)]
+        if budget.subject is None:
+            return int(self._by_class[column].sum())
+        if budget.scope == "class":
+            matches = matching_classes(self._holdings.heap, budget.subject)
+            return int(self._by_class[column][matches].sum()) if matches.any() else None
+        path = _TYPED_ARROW.sub(ARROW, budget.subject.strip())
+        if owners := [each for each in _walk(self._starts) if each.path == path]:
+            return sum((each.java_bytes, each.native_bytes, each.instances)[column] for each in owners)
+        return 0 if self._is_static(path) else None
+
+    def largest_own_statics(self, count: int) -> list[str]:
+        weights = {each: each.java_bytes + each.native_bytes for each in self._starts}
+        least = _WORTH_A_BUDGET * sum(weights.values())
+        own = [
+            each
+            for each in weights
+            if each.is_own_code and weights[each] >= least and self._is_static(each.path)
+        ]
+        return [each.path for each in sorted(own, key=weights.__getitem__, reverse=True)[:count]]
+
+    @cached_property
+    def _starts(self) -> list[Owner]:
+        return self._holdings.folded(Level.SOFT).owners()[0]
+
+    @cached_property
+    def _by_class(self) -> tuple[Longs, Longs, Longs]:
+        holding = self._holdings.holding(Level.SOFT)
+        instances, sizes = holding.held_by_class()
+        native = holding.view.native
+        is_held = holding.levels[native.objects] <= Level.SOFT.value
+        classes = holding.view.objects.classes[native.objects]
+        return sizes, np.bincount(classes, native.sizes * is_held, len(sizes)).astype(np.int64), instances
+
+    def _is_static(self, path: str) -> bool:
+        """A static that is null, or holds little, has no row among the owners."""
+        classes = self._holdings.heap.classes
+        class_name, _, field = path.rpartition(".")
+        owners = classes.statics.owners[classes.statics.named(field) & classes.statics.is_slot]
+        return any(simple_name(classes.names[each]) == class_name for each in owners.tolist())
+
+
+def _walk(owners: list[Owner]) -> Iterator[Owner]:
+    for owner in owners:
+        yield owner
+        yield from _walk(owner.children)

@@ -1,0 +1,81 @@
+"""Holds a heap against its budgets."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from artdump.gate.budgets import GROWTH, Budget, Budgets
+from artdump.gate.measuring import Measurer
+from artdump_parsers.errors import UsageError
+
+PASSED, FAILED, ACCEPTED, CANNOT_TELL = "passed", "failed", "accepted", "cannot_tell"
+_COLUMNS = {
+    "check": "string",
+    "subject": "string",
+    "measure": "string",
+    "limit": "Int64",
+    "actual": "Int64",
+    "status": "string",
+    "detail": "string",
+}
+
+Row = tuple[str, str | None, str | None, int | None, int | None, str, str | None]
+
+
+def checks_table(rows: Sequence[Row]) -> pd.DataFrame:
+    """What needs attention comes first."""
+    order = [FAILED, CANNOT_TELL, ACCEPTED, PASSED]
+    ordered = sorted(rows, key=lambda row: order.index(row[5]))
+    return pd.DataFrame(ordered, columns=list(_COLUMNS), dtype=object).astype(_COLUMNS)
+
+
+def measured(budgets: Budgets, budget: Budget, measurer: Measurer) -> int:
+    amount = measurer.measure(budget)
+    if amount is None:
+        advice = (
+            "If names are obfuscated, give --mapping"
+            if budget.scope == "class"
+            else "Copy a path from `artdump owners`"
+        )
+        raise UsageError(f"{budgets.path}: {budget.heading} matches nothing in this dump. {advice}.")
+    return amount
+
+
+def budget_rows(budgets: Budgets, measurer: Measurer, baseline: Measurer | None, is_whole: bool) -> list[Row]:
+    """In a partial dump an amount is only a lower bound, so it can fail a budget but not pass one."""
+    rows: list[Row] = []
+    for budget in budgets.budgets:
+        amount = measured(budgets, budget, measurer) if is_whole else measurer.measure(budget)
+        is_growth = budget.measure.startswith(GROWTH)
+        if is_growth and baseline is None:
+            raise UsageError(
+                f"{budgets.path}: {budget.heading} has `{budget.measure}`, which needs --baseline DUMP."
+            )
+        if is_growth and baseline and amount is not None:
+            amount -= baseline.measure(budget) or 0
+        is_over = amount is not None and amount > budget.limit and (is_whole or not is_growth)
+        status = FAILED if is_over else PASSED if is_whole else CANNOT_TELL
+        rows.append((budget.scope, budget.subject, budget.measure, budget.limit, amount, status, None))
+    return rows
+
+
+def describe_cause(cause: dict[Any, Any]) -> str:
+    return str(cause["class"]) + ("" if pd.isna(cause["suspect"]) else f", held by {cause['suspect']}")
+
+
+def leak_rows(budgets: Budgets, causes: pd.DataFrame, doubts: Sequence[str], is_whole: bool) -> list[Row]:
+    rows: list[Row] = [
+        (
+            "leak",
+            cause["fingerprint"],
+            "retained_bytes",
+            None,
+            cause["retained_bytes"] + cause["retained_native_bytes"],
+            ACCEPTED if cause["fingerprint"] in budgets.accepted else FAILED,
+            describe_cause(cause),
+        )
+        for cause in causes.to_dict("records")
+    ]
+    rows += [("leak", None, None, None, None, CANNOT_TELL, doubt) for doubt in doubts]
+    return rows or [("leak", None, None, None, None, PASSED if is_whole else CANNOT_TELL, "none was found")]
