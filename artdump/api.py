@@ -29,6 +29,7 @@ __all__ = ["Heap", "Result", "diff", "layout", "load"]
 def load(
     path: AnyPath,
     *,
+    process: int | str | None = None,
     snapshot: int | None = None,
     android: str | int | float | None = None,
     pointer_size: int | None = None,
@@ -36,11 +37,12 @@ def load(
     dex: AnyPath | Iterable[AnyPath] = (),
     mapping: AnyPath | None = None,
 ) -> "Heap":
-    """Opens a heap dump or an ART image, compressed or not.
+    """Opens a heap dump, a Perfetto trace or an ART image, compressed or not.
 
     Args:
         path: The file. It is mapped, never changed, and must stay as it is while the heap is in use.
             A folder of images, or its boot.art, stands for the whole boot set.
+        process: A pid or a name, for a trace that has several processes.
         snapshot: Which one to read, from 1, if the file holds several. By default, the last.
         android: Use this release's class layout and flag numbering, such as 14, "16-qpr2" or "2015".
         pointer_size: 4 or 8, where the dump does not show it or to see what the other would cost.
@@ -56,7 +58,8 @@ def load(
     release = None if android is None else release_named(android)
     pointer_size = checked_pointer_size(pointer_size)
     names = None if mapping is None else read_mapping(mapping)
-    found = read_snapshot(path, whole_number("snapshot", snapshot), boot, path_list(dex))
+    process = process if isinstance(process, str) else whole_number("a pid", process)
+    found = read_snapshot(path, whole_number("snapshot", snapshot), boot, path_list(dex), process)
     found = with_mapping(found, names) if names else found
     return Heap(FlaggedHeap(HeapModel(found), release, pointer_size), names)
 
@@ -165,6 +168,10 @@ class Heap(RetentionMethods):
             "layouts": what_if_tables.layouts_table(self._flagged),
             "change": what_if_tables.change_table(self._flagged, class_bytes, header_bytes),
         }
+        if header_bytes and not self._model.origin.has_values:
+            return self._result(
+                tables, "a graph shows no primitive fields, so a header's cost is an estimate"
+            )
         return self._result(tables)
 
     def loads(self, *, collection: str | None = None, clear_soft: bool = False) -> pd.DataFrame:

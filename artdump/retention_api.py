@@ -142,13 +142,15 @@ class RetentionMethods(HeapBase):
         frames = [
             clear_frame(each, self._mapping) for each in self._model.snapshot.contents.allocation_stack(index)
         ]
+        hidden = "a heap graph has no primitive fields, array contents or text; an HPROF dump has them"
         return self._result(
             {
                 "object": inspection.object_table(holdings.holding(Level.SOFT), holdings.values, index),
                 "fields": inspection.fields_table(writer, holdings.values, index, limit),
                 "referrers": inspection.referrers_table(writer, index, limit),
                 "stack": inspection.stack_table(frames),
-            }
+            },
+            *([] if self._model.origin.has_values else [hidden]),
         )
 
     def instances(self, class_name: str, *, values: bool = False) -> pd.DataFrame:

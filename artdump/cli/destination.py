@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import IO
 
 from artdump import UsageError
+from artdump_parsers.perfetto.recognition import is_trace
 from artdump_parsers.signatures import INPUT_MAGICS
 
 _STANDARD_OUTPUT = "-"
+_HEAD_LENGTH = 512
 
 
 def check_destination(path: str | None, inputs: Sequence[str]) -> None:
@@ -28,7 +30,7 @@ def check_destination(path: str | None, inputs: Sequence[str]) -> None:
         if target.is_file() and any(Path(each).exists() and target.samefile(each) for each in inputs):
             raise UsageError(f"{path}: this is an input, and artdump never changes one. Choose another name.")
         # A folder or a boot set has inputs that the command line does not name.
-        if target.is_file() and _head_of(target).startswith(INPUT_MAGICS):
+        if target.is_file() and _may_be_input(target):
             raise UsageError(
                 f"{path}: this may be a heap dump, which artdump never replaces. Choose another name."
             )
@@ -36,9 +38,10 @@ def check_destination(path: str | None, inputs: Sequence[str]) -> None:
         raise _unwritable(path, error) from error
 
 
-def _head_of(path: Path) -> bytes:
+def _may_be_input(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(max(map(len, INPUT_MAGICS)))
+        head = file.read(_HEAD_LENGTH)
+    return head.startswith(INPUT_MAGICS) or is_trace(head)
 
 
 def write_text(path: str | None, pieces: Iterable[str], fallbacks: dict[int, str]) -> None:

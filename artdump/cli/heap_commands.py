@@ -27,7 +27,7 @@ def analyze(dump: str, collection: str | None, clear_soft: bool, loading: Loadin
     """Say what kinds of object a heap holds, how many loads ART's class flags save its collector, and
     what the flags field costs in memory.
 
-    DUMP is an HPROF file from Android or a JVM, an ART image, or a folder of boot images.
+    DUMP is an HPROF file from Android or a JVM, a Perfetto trace, an ART image, or a folder of boot images.
 
     \b
     Examples:

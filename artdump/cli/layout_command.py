@@ -6,7 +6,7 @@ from dataclasses import replace
 import click
 
 import artdump
-from artdump.cli.options import Output, boot_option, output_options
+from artdump.cli.options import Output, boot_option, output_options, process_option
 from artdump.cli.status import Exit
 
 
@@ -23,6 +23,7 @@ from artdump.cli.status import Exit
     "--dump", metavar="FILE", type=click.Path(readable=False), help="Detect the release from this heap dump."
 )
 @boot_option
+@process_option
 @click.option(
     "--pointer-size",
     type=click.Choice([4, 8]),
@@ -34,6 +35,7 @@ def layout(
     android: tuple[str, ...],
     dump: str | None,
     boot: str | None,
+    process: str | None,
     pointer_size: int | None,
     output: Output,
 ) -> Exit:
@@ -52,7 +54,9 @@ def layout(
     # Also with a dump, so that a mistyped name is refused before the dump is read.
     result = artdump.layout(type_name, android=android, pointer_size=pointer_size)
     if dump is not None:
-        result = artdump.load(dump, boot=boot).layout(type_name, android=android, pointer_size=pointer_size)
+        result = artdump.load(dump, boot=boot, process=process).layout(
+            type_name, android=android, pointer_size=pointer_size
+        )
     from artdump.report.layout import ONE_TYPE, TYPE_LIST
 
     if output.limit is None:

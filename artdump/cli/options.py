@@ -37,6 +37,7 @@ def _bundled(name: str, bundle: type, *options: Decorator) -> Decorator:
 
 @dataclass(frozen=True)
 class Loading:
+    process: str | None
     snapshot: int | None
     android: str | None
     pointer_size: int | None
@@ -85,6 +86,9 @@ dex_option = click.option(
     type=click.Path(),
     help="A jar, APK, dex file or folder of them, to name an image's classes. May be repeated.",
 )
+process_option = click.option(
+    "--process", metavar="PID|NAME", help="Which process, if a Perfetto trace has several."
+)
 snapshot_option = click.option(
     "--snapshot",
     type=click.IntRange(min=1),
@@ -100,7 +104,7 @@ def mapping_option(repeated: str = "") -> Decorator:
     )
 
 
-_LOADING = (android_option, pointer_size_option, boot_option, dex_option, snapshot_option)
+_LOADING = (android_option, pointer_size_option, boot_option, dex_option, process_option, snapshot_option)
 loading_options = _bundled("loading", Loading, mapping_option(), *_LOADING)
 series_loading_options = _bundled(
     "loading", Loading, mapping_option("Give one for all dumps, or one for each in turn."), *_LOADING
@@ -141,7 +145,13 @@ class Output:
     def check(self, inputs: Sequence[str]) -> None:
         check_destination(self.path, inputs)
 
-    def emit(self, view: "View", result: "artdump.Result", about: str | None = None) -> Exit:
+    def emit(
+        self,
+        view: "View",
+        result: "artdump.Result",
+        about: str | None = None,
+        partial_advice: str = " The result is partial; use a whole copy if you can.",
+    ) -> Exit:
         """Writes the result, and its warnings as being `about` a file. Returns the exit status."""
         from artdump.report.views import render
         from artdump.report.wording import ASCII_FALLBACKS
@@ -149,24 +159,24 @@ class Output:
         if self.table is not None and self.table not in result:
             raise artdump.UsageError(f"there is no table {self.table!r}; choose from {', '.join(result)}.")
         for position, warning in enumerate(result.warnings):
-            advice = (
-                "" if result.complete or position else " The result is partial; use a whole copy if you can."
-            )
+            advice = "" if result.complete or position else partial_advice
             tell("warning", f"{about + ': ' if about else ''}{warning}.{advice}")
         write_text(self.path, render(view, result, self.format_name, self.limit, self.table), ASCII_FALLBACKS)
         return Exit.DONE if result.complete else Exit.PARTIAL
 
 
+format_option = click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(["text", "json", "csv", "markdown"]),
+    default="text",
+    help="How to write the result. By default, text.",
+)
+
 output_options = _bundled(
     "output",
     Output,
-    click.option(
-        "--format",
-        "format_name",
-        type=click.Choice(["text", "json", "csv", "markdown"]),
-        default="text",
-        help="How to write the result. By default, text.",
-    ),
+    format_option,
     click.option("-o", "--output", "path", metavar="FILE", type=click.Path(), help="Write to this file."),
     click.option(
         "--limit",

@@ -2,6 +2,7 @@
 
 Beyond its statics, a class's padding depends only on whether it embeds a vtable and on whether that
 vtable's length is even or odd. So each class has one of three forms, and an input rules some out.
+A heap graph hides the primitive statics too, so there each form comes with each shape that those may have.
 """
 
 import numpy as np
@@ -9,8 +10,14 @@ import numpy as np
 from artdump.heap.model import HeapModel
 from artdump.heap.shapes import instantiable_by_access_flags
 from artdump_parsers.classes import OBJECT
-from artdump_parsers.columns import UNKNOWN, Bools, Floats, Longs
-from artdump_parsers.vm.class_size import OBJECT_VTABLE_LENGTH, ClassGeometry
+from artdump_parsers.columns import UNKNOWN, Bools, Floats, Longs, round_up
+from artdump_parsers.vm.class_size import (
+    OBJECT_VTABLE_LENGTH,
+    ClassGeometry,
+    FieldCounts,
+    overflow_bitmap_words,
+)
+from artdump_parsers.vm.members import OBJECT_ALIGNMENT
 
 # One row a form: no vtable, an even one, an odd one.
 _HAS_VTABLE = np.array([[False], [True], [True]])
@@ -23,14 +30,49 @@ _INSTANTIABLE_IF_EXTENDED = 0.33
 _INSTANTIABLE_OTHERWISE = 0.95
 
 
+# A row for each way in which primitive statics can meet the padding: how many have 8, 4, 2 and 1 bytes.
+# Any others differ from one of these by a multiple of 8 bytes, in every layout.
+_NARROW_STATICS = [(0, 0, 0), (1, 0, 0), (2, 0, 0), (0, 0, 2), (1, 0, 2)]
+_HIDDEN_STATICS = np.array([(wide, *narrow) for wide in (0, 1) for narrow in _NARROW_STATICS])
+# Their shares in real boot images of Android 11 to 16, rounded.
+_HIDDEN_CHANCES = np.array([0.78, 0.092, 0.059, 0.006, 0.003, 0.041, 0.01, 0.007, 0.001, 0.001])
+
+
 def sizes_by_form(heap: HeapModel, geometry: ClassGeometry) -> Longs:
     """Indexed by form, then class. A longer vtable of the same form adds a multiple of 8 to these."""
     shapes = heap.shapes
-    return geometry.class_sizes(_HAS_VTABLE, _PARITY, shapes.statics, shapes.reference_extents)
+    if heap.classes.graph is None:
+        return geometry.class_sizes(_HAS_VTABLE, _PARITY, shapes.statics, shapes.reference_extents)
+    # Classes differ in so few ways that each is worked out once.
+    words = overflow_bitmap_words(geometry.release, shapes.reference_extents)
+    _, rows, which = np.unique(
+        words << 32 | shapes.statics.references, return_index=True, return_inverse=True
+    )
+    statics = FieldCounts(shapes.statics.references[rows], *_HIDDEN_STATICS.T[:, :, None, None])
+    sizes = geometry.class_sizes(_HAS_VTABLE, _PARITY, statics, shapes.reference_extents[rows])
+    return sizes.reshape(-1, len(rows)).take(which, axis=1)
+
+
+def _for_each_shape(heap: HeapModel, by_form: np.ndarray) -> np.ndarray:
+    return by_form if heap.classes.graph is None else np.tile(by_form, (len(_HIDDEN_STATICS), 1))
+
+
+def _fitting_with_hidden_statics(heap: HeapModel, geometry: ClassGeometry) -> Bools:
+    classes, entry = heap.classes, geometry.vtable_entry_size
+    has_vtable = _for_each_shape(heap, _HAS_VTABLE)
+    has_statics = np.repeat(_HIDDEN_STATICS.any(axis=1), len(_HAS_VTABLE))[:, None]
+    # What is missing from a whole word decides no padding.
+    rest = round_up(classes.stored.class_sizes, 4) - round_up(sizes_by_form(heap, geometry), 4)
+    least = has_vtable * (OBJECT_VTABLE_LENGTH - 1) * entry
+    steps = np.where(has_statics, OBJECT_ALIGNMENT, 2 * entry)
+    fits: Bools = (rest >= least) & (rest & (steps - 1) == 0) & (has_vtable | has_statics | (rest == 0))
+    return fits & ~(has_statics & (classes.is_array | classes.is_primitive | classes.named(OBJECT)))
 
 
 def forms_fitting_stored_size(heap: HeapModel, geometry: ClassGeometry) -> Bools:
     """Indexed by form, then class. None fits where no size is stored."""
+    if heap.classes.graph is not None:
+        return _fitting_with_hidden_statics(heap, geometry)
     rest = heap.classes.stored.class_sizes - sizes_by_form(heap, geometry)
     is_whole_pairs = (rest >= 0) & (rest % (2 * geometry.vtable_entry_size) == 0)
     instantiable, is_sure = instantiable_by_access_flags(heap.classes)
@@ -61,7 +103,9 @@ def form_chances(heap: HeapModel, stored_under: ClassGeometry | None) -> Floats:
     instantiable = _chance_of_being_instantiable(heap)
     chances = np.where(_HAS_VTABLE, instantiable / 2, 1 - instantiable)
     lengths = known_vtable_lengths(heap)
-    evidence = [(lengths == UNKNOWN) | (_HAS_VTABLE & (lengths % 2 == _PARITY))]
+    evidence = [_for_each_shape(heap, (lengths == UNKNOWN) | (_HAS_VTABLE & (lengths % 2 == _PARITY)))]
+    if heap.classes.graph is not None:
+        chances = (_HIDDEN_CHANCES[:, None, None] * chances).reshape(-1, len(heap.classes))
     if stored_under is not None:
         evidence.insert(0, forms_fitting_stored_size(heap, stored_under))
     for allowed in evidence:

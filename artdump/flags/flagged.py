@@ -2,13 +2,15 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from artdump.flags.class_forms import forms_fitting_stored_size
 from artdump.flags.cost import ClassCosts, flags_field_costs
-from artdump.flags.kinds import classify
+from artdump.flags.kinds import Kind, classify, rebuilt_kinds, stated_kinds
 from artdump.flags.layout import Layout, choose_layout
 from artdump.flags.schemes import rebuild_flags
 from artdump.heap.model import HeapModel
-from artdump_parsers.columns import UNKNOWN, Bools, Longs
+from artdump_parsers.columns import UNKNOWN, Bools, Bytes, Longs
 from artdump_parsers.snapshot import Runtime
 from artdump_parsers.vm.releases import Release
 
@@ -26,16 +28,27 @@ class FlaggedHeap:
     @cached_property
     def flags_as_stored(self) -> Longs:
         """Rebuilt in the numbering of the stored words, which a requested layout does not change."""
+        if self.heap.classes.graph is not None:
+            return self._kind_bits(rebuilt_kinds(self.heap.classes))
         return rebuild_flags(self.heap, self.kinds, self.layout.own.stored_scheme or self.layout.scheme)
 
     @cached_property
+    def stored_flags(self) -> Longs:
+        """What the rebuilt words are checked against: for a graph, the bits of the kind that it states."""
+        classes = self.heap.classes
+        return classes.stored.flags if classes.graph is None else self._kind_bits(stated_kinds(classes))
+
+    def _kind_bits(self, kinds: Bytes) -> Longs:
+        return np.where(kinds == Kind.UNKNOWN, UNKNOWN, self.layout.scheme.bits_by_kind()[kinds])
+
+    @cached_property
     def is_checked(self) -> Bools:
-        checked: Bools = (self.heap.classes.stored.flags != UNKNOWN) & (self.flags_as_stored != UNKNOWN)
+        checked: Bools = (self.stored_flags != UNKNOWN) & (self.flags_as_stored != UNKNOWN)
         return checked
 
     @cached_property
     def is_mismatched(self) -> Bools:
-        mismatched: Bools = self.is_checked & (self.flags_as_stored != self.heap.classes.stored.flags)
+        mismatched: Bools = self.is_checked & (self.flags_as_stored != self.stored_flags)
         return mismatched
 
     @cached_property

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from artdump_parsers.classes import CLASS, CLASS_LOADER, DEX_CACHE, STRING, Classes
+from artdump_parsers.classes import CLASS, CLASS_LOADER, DEX_CACHE, STRING, Classes, StatedKind
 from artdump_parsers.columns import Bytes
 
 
@@ -34,6 +34,22 @@ REFERENCE_KINDS = (Kind.SOFT_REFERENCE, Kind.WEAK_REFERENCE, Kind.FINALIZER_REFE
 
 
 def classify(classes: Classes) -> Bytes:
+    """Where a graph hides what the rules need, its own word for the kind stands in."""
+    kinds = rebuilt_kinds(classes)
+    return np.where(kinds == Kind.UNKNOWN, stated_kinds(classes), kinds)
+
+
+def stated_kinds(classes: Classes) -> Bytes:
+    if classes.graph is None:
+        return np.full(len(classes), Kind.UNKNOWN, np.uint8)
+    kinds: Bytes = np.array([Kind[each.name] for each in StatedKind], np.uint8)[classes.graph.kinds]
+    # Graphs have no kind of their own for primitive arrays.
+    kinds[(kinds == Kind.NO_REFERENCES) & classes.is_array] = Kind.PRIMITIVE_ARRAY
+    return kinds
+
+
+def rebuilt_kinds(classes: Classes) -> Bytes:
+    may_hide_slots = classes.graph is not None and classes.graph.hides_fields & (classes.slot_counts == 0)
     # As in ART's class linker, the first rule that matches wins.
     rules = {
         Kind.OBJECT_ARRAY: classes.is_object_array,
@@ -48,7 +64,7 @@ def classify(classes: Classes) -> Bytes:
             "java.lang.ref.FinalizerReference", "java.lang.ref.FinalReference"
         ),
         Kind.PHANTOM_REFERENCE: classes.extending("java.lang.ref.PhantomReference"),
-        Kind.UNKNOWN: ~classes.has_all_ancestors,
+        Kind.UNKNOWN: ~classes.has_all_ancestors | may_hide_slots,
         # A primitive class is never linked, so it never gains the flag.
         Kind.NO_REFERENCES: (classes.slot_counts == 0) & ~classes.is_primitive,
     }

@@ -96,7 +96,9 @@ def overhead_table(flagged: FlaggedHeap) -> pd.DataFrame:
 
 
 def mismatches_table(flagged: FlaggedHeap) -> pd.DataFrame:
-    return class_columns(flagged, np.flatnonzero(flagged.is_mismatched), flagged.flags_as_stored)
+    rows = np.flatnonzero(flagged.is_mismatched)
+    table = class_columns(flagged, rows, flagged.flags_as_stored)
+    return table.assign(stored_flags=nullable(flagged.stored_flags[rows]))
 
 
 def class_columns(flagged: FlaggedHeap, rows: Longs, flags: Longs) -> pd.DataFrame:

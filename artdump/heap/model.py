@@ -70,6 +70,8 @@ class HeapModel:
     def described_classes(self, objects: Integers) -> Indexes:
         """The class whose class object each of these is; NULL for any other object."""
         class_objects = self.classes.objects[self.classes.is_present]
+        if not len(class_objects):
+            return np.full(len(objects), NULL, np.int32)
         rows = np.minimum(np.searchsorted(class_objects, objects), len(class_objects) - 1)
         return np.where(class_objects[rows] == objects, rows, NULL).astype(np.int32)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from artdump_parsers.classes import REFERENCE, Classes, Fields, Role
-from artdump_parsers.columns import NULL, UNKNOWN, Bools, Indexes, Longs, round_up, sum_rows
+from artdump_parsers.columns import MISSING, NULL, UNKNOWN, Bools, Indexes, Longs, round_up, sum_rows
 from artdump_parsers.snapshot import Runtime, Snapshot
 from artdump_parsers.value_types import ValueType, width_table
 from artdump_parsers.vm.access_flags import ACC_ABSTRACT, ACC_INTERFACE
@@ -33,7 +33,8 @@ def class_shapes(snapshot: Snapshot) -> ClassShapes:
         own_bytes = round_up(sum_rows(classes.fields.starts, widths[classes.fields.types]), REFERENCE_SIZE)
         object_sizes = header + classes.hierarchy.sum(own_bytes)
     else:
-        object_sizes = np.maximum(classes.instance_sizes, header)
+        least = header + REFERENCE_SIZE * classes.slot_counts * (classes.instance_sizes == UNKNOWN)
+        object_sizes = np.maximum(classes.instance_sizes, least)
     firsts = round_up(classes.hierarchy.of_superclass(object_sizes, header), REFERENCE_SIZE)
     own = classes.own_slot_counts
     extents = classes.hierarchy.max(np.where(own > 0, firsts + REFERENCE_SIZE * own, header))
@@ -55,6 +56,8 @@ def instantiable_by_access_flags(classes: Classes) -> tuple[Bools, Bools]:
     access = classes.stored.access_flags
     is_stored = access != UNKNOWN
     is_abstract = is_stored & (access & (ACC_INTERFACE | ACC_ABSTRACT) != 0)
+    if classes.graph is not None:
+        is_stored = is_abstract = classes.graph.lacks_vtable
     instantiable = classes.is_array | ~(is_abstract | classes.is_primitive)
     return instantiable, is_stored | classes.is_array | classes.is_primitive
 
@@ -62,7 +65,9 @@ def instantiable_by_access_flags(classes: Classes) -> tuple[Bools, Bools]:
 def _referent_slots(classes: Classes) -> Indexes:
     fields = classes.fields
     slots = np.full(len(classes), NULL, np.int64)
-    for field in classes.declared_fields(REFERENCE, "referent").tolist():
+    # A graph may list the referent on a class whose ancestors it lacks.
+    may_declare = classes.named(REFERENCE) | ((classes.superclasses == MISSING) & (classes.graph is not None))
+    for field in np.flatnonzero(fields.named("referent") & may_declare[fields.owners]).tolist():
         if fields.is_slot[field]:
             owner = fields.owners[field]
             slots[owner] = classes.slot_counts[owner] - fields.is_slot[field : fields.starts[owner + 1]].sum()

@@ -22,6 +22,8 @@ class Sizes(NamedTuple):
 
 def object_sizes(snapshot: Snapshot) -> Sizes:
     classes, objects = snapshot.classes, snapshot.objects
+    if snapshot.stored_sizes is not None and not snapshot.origin.is_aligned:
+        return Sizes(snapshot.stored_sizes.copy(), "as stored")
     if snapshot.stored_sizes is not None:
         sizes, model = snapshot.stored_sizes.copy(), "ART"
     elif snapshot.origin.runtime is Runtime.JVM:

@@ -98,7 +98,8 @@ def basis(summary: Any, collection: str | None = None) -> str:
         )
     if summary.flags_checked:
         matched, checked = count(summary.flags_matched), count(summary.flags_checked)
-        sentences.append(f"The rebuilt flags match {matched} of the {checked} stored words.")
+        stored = "kinds that the graph states" if summary.format.startswith("Perfetto") else "stored words"
+        sentences.append(f"The rebuilt flags match {matched} of the {checked} {stored}.")
     return " ".join(sentences)
 
 

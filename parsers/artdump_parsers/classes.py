@@ -80,6 +80,34 @@ class StoredFacts:
     vtable_lengths: Longs
 
 
+class StatedKind(IntEnum):
+    """What a heap graph reduces a class's flag word to. The numbers are Perfetto's."""
+
+    UNKNOWN = 0
+    NORMAL = 1
+    NO_REFERENCES = 2
+    STRING = 3
+    OBJECT_ARRAY = 4
+    CLASS = 5
+    CLASS_LOADER = 6
+    DEX_CACHE = 7
+    SOFT_REFERENCE = 8
+    WEAK_REFERENCE = 9
+    FINALIZER_REFERENCE = 10
+    PHANTOM_REFERENCE = 11
+
+
+@dataclass(frozen=True)
+class GraphFacts:
+    """What a heap graph shows in place of flag words and access flags."""
+
+    kinds: Bytes
+    hides_fields: Bools
+    """Whether even the class's own reference fields are unknown."""
+    lacks_vtable: Bools
+    """Whether the class object is too small for one, so that the class cannot be instantiable."""
+
+
 @dataclass(frozen=True)
 class Classes:
     """Classes in order of id, then placeholders for those that objects use but the input lacks."""
@@ -100,6 +128,8 @@ class Classes:
     stored: StoredFacts
     head_slots: tuple[str, ...] = ()
     """Names the slots that a class object has ahead of those in `statics`."""
+    graph: GraphFacts | None = None
+    """Only for a heap graph, whose `fields` and `statics` leave out the primitive ones."""
 
     def __len__(self) -> int:
         return len(self.ids)

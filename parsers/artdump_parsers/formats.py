@@ -10,6 +10,7 @@ from artdump_parsers.archives import is_archive
 from artdump_parsers.errors import InputError, UsageError
 from artdump_parsers.hprof.reader import is_hprof, read_hprof
 from artdump_parsers.opening import Source, open_source, peek
+from artdump_parsers.perfetto.recognition import is_trace
 from artdump_parsers.signatures import IMAGE_MAGIC
 from artdump_parsers.snapshot import Snapshot
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 AnyPath = str | os.PathLike[str]
 
-_CAPTURE = "Capture one with `adb shell am dumpheap PACKAGE /data/local/tmp/app.hprof` and `adb pull`"
+_CAPTURE = "Capture one with `artdump capture PACKAGE`"
 
 _LOOKALIKES = {
     b"\x7fELF": "a native program, library or core file",
@@ -35,21 +36,34 @@ _LOOKALIKES = {
 
 
 def is_dump(head: bytes) -> bool:
-    return is_hprof(head) or head.startswith(IMAGE_MAGIC)
+    return is_hprof(head) or head.startswith(IMAGE_MAGIC) or is_trace(head)
 
 
 def read_snapshot(
-    path: AnyPath, snapshot: int | None = None, boot: AnyPath | None = None, dex: Sequence[AnyPath] = ()
+    path: AnyPath,
+    snapshot: int | None = None,
+    boot: AnyPath | None = None,
+    dex: Sequence[AnyPath] = (),
+    process: int | str | None = None,
 ) -> Snapshot:
     archived = _archived_images(path)
     source = None if archived or Path(path).is_dir() else open_source(path, is_dump)
+    if process is not None and (source is None or not is_trace(source.head)):
+        raise UsageError(
+            f"{os.fspath(path)}: this is no Perfetto trace, so --process has nothing to pick from."
+        )
     if source is None or source.head.startswith(IMAGE_MAGIC):
         if snapshot not in (None, 1):
             raise UsageError(f"{os.fspath(path)}: there is no snapshot {snapshot}; an image holds one.")
         return _read_images(source or archived or path, boot, dex)
-    if not is_hprof(source.head):
+    if is_hprof(source.head):
+        found = read_hprof(source, snapshot)
+    elif is_trace(source.head):
+        from artdump_parsers.perfetto.reader import read_trace
+
+        found = read_trace(source, process, snapshot)
+    else:
         raise _not_a_dump(source)
-    found = read_hprof(source, snapshot)
     if boot is not None or dex:
         return replace(
             found, warnings=(*found.warnings, "--boot and --dex are ignored, since this is no image")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from artdump_parsers.columns import Bools, Bytes, Integers, Longs, starts_from_counts
+from artdump_parsers.columns import Bools, Bytes, Integers, Longs, concatenated_ranges, starts_from_counts
 
 
 def decode_modified_utf8(raw: bytes) -> str:
@@ -34,6 +34,12 @@ class Names:
         encoded = [text.encode() for text in texts]
         lengths = np.array([len(text) for text in encoded], np.int64)
         return cls(np.frombuffer(b"".join(encoded), np.uint8), starts_from_counts(lengths)[:-1], lengths)
+
+    @classmethod
+    def joined(cls, *columns: "Names") -> "Names":
+        data = np.concatenate([each.data[concatenated_ranges(each.starts, each.lengths)] for each in columns])
+        lengths = np.concatenate([each.lengths for each in columns])
+        return cls(data, starts_from_counts(lengths)[:-1], lengths)
 
     def __len__(self) -> int:
         return len(self.starts)

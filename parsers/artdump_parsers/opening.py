@@ -48,6 +48,10 @@ def _zstd() -> Any:
     return zstd
 
 
+def zstd_decompressor() -> Any:
+    return _zstd().ZstdDecompressor()
+
+
 def _open_zstd(file: IO[bytes]) -> Any:
     return _zstd().open(file)
 
@@ -78,6 +82,12 @@ def open_source(path: str | os.PathLike[str], is_dump: Callable[[bytes], bool]) 
             return Source(name, _map(file), tuple(losses))
         except OSError as error:
             raise _unreadable(name, error) from error
+
+
+def spooled(path: str, chunks: Iterator[bytes]) -> Bytes:
+    """What a parser unpacks from `path`, mapped from a scratch file so that it need not fit in memory."""
+    with ExitStack() as stack:
+        return _map(_spool(path, stack, chunks, "compressed")[0])
 
 
 def peek(path: Path) -> bytes | None:

@@ -144,6 +144,14 @@ class Origin:
     """Whether the input is ART images alone. They have no real roots, and nothing in them ever dies."""
     snapshot: int = 1
     snapshots: int = 1
+    has_values: bool = True
+    """False for a heap graph, which has no primitive fields, array elements or characters."""
+    is_aligned: bool = True
+    """False if the ids cannot be ART's addresses, as in a hand-written graph. Sizes are then not rounded."""
+    pid: int | None = None
+    process: str | None = None
+    build: str | None = None
+    """The device's build fingerprint."""
 
 
 @dataclass(frozen=True)

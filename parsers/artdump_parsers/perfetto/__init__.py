@@ -1,0 +1,1 @@
+"""Java heap graphs in Perfetto traces."""
