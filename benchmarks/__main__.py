@@ -14,7 +14,7 @@ from tabulate import tabulate
 from benchmarks.cost_error import error_row
 from benchmarks.measure import Command, artdump, median_seconds, output_of, peak_bytes
 from benchmarks.visualvm import visualvm_seconds
-from benchmarks.workloads import device_dumps, phone_dump
+from benchmarks.workloads import device_dumps, dump_and_trace, phone_dump
 
 runs_option = click.option("--runs", default=5, show_default=True, help="Timed runs of each command.")
 
@@ -63,6 +63,15 @@ def image(boot_set: Path, small_dump: Path, runs: int) -> None:
 def cost_error(boot_sets: tuple[Path, ...]) -> None:
     """The error of the field's expected cost, when BOOT_SETS are made to hide what HPROF files hide."""
     _show([error_row(path) for path in boot_sets])
+
+
+@benchmarks.command()
+@runs_option
+def trace(runs: int) -> None:
+    """`analyze` of one built heap of 2 million objects, as HPROF and as a Perfetto trace."""
+    commands = {path.name: artdump("analyze", path) for path in dump_and_trace(2_000_000)}
+    _show_ratios(median_seconds(commands, runs))
+    _show([{"": name, "peak MB": f"{peak_bytes(each) / 1e6:,.0f}"} for name, each in commands.items()])
 
 
 @benchmarks.command()

@@ -6,12 +6,19 @@ from typing import Any
 import click
 
 from dumpbuilder import write_phone
+from dumpbuilder.perfetto import write_phone_trace
 
 FOLDER = Path(__file__).parent / "work"
 
 
 def phone_dump(objects: int, classes: int = 30_000) -> Path:
     return _built(f"phone-{objects}-{classes}.hprof", objects=objects, classes=classes)
+
+
+def dump_and_trace(objects: int) -> tuple[Path, Path]:
+    """One heap in both formats, of a release whose graphs name their spaces."""
+    shape: dict[str, Any] = {"objects": objects, "android": "16"}
+    return _built(f"phone-16-{objects}.hprof", **shape), _built(f"phone-16-{objects}.pftrace", **shape)
 
 
 def device_dumps(processes: int) -> list[Path]:
@@ -36,5 +43,6 @@ def _built(name: str, **shape: Any) -> Path:
     if not path.exists():
         click.echo(f"Building {name}", err=True)
         FOLDER.mkdir(exist_ok=True)
-        write_phone(path.with_suffix(".part"), **shape).rename(path)
+        write: Any = write_phone_trace if path.suffix == ".pftrace" else write_phone
+        write(path.with_suffix(".part"), **shape).rename(path)
     return path

@@ -3,16 +3,15 @@
 import random
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO
+from typing import NamedTuple
 
 import numpy as np
 
 from artdump_parsers.vm.releases import RELEASES
 from dumpbuilder.dialect import Dialect
 from dumpbuilder.heap import Heap
-from dumpbuilder.hprof.raw import RawDump
 from dumpbuilder.hprof.segments import space_label
 from dumpbuilder.hprof.writer import add_snapshot, start_file
 from dumpbuilder.layout import OBJECT_ALIGNMENT
@@ -22,7 +21,7 @@ from dumpbuilder.phone.block_writer import BlockWriter
 from dumpbuilder.phone.catalog import Catalog
 from dumpbuilder.phone.invented_classes import invent_classes
 from dumpbuilder.phone.links import Links
-from dumpbuilder.phone.population import TEXT_POOL_SIZE, populate
+from dumpbuilder.phone.population import TEXT_POOL_SIZE, Population, populate
 from dumpbuilder.phone.ragged import Ints, starts_of
 
 PHONE_RELEASES = [name for name in RELEASES if Dialect(name).since("8.1")]
@@ -31,6 +30,14 @@ _BLOCK = 200_000
 _MOST_BOOT_OBJECTS = 600_000
 _YOUNG_SHARE = 0.08
 _LINKABLE_PER_BLOCK = 2000
+
+
+class Block(NamedTuple):
+    space: str
+    catalog: Catalog
+    objects: Population
+    ids: Ints
+    links: Links
 
 
 def write_phone(
@@ -52,17 +59,18 @@ def write_phone(
     if android not in PHONE_RELEASES:
         raise ValueError(f"choose a release from {', '.join(PHONE_RELEASES)}")
     path = Path(path)
-    if boot_classes is None:
-        boot_classes = classes * 4 // 5
-    if boot_objects is None:
-        boot_objects = boot_classes + min((objects - classes) // 3, _MOST_BOOT_OBJECTS)
     heap = Heap(android)
     raw = start_file(heap, {})
+    text_pool = np.random.default_rng(0).integers(ord("a"), ord("z") + 1, TEXT_POOL_SIZE, np.uint8)
     # Names and classes open the file, but statics can be set only once the objects have addresses.
     with tempfile.TemporaryFile(dir=path.parent) as bulk:
-        phone = _Phone(heap, raw, bulk)
-        phone.boot(boot_objects, boot_classes, boot_seed)
-        phone.start_app(objects - boot_objects, classes - boot_classes, seed)
+
+        def write_block(block: Block) -> None:
+            label, is_shared = space_label(raw, block.space), block.space != "app"
+            writer = BlockWriter(block.catalog, block.objects, block.ids, label, rooted=is_shared)
+            bulk.write(writer.write(block.links, text_pool).data)
+
+        fill_phone(heap, write_block, objects, classes, seed, boot_seed, boot_objects, boot_classes)
         add_snapshot(raw, heap, {})
         end = raw.parts.pop()
         with path.open("wb") as out:
@@ -73,13 +81,32 @@ def write_phone(
     return path
 
 
+def fill_phone(
+    heap: Heap,
+    write_block: Callable[[Block], None],
+    objects: int,
+    classes: int,
+    seed: int = 0,
+    boot_seed: int = 0,
+    boot_objects: int | None = None,
+    boot_classes: int | None = None,
+) -> None:
+    """Classes and a few objects go into the heap, and all the others to `write_block`."""
+    if boot_classes is None:
+        boot_classes = classes * 4 // 5
+    if boot_objects is None:
+        boot_objects = boot_classes + min((objects - classes) // 3, _MOST_BOOT_OBJECTS)
+    phone = _Phone(heap, write_block)
+    phone.boot(boot_objects, boot_classes, boot_seed)
+    phone.start_app(objects - boot_objects, classes - boot_classes, seed)
+
+
 class _Phone:
-    def __init__(self, heap: Heap, raw: RawDump, bulk: IO[bytes]) -> None:
-        self._heap, self._raw, self._bulk = heap, raw, bulk
+    def __init__(self, heap: Heap, write_block: Callable[[Block], None]) -> None:
+        self._heap, self._write = heap, write_block
         self._library = Library(heap)
         self._invented: list[JavaClass] = []
         self._linkable: Ints = np.array([cls.id for cls in heap.classes.values()])
-        self._text_pool = np.random.default_rng(0).integers(ord("a"), ord("z") + 1, TEXT_POOL_SIZE, np.uint8)
 
     def boot(self, objects: int, classes: int, seed: int) -> None:
         heap, rng = self._heap, random.Random(f"boot {seed}")
@@ -133,8 +160,7 @@ class _Phone:
         ids = self._heap.addresses.allocate(space, int(sizes.sum())) + starts_of(sizes)
         young = count - int(count * _YOUNG_SHARE) if space == "app" else count
         links = Links(catalog, objects, ids, rng, young, self._linkable)
-        writer = BlockWriter(catalog, objects, ids, space_label(self._raw, space), rooted=space != "app")
-        self._bulk.write(writer.write(links, self._text_pool).data)
+        self._write(Block(space, catalog, objects, ids, links))
         self._linkable = np.concatenate([self._linkable, rng.choice(ids[:young], _LINKABLE_PER_BLOCK)])
         return links.tops
 
