@@ -7,6 +7,7 @@ from artdump_parsers.errors import ArtdumpError, InputError, UsageError
 
 if TYPE_CHECKING:
     from artdump.api import Heap, Result, diff, layout, load
+    from artdump.capture_api import capture
     from artdump.device_api import analyze_device
 
 __version__ = "0.1.0"
@@ -17,18 +18,18 @@ __all__ = [
     "Result",
     "UsageError",
     "analyze_device",
+    "capture",
     "diff",
     "layout",
     "load",
 ]
+_MODULES = {"analyze_device": "artdump.device_api", "capture": "artdump.capture_api"}
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that `artdump --help` does not wait for pandas.
     if name in __all__:
-        return getattr(
-            import_module("artdump.device_api" if name == "analyze_device" else "artdump.api"), name
-        )
+        return getattr(import_module(_MODULES.get(name, "artdump.api")), name)
     raise AttributeError(f"module 'artdump' has no attribute {name!r}")
 
 

@@ -41,7 +41,7 @@ def device(paths: tuple[str, ...], output: Output, **options: Any) -> Exit:
     """Say where a device's Java heap goes and what the flags field costs it. Boot-image and zygote objects
     are in every dump but exist once, so they count once.
 
-    Each PATH is a folder, a zip or tar archive, a heap dump or an ART image.
+    Each PATH is a folder, a zip or tar archive, a heap dump, a Perfetto trace or an ART image.
 
     \b
     Examples:

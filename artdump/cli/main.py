@@ -8,7 +8,14 @@ from typing import NoReturn
 import click
 
 import artdump
-from artdump.cli import device_command, heap_commands, layout_command, replay_command, retention_commands
+from artdump.cli import (
+    capture_command,
+    device_command,
+    heap_commands,
+    layout_command,
+    replay_command,
+    retention_commands,
+)
 from artdump.cli.progress_bars import progress_on_terminal
 from artdump.cli.status import Exit, tell
 
@@ -31,6 +38,7 @@ def cli() -> None:
 cli.add_command(heap_commands.analyze)
 cli.add_command(heap_commands.classes)
 cli.add_command(heap_commands.cost)
+cli.add_command(capture_command.capture)
 cli.add_command(device_command.device)
 cli.add_command(layout_command.layout)
 cli.add_command(replay_command.replay)

@@ -24,6 +24,7 @@ class View:
     csv_table: str | None = None
     """What CSV holds unless a table is named; None for all tables."""
     top_rows: int = TOP_ROWS
+    why_partial: str = "part of the input was lost, so these figures are incomplete"
 
 
 def render(
@@ -32,7 +33,7 @@ def render(
     if format_name == "text" and table is None:
         blocks = view.text(result, view.top_rows if limit is None else limit)
         if not result.complete:
-            blocks.insert(0, "PARTIAL RESULT: part of the input was lost, so these figures are incomplete.")
+            blocks.insert(0, f"PARTIAL RESULT: {view.why_partial}.")
         return iter(["\n\n".join(filter(None, blocks)) + "\n"])
 
     if format_name == "csv":
