@@ -54,12 +54,19 @@ def with_changes(current: Result, baseline: Result) -> Result:
                 ["bytes", "instances", "classes", "field_bytes"],
             ),
         }
+    warnings = [*current.warnings, *(f"in the baseline, {warning}" for warning in baseline.warnings)]
+    if "processes" in current and _collections(current) | _collections(baseline) == {True, False}:
+        warnings.append("only some dumps were captured after a collection, so garbage shows as change")
     failures = pd.concat([current.failures, baseline.failures], ignore_index=True)
     return Result(
         {**current, "failures": failures, **changes},
         complete=current.complete and baseline.complete,
-        warnings=[*current.warnings, *(f"in the baseline, {warning}" for warning in baseline.warnings)],
+        warnings=warnings,
     )
+
+
+def _collections(result: Result) -> set[bool]:
+    return set(result.processes.collected_first.dropna().tolist())
 
 
 def _measures(result: Result) -> "pd.Series[float]":

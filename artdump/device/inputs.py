@@ -11,6 +11,7 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
+from artdump.android.capture_manifest import MANIFEST_NAME, SavedFacts, is_manifest, read_manifest
 from artdump.device.boot_sets import boot_set_for, join_boot_sets
 from artdump_parsers import archives
 from artdump_parsers.errors import InputError, UsageError
@@ -18,10 +19,12 @@ from artdump_parsers.formats import is_dump
 from artdump_parsers.image.boot_set import boot_set
 from artdump_parsers.image.files import ImageFile, is_named_as_image, open_image
 from artdump_parsers.opening import peek
+from artdump_parsers.perfetto.recognition import is_trace
+from artdump_parsers.perfetto.splitting import split_trace
 from artdump_parsers.plurals import counted
 from artdump_parsers.signatures import IMAGE_MAGIC, STREAM_MAGICS
 
-_DUMP_SUFFIXES = frozenset({".hprof", ".art"})
+_DUMP_SUFFIXES = frozenset({".hprof", ".art", ".pftrace", ".perfetto-trace"})
 _OWN_DESCRIPTOR = re.compile(r"/dev/stdin|/(dev|proc/self)/fd/\d+")
 
 
@@ -40,6 +43,9 @@ class Job(NamedTuple):
     path: str
     boot: tuple[str, ...] = ()
     """For an image, the files of its boot set."""
+    whole: str | None = None
+    """The label of the trace that this is one process of."""
+    saved: SavedFacts | None = None
 
 
 class Failure(NamedTuple):
@@ -119,7 +125,9 @@ def _is_named_as_dump(name: str) -> bool:
 
 
 def _is_wanted_member(name: str, head: bytes) -> bool:
-    return is_dump(head) or head.startswith(tuple(STREAM_MAGICS)) or _is_named_as_dump(name)
+    return (
+        is_dump(head) or is_manifest(head) or head.startswith(tuple(STREAM_MAGICS)) or _is_named_as_dump(name)
+    )
 
 
 class _Finder:
@@ -130,6 +138,7 @@ class _Finder:
         self._boot_files: dict[str, list[ImageFile]] = defaultdict(list)
         self._app_images: list[ImageFile] = []
         self._image_labels: dict[str, str] = {}
+        self._saved: dict[Path, SavedFacts] = {}
 
     def add_named(self, name: str) -> None:
         if _OWN_DESCRIPTOR.fullmatch(name):
@@ -137,6 +146,8 @@ class _Finder:
             return
         if not Path(name).is_dir():
             self._add_file(Path(name), name, must_be_dump=True)
+            if is_manifest(peek(beside := Path(name).parent / MANIFEST_NAME) or b""):
+                self._add_file(beside, str(beside), must_be_dump=False)
             return
 
         def note(error: OSError) -> None:
@@ -152,6 +163,7 @@ class _Finder:
 
     def finish(self) -> Inputs:
         jobs = self._found.jobs
+        jobs[:] = [job._replace(saved=self._saved.get(Path(job.label))) for job in jobs]
         self._add_image_jobs()
         # So that the result does not depend on the order in which the paths were given.
         jobs.sort(key=lambda job: (list(Source).index(job.source), job.label))
@@ -171,6 +183,10 @@ class _Finder:
             self._add_archive(path, label, must_be_dump)
         elif _is_image(path, head):
             self._add_image(path.absolute(), label)
+        elif head is not None and is_trace(head):
+            self._add_trace(path, label)
+        elif head is not None and is_manifest(head):
+            self._add_manifest(path, label)
         elif head is None or is_dump(head) or must_be_dump:
             # If it is no dump after all, the parser says why.
             self._found.jobs.append(Job(Source.DUMP, label, str(path.absolute())))
@@ -210,6 +226,22 @@ class _Finder:
             self._found.failures.append(Failure(label, "this archive holds no heap dump."))
         elif not members:
             self._found.skipped.append(label)
+
+    def _add_trace(self, path: Path, label: str) -> None:
+        try:
+            split = split_trace(path, Path(tempfile.mkdtemp(dir=self._scratch)))
+        except InputError as error:
+            self._found.failures.append(Failure.of(label, error))
+            return
+        self._found.failures += [Failure(f"part of {label}", f"{loss}.") for loss in split.losses]
+        for pid, trace in split.traces.items():
+            self._found.jobs.append(Job(Source.DUMP, f"{label} (pid {pid})", str(trace), whole=label))
+
+    def _add_manifest(self, path: Path, label: str) -> None:
+        try:
+            self._saved |= {Path(label).parent / file: facts for file, facts in read_manifest(path).items()}
+        except InputError as error:
+            self._found.failures.append(Failure.of(label, error))
 
     def _add_image(self, path: Path, label: str) -> None:
         try:

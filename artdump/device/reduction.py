@@ -54,6 +54,8 @@ class SharedSpace:
 @dataclass(frozen=True)
 class Reduction:
     name: str | None
+    pid: int | None
+    build: str | None
     layout: str
     is_what_if: bool
     pointer_size: int | None
@@ -107,8 +109,11 @@ def _reduce(job: Job, settings: Settings) -> Reduction:
     app_classes = heap.classes.objects[heap.class_spaces == Space.APP]
     shared = [space for space in (Space.IMAGE, Space.ZYGOTE) if heap.census.objects[:, space].any()]
     costs = np.array(flagged.costs, np.float64)
+    origin, saved = heap.origin, job.saved
     return Reduction(
-        name=process_name(Values(heap)),
+        name=saved.process if saved else origin.process or process_name(Values(heap)),
+        pid=saved.pid if saved else origin.pid,
+        build=saved.build if saved else origin.build,
         layout=flagged.layout.label,
         is_what_if=flagged.layout.is_what_if,
         pointer_size=flagged.layout.pointer_size,

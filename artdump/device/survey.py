@@ -142,6 +142,8 @@ def _failure_warnings(failures: list[Failure]) -> list[str]:
 
 
 def _several_boots(totals: DeviceTotals) -> list[str]:
+    if len(builds := {process["build"] for process in totals.processes} - {None}) > 1:
+        return [f"these dumps come from {len(builds)} builds; for several devices, use --fleet"]
     for space in (Space.IMAGE, Space.ZYGOTE):
         sizes = [
             group.signature.pointer_size for group in totals.groups.all if group.signature.space is space

@@ -108,7 +108,10 @@ def _rounded(amounts: Floats) -> dict[str, Longs]:
 
 
 def _processes(totals: DeviceTotals) -> pd.DataFrame:
-    table = typed_table(totals.processes, pointer_size="Int64", image="string", zygote="string")
+    texts = dict.fromkeys(("image", "zygote", "build"), "string")
+    table = typed_table(
+        totals.processes, pointer_size="Int64", pid="Int64", collected_first="boolean", **texts
+    )
     before = table.loads_before.astype("Float64")
     table.insert(len(table.columns) - 1, "saving", 1 - table.loads_after / before.where(before > 0))
     return table.sort_values("bytes", ascending=False, kind="stable", ignore_index=True)

@@ -18,7 +18,9 @@ from artdump_parsers.vm.members import POINTER_SIZES
 
 AMOUNTS = ("objects", "bytes", "classes", "field_bytes", "field_low", "field_high")
 CLASS_AMOUNTS = ("processes", "copies", "instances", "bytes", "field_bytes")
-_PACKING_SUFFIXES = frozenset({".hprof", ".art", ".gz", ".xz", ".bz2", ".zst", ".zip"})
+_PACKING_SUFFIXES = frozenset(
+    {".hprof", ".art", ".pftrace", ".perfetto-trace", ".gz", ".xz", ".bz2", ".zst", ".zip"}
+)
 
 
 class Part(NamedTuple):
@@ -81,7 +83,9 @@ class DeviceTotals:
         self.complete = False
 
     def add(self, job: Job, reduction: Reduction) -> None:
-        self.warnings += [f"{job.label}: {warning}" for warning in reduction.warnings]
+        # What holds for all the processes of a trace is said once.
+        warnings = (f"{job.whole or job.label}: {warning}" for warning in reduction.warnings)
+        self.warnings += [each for each in warnings if not job.whole or each not in self.warnings]
         self.complete &= reduction.complete
         whole = {space: _whole_space(reduction, space) for space in Space}
         amounts = np.array([Sum().add(reduction, whole[space]).amounts for space in Space])
@@ -173,8 +177,9 @@ def _process_row(
     own = dict(zip(AMOUNTS, np.rint(amounts[Space.APP]).astype(np.int64).tolist(), strict=True))
     size = AMOUNTS.index("bytes")
     return {
-        "name": reduction.name or well_formed(bare_name(job.label)),
-        "file": well_formed(job.label),
+        "name": reduction.name
+        or (f"pid {reduction.pid}" if job.whole else well_formed(bare_name(job.label))),
+        "file": well_formed(job.whole or job.label),
         "source": job.source.value,
         "image": groups[Space.IMAGE].name if Space.IMAGE in groups else None,
         "zygote": groups[Space.ZYGOTE].name if Space.ZYGOTE in groups else None,
@@ -188,6 +193,9 @@ def _process_row(
         "loads_before": loads["before"] + unchanged,
         "loads_after": loads["after"] + unchanged,
         "complete": reduction.complete,
+        "pid": reduction.pid,
+        "build": reduction.build,
+        "collected_first": job.saved.gc if job.saved else None,
     }
 
 
