@@ -5,12 +5,12 @@ from dumpbuilder import Dump
 ZYGOTE_CLASSES = 20
 
 
-def process(name=None, pointer_size=8, nodes=0, classes=0, lacks=0, boot=0):
+def process(name=None, pointer_size=8, nodes=0, classes=0, lacks=0, boot=0, android="14"):
     """Its zygote has 20 classes with an object each. Its own are `nodes` objects and `classes` classes.
 
     It has lost the zygote's last `lacks` objects, and `boot` moves the zygote as another boot would.
     """
-    dump = Dump(pointer_size=pointer_size)
+    dump = Dump(android, pointer_size=pointer_size)
     namer = dump.define("android.ddm.DdmHandleAppName", statics={"mAppName": None}, space="image")
     node = dump.define("android.util.Node", fields={"next": "object"}, space="image")
     for _ in range(boot):
