@@ -10,6 +10,7 @@ import click
 import artdump
 from artdump.cli import (
     android_commands,
+    capture_command,
     device_command,
     heap_commands,
     layout_command,
@@ -38,6 +39,7 @@ def cli() -> None:
 cli.add_command(heap_commands.analyze)
 cli.add_command(heap_commands.classes)
 cli.add_command(heap_commands.cost)
+cli.add_command(capture_command.capture)
 cli.add_command(device_command.device)
 cli.add_command(layout_command.layout)
 cli.add_command(replay_command.replay)

@@ -108,8 +108,9 @@ def _rounded(amounts: Floats) -> dict[str, Longs]:
 
 
 def _processes(totals: DeviceTotals) -> pd.DataFrame:
+    texts = dict.fromkeys(("image", "zygote", "build", "mapping"), "string")
     table = typed_table(
-        totals.processes, pointer_size="Int64", image="string", zygote="string", mapping="string"
+        totals.processes, pointer_size="Int64", pid="Int64", collected_first="boolean", **texts
     )
     before = table.loads_before.astype("Float64")
     table.insert(len(table.columns) - 1, "saving", 1 - table.loads_after / before.where(before > 0))

@@ -103,4 +103,9 @@ def _junit(result: Result, _limit: int) -> str:
     return str(ElementTree.tostring(suites, "us-ascii", xml_declaration=True), "ascii") + "\n"
 
 
-CHECK = View(_text, csv_table="checks", own_formats={"markdown": _markdown, "junit": _junit})
+CHECK = View(
+    _text,
+    csv_table="checks",
+    why_partial="the input lacks something that a check needs",
+    own_formats={"markdown": _markdown, "junit": _junit},
+)

@@ -85,4 +85,10 @@ def _text(result: Result, limit: int) -> list[str]:
     ]
 
 
-LEAKS = View(_text, lead=findings, csv_table="leaks", top_rows=10)
+LEAKS = View(
+    _text,
+    lead=findings,
+    csv_table="leaks",
+    top_rows=10,
+    why_partial="the input lacks something that this needs, so there may be more leaks",
+)

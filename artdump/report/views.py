@@ -26,6 +26,7 @@ class View:
     top_rows: int = TOP_ROWS
     own_formats: Mapping[str, Callable[[Result, int], str]] = field(default_factory=dict)
     """Formats that this command writes in a way of its own."""
+    why_partial: str = "part of the input was lost, so these figures are incomplete"
 
 
 def render(
@@ -36,7 +37,7 @@ def render(
     if format_name == "text" and table is None:
         blocks = view.text(result, view.top_rows if limit is None else limit)
         if not result.complete:
-            blocks.insert(0, "PARTIAL RESULT: the input does not hold all that this needs. See the warnings.")
+            blocks.insert(0, f"PARTIAL RESULT: {view.why_partial}.")
         return iter(["\n\n".join(filter(None, blocks)) + "\n"])
 
     if format_name == "csv":

@@ -129,5 +129,11 @@ def _bitmap_text(result: Result, limit: int) -> list[str]:
     ]
 
 
-DUPLICATES = View(_waste_text, lead=_waste_findings, csv_table="duplicates", top_rows=5)
+DUPLICATES = View(
+    _waste_text,
+    lead=_waste_findings,
+    csv_table="duplicates",
+    top_rows=5,
+    why_partial="the input lacks something that this needs",
+)
 BITMAPS = View(_bitmap_text, lead=_bitmap_findings, csv_table="bitmaps", top_rows=15)

@@ -140,12 +140,18 @@ class Origin:
     pointer_size: int | None = None
     roots_every_shared_object: bool = False
     """Whether each zygote and image object was given a VM_INTERNAL root that the collector never sees."""
-    has_values: bool = True
-    """Whether the input holds primitive fields and the contents of strings and arrays."""
     is_image: bool = False
     """Whether the input is ART images alone. They have no real roots, and nothing in them ever dies."""
     snapshot: int = 1
     snapshots: int = 1
+    has_values: bool = True
+    """False for a heap graph, which has no primitive fields, array elements or characters."""
+    is_aligned: bool = True
+    """False if the ids cannot be ART's addresses, as in a hand-written graph. Sizes are then not rounded."""
+    pid: int | None = None
+    process: str | None = None
+    build: str | None = None
+    """The device's build fingerprint."""
 
 
 @dataclass(frozen=True)
