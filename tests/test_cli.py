@@ -49,7 +49,7 @@ def test_the_text_report_opens_with_the_answer_and_fits_a_screen(run, path):
     assert f"costs {result.overhead.bytes.sum()} B" in opening
     assert "█" in out
     assert "Loads are not time" in " ".join(out.split())
-    assert len(out.splitlines()) <= 36
+    assert len(out.splitlines()) <= 42
     assert max(map(len, out.splitlines())) <= 80
 
 

@@ -2,10 +2,10 @@
 
 import json
 import re
-import secrets
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from artdump.atomic import replacing
 from artdump_parsers.errors import InputError
 
 MANIFEST_NAME = "capture.json"
@@ -39,9 +39,5 @@ def read_manifest(path: Path) -> dict[str, SavedFacts]:
 
 def add_to_manifest(path: Path, dump: dict[str, Any]) -> None:
     earlier = json.loads(path.read_bytes())["dumps"] if path.exists() else []
-    draft = path.with_name(f".artdump-{secrets.token_hex(6)}.part")
-    try:
-        draft.write_text(json.dumps({_MARK: 1, "dumps": [*earlier, dump]}, indent=2) + "\n")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(str(path)) as file:
+        file.write(json.dumps({_MARK: 1, "dumps": [*earlier, dump]}, indent=2).encode() + b"\n")
