@@ -212,6 +212,7 @@ def test_batches_and_blocks_change_nothing(load, monkeypatch):
     monkeypatch.setattr(scan, "_BATCH_LENGTH", 3)
     monkeypatch.setattr(outline, "_BATCH_LENGTH", 2)
     monkeypatch.setattr("artdump_parsers.blocks.BLOCK_LENGTH", 7)
+    monkeypatch.setattr("artdump_parsers.hprof.invented.BLOCK_LENGTH", 5)
     pieced = load(data).analyze()
     assert all(pieced[name].equals(whole[name]) for name in whole.keys() - {"summary"})
 

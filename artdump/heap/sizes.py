@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump.heap.hotspot import probe_hotspot_mode
-from artdump_parsers.blocks import for_each_block
+from artdump_parsers.blocks import BLOCK_LENGTH, for_each_block
 from artdump_parsers.classes import CLASS, STRING, Classes, Role
 from artdump_parsers.columns import UNKNOWN, Longs, sum_rows
 from artdump_parsers.snapshot import Runtime, Snapshot
@@ -43,9 +43,15 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
             sizes[classes.objects[classes.is_present]] = least[classes.is_present]
 
         # An inline string's characters and a class's tables and statics are dumped as arrays.
-        owners, arrays = snapshot.invented_owners, snapshot.invented
-        is_part_of_owner = classes.named(STRING, CLASS)[objects.classes[owners]]
-        sizes[owners] += is_part_of_owner * arrays.lengths * widths[arrays.classes]
+        holds_its_array, arrays = classes.named(STRING, CLASS), snapshot.invented
+        for first in range(0, len(arrays), BLOCK_LENGTH):
+            block = slice(first, first + BLOCK_LENGTH)
+            owners = snapshot.invented_owners[block]
+            sizes[owners] += (
+                holds_its_array[objects.classes[owners]]
+                * arrays.lengths[block]
+                * widths[arrays.classes[block]]
+            )
         is_stored = classes.stored.class_sizes != UNKNOWN
         sizes[classes.objects[is_stored]] = classes.stored.class_sizes[is_stored]
         model = "ART" if snapshot.origin.runtime is Runtime.ART else "Dalvik, with ART's arrays and rounding"

@@ -29,7 +29,7 @@ class InstanceData:
         own_offsets = running[:-1] - running[fields.starts[fields.owners]]
         return cls(dump, sizes, widths, sizes[fields.owners] - own_offsets)
 
-    def bits(self, offsets: Longs, classes: Indexes, field: int) -> Ids:
+    def bits(self, offsets: Longs, classes: Indexes, field: int | Indexes) -> Ids:
         """The field's value in the instance at each offset, given that instance's class."""
         ends = offsets + self.dump.shapes.head_size[SubTag.INSTANCE_DUMP] + self.sizes[classes]
-        return read_each(self.dump.data, ends - self.distances_from_end[field], int(self.widths[field]))
+        return read_each(self.dump.data, ends - self.distances_from_end[field], self.widths[field])

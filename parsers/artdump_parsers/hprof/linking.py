@@ -43,16 +43,23 @@ def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:
     classes = _with_objects(classes, rows)
     loader_ids = dump.member(SubTag.CLASS_DUMP, "loader", scan.offsets[rows])
 
-    objects, offsets = Objects(scan.ids, class_of, lengths, scan.spaces), scan.offsets
     instance_data = InstanceData.of(dump, classes)
-    invented_rows, owners = find_invented(instance_data, classes, objects, offsets, index)
-    invented, invented_offsets = objects.take(invented_rows), offsets[invented_rows]
+    records = Objects(scan.ids, class_of, lengths, scan.spaces)
+    invented_rows, owners = find_invented(instance_data, classes, records, scan.offsets, index)
+    invented, invented_offsets = records.take(invented_rows), scan.offsets[invented_rows]
     if len(invented_rows):
-        is_real = np.ones(len(objects), np.bool_)
+        is_real = np.ones(len(records), np.bool_)
         is_real[invented_rows] = False
-        real_rows, new_row = np.flatnonzero(is_real), np.cumsum(is_real, dtype=np.int32) - np.int32(1)
-        objects, offsets, owners = objects.take(real_rows), offsets[real_rows], new_row[owners]
-        classes, index = _with_objects(classes, new_row[rows]), index_ids(objects.ids)
+        owners, rows = (_without(each, invented_rows) for each in (owners, rows))
+        # With nothing else holding the columns, only one at a time exists twice.
+        del records, index, invented_rows
+        scan.ids = scan.ids[is_real]
+        scan.offsets = scan.offsets[is_real]
+        scan.spaces = scan.spaces[is_real]
+        class_of = class_of[is_real]
+        lengths = lengths[is_real]
+        classes, index = _with_objects(classes, rows), index_ids(scan.ids)
+    objects, offsets = Objects(scan.ids, class_of, lengths, scan.spaces), scan.offsets
     classes.loaders[: len(rows)] = index.find_all(loader_ids)
     contents = HprofContents(
         path,
@@ -78,6 +85,11 @@ def overhead_lengths(contents: HprofContents) -> Longs:
         arrays = contents.invented_by_owner[classes.objects[classes.is_present]]
         lengths[classes.is_present] = np.where(arrays >= 0, contents.invented.lengths[arrays], 0)
     return lengths
+
+
+def _without(rows: Indexes, removed_rows: Longs) -> Indexes:
+    """What these rows become once others are removed."""
+    return rows - np.searchsorted(removed_rows, rows).astype(np.int32)
 
 
 def _with_objects(classes: Classes, class_objects: Indexes) -> Classes:

@@ -48,11 +48,12 @@ def read_hprof(source: Source, snapshot: int | None = None) -> Snapshot:
     contents, classes = linked.contents, linked.contents.classes
     runtime = dialect.runtime_of(version, classes, contents.objects)
     classes = replace(classes, head_slots=dialect.head_slots(runtime, classes))
-    classes = dialect.with_class_sizes_from_overhead(classes, overhead_lengths(contents))
+    overheads = overhead_lengths(contents)
+    classes = dialect.with_class_sizes_from_overhead(classes, overheads)
     roots = read_roots(dump, scan.root_offsets, contents.index)
     findings.note_classes(classes, linked.unreadable_objects, linked.unnamed_classes)
     if runtime is not Runtime.JVM:
-        findings.note_android_tools(version, classes, overhead_lengths(contents), roots)
+        findings.note_android_tools(version, classes, overheads, roots)
     findings.note_roots(roots)
     return Snapshot(
         origin=Origin(
