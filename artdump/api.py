@@ -110,6 +110,11 @@ class Heap(RetentionMethods, AndroidMethods):
         partial = "" if self.complete else ", partial"
         return f"<Heap {self._model.origin.path!r}: {len(self._model.objects):,} objects{partial}>"
 
+    def _repr_html_(self) -> str:
+        return self._result(
+            {"summary": self.summary(), "spaces": self.spaces(), "flags": self.flags()}
+        )._repr_html_()
+
     def analyze(self, *, collection: str | None = None, clear_soft: bool = False) -> Result:
         """All the tables of `artdump analyze`. The arguments are those of `loads()`."""
         replayed = collect(self._flagged, self._extent(collection), bool(clear_soft))

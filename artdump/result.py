@@ -1,5 +1,6 @@
 """What an analysis returns, and how columns are turned into DataFrames."""
 
+import html
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from artdump_parsers.columns import UNKNOWN, Ids, Integers
+from artdump_parsers.plurals import counted
+
+_NOTEBOOK_ROWS = 20
 
 
 class Result(Mapping[str, pd.DataFrame]):
@@ -48,6 +52,16 @@ class Result(Mapping[str, pd.DataFrame]):
     def __repr__(self) -> str:
         tables = ", ".join(f"{name} ({len(table):,})" for name, table in self.items())
         return f"<{'Result' if self.complete else 'Partial result'}, with rows: {tables}>"
+
+    def _repr_html_(self) -> str:
+        """For notebooks. pandas escapes the cells."""
+        notes = [*([] if self.complete else ["This result is partial."]), *self.warnings]
+        parts = [f"<p><strong>Warning:</strong> {html.escape(note)}</p>" for note in notes]
+        for position, (name, table) in enumerate(self.items()):
+            shown = table.head(_NOTEBOOK_ROWS).to_html(index=False, border=0, na_rep="")
+            title = f"<code>{html.escape(name)}</code>: {counted(len(table), 'row')}"
+            parts.append(f"<details{'' if position else ' open'}><summary>{title}</summary>{shown}</details>")
+        return "\n".join(parts)
 
 
 def id_column(ids: Ids) -> Any:
