@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from artdump_parsers.errors import ArtdumpError, InputError, UsageError
 
 if TYPE_CHECKING:
-    from artdump.api import Heap, Result, diff, layout, load
+    from artdump.api import Heap, Result, Tables, diff, layout, load
     from artdump.capture_api import capture
     from artdump.device_api import analyze_device
 
@@ -16,6 +16,7 @@ __all__ = [
     "Heap",
     "InputError",
     "Result",
+    "Tables",
     "UsageError",
     "analyze_device",
     "capture",

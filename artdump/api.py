@@ -1,6 +1,7 @@
 """The public interface: `load()` and the heap that it returns."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 import pandas as pd
 
@@ -19,13 +20,14 @@ from artdump.heap.renaming import with_mapping
 from artdump.printable import well_formed
 from artdump.result import Result
 from artdump.retention.diff import diff_tables, digest
-from artdump.retention_api import RetentionMethods, level_named
+from artdump.retention_api import level_named
+from artdump.tables_api import TableMethods, Tables
 from artdump_parsers.errors import UsageError
 from artdump_parsers.formats import AnyPath, read_snapshot
 from artdump_parsers.mapping import read_mapping
 from artdump_parsers.vm.releases import release_named
 
-__all__ = ["Heap", "Result", "diff", "layout", "load"]
+__all__ = ["Heap", "Result", "Tables", "diff", "layout", "load"]
 
 
 def load(
@@ -103,7 +105,7 @@ def layout(
     return Result(type_tables.release_tables(type, android, pointer_size))
 
 
-class Heap(RetentionMethods, AndroidMethods):
+class Heap(TableMethods, AndroidMethods):
     """One heap at one moment; `load()` makes it. Each method returns fresh DataFrames."""
 
     def __repr__(self) -> str:
@@ -218,6 +220,18 @@ class Heap(RetentionMethods, AndroidMethods):
         tables, warnings = replay(self._flagged, replayed, experiment)
         tables["summary"] = self.summary()
         return self._result(tables, *warnings)
+
+    def _analysis_tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
+        analysis = cache(self.analyze)
+        return {
+            "summary": self.summary,
+            "spaces": self.spaces,
+            "flags": self.flags,
+            "loads": lambda: analysis().loads,
+            "collection": lambda: analysis().collection,
+            "overhead": self.overhead,
+            "mismatches": self.mismatches,
+        }
 
     def _extent(self, collection: str | None) -> Extent:
         return default_extent(self._model) if collection is None else extent_named(collection)

@@ -19,6 +19,7 @@ from artdump.cli import (
 )
 from artdump.cli.progress_bars import progress_on_terminal
 from artdump.cli.status import Exit, tell
+from artdump.cli.table_commands import export, sql
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -41,6 +42,8 @@ cli.add_command(heap_commands.classes)
 cli.add_command(heap_commands.cost)
 cli.add_command(capture_command.capture)
 cli.add_command(device_command.device)
+cli.add_command(export)
+cli.add_command(sql)
 cli.add_command(layout_command.layout)
 cli.add_command(replay_command.replay)
 cli.add_command(retention_commands.objects)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+_PARTIAL_ADVICE = " The result is partial; use a whole copy if you can."
 
 
 def _bundled(name: str, bundle: type, *options: Decorator) -> Decorator:
@@ -150,7 +151,7 @@ class Output:
         view: "View",
         result: "artdump.Result",
         about: str | None = None,
-        partial_advice: str = " The result is partial; use a whole copy if you can.",
+        partial_advice: str = _PARTIAL_ADVICE,
     ) -> Exit:
         """Writes the result, and its warnings as being `about` a file. Returns the exit status."""
         from artdump.report.views import render
@@ -158,12 +159,18 @@ class Output:
 
         if self.table is not None and self.table not in result:
             raise artdump.UsageError(f"there is no table {self.table!r}; choose from {', '.join(result)}.")
-        for position, warning in enumerate(result.warnings):
-            is_explained = result.complete or position or warning.startswith("cannot tell")
-            advice = "" if is_explained else partial_advice
-            tell("warning", f"{about + ': ' if about else ''}{warning}.{advice}")
+        tell_warnings(result, about, partial_advice)
         write_text(self.path, render(view, result, self.format_name, self.limit, self.table), ASCII_FALLBACKS)
         return Exit.DONE if result.complete else Exit.PARTIAL
+
+
+def tell_warnings(
+    result: "artdump.Result", about: str | None = None, partial_advice: str = _PARTIAL_ADVICE
+) -> None:
+    for position, warning in enumerate(result.warnings):
+        is_explained = result.complete or position or warning.startswith("cannot tell")
+        advice = "" if is_explained else partial_advice
+        tell("warning", f"{about + ': ' if about else ''}{warning}.{advice}")
 
 
 def _format_option(*formats: str) -> Decorator:

@@ -8,14 +8,13 @@ from typing import Any
 import pandas as pd
 from tabulate import tabulate
 
-from artdump.printable import printable
+from artdump.printable import printable, spreadsheet_text
 from artdump.report.wording import NOT_KNOWN, flag_word, rest_note
 from artdump.result import Result
 
 SCHEMA = 1
 _ROWS_AT_ONCE = 50_000
 _MOST_COLUMNS_FOR_ONE_ROW = 8
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$@#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 
 
@@ -43,17 +42,10 @@ def as_csv(result: Result) -> Iterator[str]:
     for first in range(0, max(len(table), 1), _ROWS_AT_ONCE):
         rows = table.iloc[first : first + _ROWS_AT_ONCE]
         guarded = {
-            str(column): rows[column].astype(object).map(_spreadsheet_text, na_action="ignore")
+            str(column): rows[column].astype(object).map(spreadsheet_text, na_action="ignore")
             for column in rows.select_dtypes(exclude=["number", "bool"])
         }
         yield rows.assign(**guarded).to_csv(index=False, header=first == 0, lineterminator="\n")
-
-
-def _spreadsheet_text(cell: object) -> str:
-    if not isinstance(cell, str):
-        return str(cell)
-    text = printable(cell)
-    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def as_markdown(result: Result, lead: list[str], totals: dict[str, int]) -> Iterator[str]:
@@ -101,6 +93,6 @@ def _cell(column: str, cell: Any, escape: Callable[[str], str]) -> str:
         return escape(cell)
     if pd.api.types.is_bool(cell):
         return "yes" if cell else "no"
-    if column in ("flags", "stored_flags"):
+    if column in ("flags", "stored_flags") and not isinstance(cell, float):
         return flag_word(cell)
     return f"{cell:.4g}" if isinstance(cell, float) and abs(cell) < 1000 else f"{cell:,.0f}"
