@@ -231,6 +231,8 @@ class Heap(TableMethods, AndroidMethods):
             "collection": lambda: analysis().collection,
             "overhead": self.overhead,
             "mismatches": self.mismatches,
+            "largest": lambda: analysis().largest,
+            "leak_count": lambda: analysis().leak_count,
         }
 
     def _extent(self, collection: str | None) -> Extent:
