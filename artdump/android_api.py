@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _OWNERS_IN_A_NEW_FILE = 5
+_ROOTLESS = "cannot tell what is held: the dump lists no roots"
 
 
 class AndroidMethods(HeapBase):
@@ -44,9 +45,11 @@ class AndroidMethods(HeapBase):
             rules: TOML files with more rules.
         """
         found = self._leaks(path_list(expect_gone), path_list(rules))
-        doubts = doubts_of(found)
+        doubts = self._doubts_of(found)
         return Result(
-            leak_tables(found), complete=self.complete and not doubts, warnings=[*self.warnings, *doubts]
+            leak_tables(found),
+            complete=self.complete and not doubts,
+            warnings=[*self.warnings, *self._idle_rules(found), *doubts],
         )
 
     def duplicates(self, *, space: str | None = None, values: bool = False) -> Result:
@@ -59,7 +62,7 @@ class AndroidMethods(HeapBase):
         is_wanted = wanted_objects(
             self._holdings, None if space is None else one_of("space", space, SPACE_NAMES)
         )
-        doubt = why_contents_are_unknown(self._holdings)
+        doubt = _ROOTLESS if self._is_rootless else why_contents_are_unknown(self._holdings)
         tables = {
             "duplicates": duplicates_table(self._holdings, is_wanted & (doubt is None), bool(values)),
             "collections": collections_table(self._holdings, is_wanted),
@@ -97,12 +100,14 @@ class AndroidMethods(HeapBase):
         budgets = Budgets(path) if is_new or path is None else read_budgets(path)
         measurer, is_whole = (
             Measurer(self._holdings),
-            self.complete and (baseline is None or baseline.complete),
+            all(each.complete and not each._is_rootless for each in (self, baseline) if each),
         )
-        causes, doubts = None, []
+        verdicts.require_baseline(budgets, has_one=baseline is not None)
+        causes, doubts, idle = None, [], []
         if budgets.checks_leaks:
             found = self._leaks(budgets.expect_gone, budgets.rule_files)
-            causes, doubts = leak_tables(found, with_cuts=False)["causes"], doubts_of(found)
+            causes, doubts = leak_tables(found, with_cuts=False)["causes"], self._doubts_of(found)
+            idle = self._idle_rules(found)
         if update and path is not None:
             accepted = (
                 None
@@ -111,6 +116,9 @@ class AndroidMethods(HeapBase):
                     each["fingerprint"]: verdicts.describe_cause(each) for each in causes.to_dict("records")
                 }
             )
+            if accepted is not None and doubts:
+                # A leak that this dump cannot show may still be there.
+                accepted = dict.fromkeys(budgets.accepted, "") | accepted
             budgets = self._update(path, budgets, is_new, measurer, accepted)
 
         rows = verdicts.budget_rows(
@@ -119,25 +127,31 @@ class AndroidMethods(HeapBase):
         warnings = [
             *self.warnings,
             *(f"in the baseline, {each}" for each in (baseline.warnings if baseline else ())),
+            *idle,
             *doubts,
         ]
         if causes is not None:
             rows += verdicts.leak_rows(budgets, causes, doubts, is_whole)
-            gone = sorted(set(budgets.accepted) - set(causes.fingerprint))
+            gone = sorted(set(budgets.accepted) - set(causes.fingerprint)) if is_whole and not doubts else []
             warnings += [f"the accepted leak {each} is not in this dump, so it may be fixed" for each in gone]
         if not is_whole:
             rows.append(("input", None, None, None, None, verdicts.CANNOT_TELL, "the dump is partial"))
-        return Result(
-            {"checks": verdicts.checks_table(rows)}, complete=is_whole and not doubts, warnings=warnings
-        )
+        if not rows:
+            raise UsageError(
+                f"{path} sets no budget and turns off the check for leaks. Give it one or the other."
+            )
+        checks = verdicts.checks_table(rows)
+        is_decided = not (checks.status == verdicts.CANNOT_TELL).any()
+        return Result({"checks": checks}, complete=is_decided, warnings=warnings)
 
     def _update(
         self, path: str, budgets: Budgets, is_new: bool, measurer: Measurer, accepted: dict[str, str] | None
     ) -> Budgets:
-        if not self.complete:
+        if not self.complete or self._is_rootless:
+            fault = "it lists no roots" if self.complete else self.warnings[0]
             raise InputError(
                 self._model.origin.path,
-                f"{self.warnings[0]}, so its figures would make false budgets",
+                f"{fault}, so its figures would make false budgets",
                 "Use a whole dump",
             )
         # Growth is a policy, which no one dump can tell.
@@ -151,6 +165,7 @@ class AndroidMethods(HeapBase):
                 Budget(*subject, measure) for subject in subjects for measure in ("bytes", "native_bytes")
             ]
             wanted = [each for each in possible if measurer.measure(each)]
+        wanted = [each for each in wanted if measurer.can_tell(each)]
         text = updated_text(path, wanted, lambda each: verdicts.measured(budgets, each, measurer), accepted)
         with replacing(path) as file:
             file.write(text.encode())
@@ -167,6 +182,21 @@ class AndroidMethods(HeapBase):
             for each in expect_gone
         ]
         return Leaks(self._holdings, [*read_rules(rule_files), *named])
+
+    def _doubts_of(self, leaks: Leaks) -> list[str]:
+        return [_ROOTLESS] if self._is_rootless else doubts_of(leaks)
+
+    def _idle_rules(self, leaks: Leaks) -> list[str]:
+        """Only warnings, since a class may well not be loaded yet."""
+        return [
+            f"the rule `{rule.name}` judges nothing: no class here has the full name {rule.classes[0]}"
+            for rule in leaks.rules
+            if rule.is_users and rule.classes and not self._model.classes.named(*rule.classes).any()
+        ]
+
+    @property
+    def _is_rootless(self) -> bool:
+        return not self._model.origin.is_image and not len(self._model.snapshot.roots.objects)
 
     @cached_property
     def _bitmaps(self) -> Bitmaps:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from artdump.android.bitmaps import Bitmaps
 from artdump.android.holdings import Holdings
+from artdump.android.stripping import is_blanked
 from artdump.result import id_column, looked_up, text_column
 from artdump.retention.graph import Level
 from artdump_parsers.classes import STRING
@@ -18,8 +19,6 @@ from artdump_parsers.snapshot import Payloads
 _SAMPLED_STRINGS = 200
 _FEWEST_TO_JUDGE = 5
 _STRIPPED_SHARE = 0.9
-# Shark's stripper writes question marks, into one byte of a char or both, and others write zeros.
-_FILLERS = "?\0\u3f3f\u3f00"
 _LONGEST_VALUE = 200
 
 
@@ -40,7 +39,7 @@ def why_contents_are_unknown(holdings: Holdings) -> str | None:
     texts = [
         text for text in holdings.values.texts(strings[:: len(strings) // _SAMPLED_STRINGS + 1]) if text != ""
     ]
-    blanked = sum(text is None or not text.strip(_FILLERS) for text in texts)
+    blanked = sum(map(is_blanked, texts))
     if len(texts) >= _FEWEST_TO_JUDGE and blanked >= _STRIPPED_SHARE * len(texts):
         return (
             "cannot tell which strings, arrays and bitmaps repeat: this dump was stripped of their contents"

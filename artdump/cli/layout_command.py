@@ -23,7 +23,7 @@ from artdump.cli.status import Exit
     "--dump", metavar="FILE", type=click.Path(readable=False), help="Detect the release from this heap dump."
 )
 @boot_option
-@process_option
+@process_option()
 @click.option(
     "--pointer-size",
     type=click.Choice([4, 8]),

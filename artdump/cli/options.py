@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+_FOR_EACH_DUMP = ("mapping", "process", "snapshot")
 _PARTIAL_ADVICE = " The result is partial; use a whole copy if you can."
 
 
@@ -38,8 +39,8 @@ def _bundled(name: str, bundle: type, *options: Decorator) -> Decorator:
 
 @dataclass(frozen=True)
 class Loading:
-    process: str | None
-    snapshot: int | None
+    process: tuple[str, ...]
+    snapshot: tuple[int, ...]
     android: str | None
     pointer_size: int | None
     boot: str | None
@@ -54,11 +55,13 @@ class Loading:
         return next(self.load_each([path]))
 
     def load_each(self, paths: Sequence[str]) -> Iterator["artdump.Heap"]:
-        if len(self.mapping) not in (0, 1, len(paths)):
-            raise click.UsageError("Give --mapping once, or once for each dump.")
-        mappings = self.mapping * (len(paths) // len(self.mapping)) if self.mapping else [None] * len(paths)
-        for path, mapping in zip(paths, mappings, strict=True):
-            options: dict[str, Any] = vars(self) | {"mapping": mapping}
+        for name in _FOR_EACH_DUMP:
+            if len(getattr(self, name)) not in (0, 1, len(paths)):
+                raise click.UsageError(f"Give --{name} once, or once for each dump.")
+        for place, path in enumerate(paths):
+            options: dict[str, Any] = dict(vars(self))
+            for name in _FOR_EACH_DUMP:
+                options[name] = options[name][place % len(options[name])] if options[name] else None
             yield artdump.load(path, **options)
 
 
@@ -87,13 +90,14 @@ dex_option = click.option(
     type=click.Path(),
     help="A jar, APK, dex file or folder of them, to name an image's classes. May be repeated.",
 )
-process_option = click.option(
-    "--process", metavar="PID|NAME", help="Which process, if a Perfetto trace has several."
+process_option = functools.partial(
+    click.option, "--process", metavar="PID|NAME", help="Which process, if a Perfetto trace has several."
 )
 snapshot_option = click.option(
     "--snapshot",
     type=click.IntRange(min=1),
     metavar="N",
+    multiple=True,
     help="Which snapshot, if the file has several. By default, the last.",
 )
 
@@ -105,7 +109,14 @@ def mapping_option(repeated: str = "") -> Decorator:
     )
 
 
-_LOADING = (android_option, pointer_size_option, boot_option, dex_option, process_option, snapshot_option)
+_LOADING = (
+    android_option,
+    pointer_size_option,
+    boot_option,
+    dex_option,
+    process_option(multiple=True),
+    snapshot_option,
+)
 loading_options = _bundled("loading", Loading, mapping_option(), *_LOADING)
 series_loading_options = _bundled(
     "loading", Loading, mapping_option("Give one for all dumps, or one for each in turn."), *_LOADING
@@ -167,8 +178,9 @@ class Output:
 def tell_warnings(
     result: "artdump.Result", about: str | None = None, partial_advice: str = _PARTIAL_ADVICE
 ) -> None:
+    has_doubts = any(each.startswith("cannot tell") for each in result.warnings)
     for position, warning in enumerate(result.warnings):
-        is_explained = result.complete or position or warning.startswith("cannot tell")
+        is_explained = result.complete or position or has_doubts
         advice = "" if is_explained else partial_advice
         tell("warning", f"{about + ': ' if about else ''}{warning}.{advice}")
 

@@ -19,6 +19,7 @@ _MEASURES = {
 }
 _UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*([a-zA-Z]*)\s*")
+_FINGERPRINT = re.compile("[0-9a-f]{12}")
 _HEADROOM = 1.1
 
 
@@ -58,6 +59,10 @@ def read_budgets(path: str) -> Budgets:
     accepted, expect_gone, rules = (
         texts_in(f"{where}: `{key}`", leaks.get(key, [])) for key in ("accepted", "expect_gone", "rules")
     )
+    if wrong := [each for each in accepted if not _FINGERPRINT.fullmatch(each)]:
+        raise UsageError(
+            f"{where} accepts {wrong[0]!r}, which is no fingerprint. Copy one from `artdump leaks`."
+        )
     return Budgets(
         path,
         tuple(budgets),
@@ -108,7 +113,7 @@ def updated_text(
         if set(section.get("accepted", [None])) != set(leaks):
             section["accepted"] = accepted = tomlkit.array()
             for fingerprint, comment in leaks.items():
-                accepted.add_line(fingerprint, comment=printable(comment))
+                accepted.add_line(fingerprint, comment=printable(comment) or None)
             if leaks:
                 accepted.add_line(indent="")
     return str(tomlkit.dumps(document))

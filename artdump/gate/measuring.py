@@ -36,6 +36,11 @@ class Measurer:
             return sum((each.java_bytes, each.native_bytes, each.instances)[column] for each in owners)
         return 0 if self._is_static(path) else None
 
+    def can_tell(self, budget: Budget) -> bool:
+        """A heap graph has native sizes only from Android 13. Every such app registers some."""
+        has_native = self._holdings.heap.origin.has_values or len(self._holdings.view.native.objects) > 0
+        return has_native or not budget.measure.endswith("native_bytes")
+
     def largest_own_statics(self, count: int) -> list[str]:
         weights = {each: each.java_bytes + each.native_bytes for each in self._starts}
         least = _WORTH_A_BUDGET * sum(weights.values())

@@ -42,16 +42,23 @@ def measured(budgets: Budgets, budget: Budget, measurer: Measurer) -> int:
     return amount
 
 
+def require_baseline(budgets: Budgets, has_one: bool) -> None:
+    for budget in budgets.budgets:
+        if budget.measure.startswith(GROWTH) and not has_one:
+            raise UsageError(
+                f"{budgets.path}: {budget.heading} has `{budget.measure}`, which needs --baseline DUMP."
+            )
+
+
 def budget_rows(budgets: Budgets, measurer: Measurer, baseline: Measurer | None, is_whole: bool) -> list[Row]:
     """In a partial dump an amount is only a lower bound, so it can fail a budget but not pass one."""
     rows: list[Row] = []
     for budget in budgets.budgets:
         amount = measured(budgets, budget, measurer) if is_whole else measurer.measure(budget)
         is_growth = budget.measure.startswith(GROWTH)
-        if is_growth and baseline is None:
-            raise UsageError(
-                f"{budgets.path}: {budget.heading} has `{budget.measure}`, which needs --baseline DUMP."
-            )
+        if not all(each.can_tell(budget) for each in (measurer, baseline if is_growth else None) if each):
+            rows.append((*budget, None, CANNOT_TELL, "the input has no native sizes"))
+            continue
         if is_growth and baseline and amount is not None:
             amount -= baseline.measure(budget) or 0
         is_over = amount is not None and amount > budget.limit and (is_whole or not is_growth)

@@ -100,6 +100,8 @@ def _bitmap_findings(result: Result) -> list[str]:
         f"The dump has the pixels of {count(pictures)}; --save FOLDER writes them."
         if pictures
         else "The dump has no pixels; from Android 15, `am dumpheap -b png` adds them."
+        if table.width.notna().any()
+        else "This input has neither dimensions nor pixels; an HPROF dump has the first, and may have both."
     )
     return [" ".join(sentences)]
 
@@ -110,7 +112,7 @@ def _bitmap_text(result: Result, limit: int) -> list[str]:
         [
             size(each["java_bytes"]),
             blank_if_zero(each["native_bytes"]),
-            f"{count(each['width'])} x {count(each['height'])}".replace(",", ""),
+            "" if pd.isna(each["width"]) else f"{each['width']:.0f} x {each['height']:.0f}",
             each["id"],
         ]
         for each in rows

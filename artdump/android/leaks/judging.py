@@ -8,6 +8,7 @@ import numpy as np
 
 from artdump.android.conventions import CONVENTIONS
 from artdump.android.leaks.rules import Condition, Rule
+from artdump.android.stripping import is_blanked
 from artdump.heap.model import HeapModel
 from artdump.heap.values import Numbers, Values
 from artdump_parsers.columns import MISSING, NULL, Bools, Bytes, Indexes, Longs, concatenated_ranges
@@ -27,6 +28,11 @@ class Answer(IntEnum):
 
 def _answers(is_true: Bools, is_known: Bools) -> Bytes:
     return np.where(is_known, is_true * Answer.YES.value, Answer.UNKNOWN.value).astype(np.uint8)
+
+
+def _can_compare(text: str | None, others: Sequence[str]) -> bool:
+    """A stripped dump keeps a text's length, which is often enough to tell that it differs."""
+    return text is not None and not (text and is_blanked(text) and len(text) in map(len, others))
 
 
 class Judge:
@@ -87,7 +93,8 @@ class Judge:
         is_known = targets >= NULL
         if test == "null":
             # A reference that leads out of the dump is still not null.
-            return _answers((targets == NULL) == operand, is_known | (holders >= 0))
+            is_number = False if owners is None else self._numbers(holders, owners, *last).is_known
+            return _answers((targets == NULL) == operand, (is_known | (holders >= 0)) & ~np.array(is_number))
         if test.endswith("instance_of"):
             return _answers(self._values.is_instance(targets, *operand) == (test == "instance_of"), is_known)
         if test == "matches":
@@ -100,7 +107,7 @@ class Judge:
         distinct, which = np.unique(targets, return_inverse=True)
         texts = self._values.texts(distinct)
         is_equal = np.array([text in operand for text in texts], np.bool_)[which]
-        has_text = np.array([text is not None for text in texts], np.bool_)[which]
+        has_text = np.array([_can_compare(text, operand) for text in texts], np.bool_)[which]
         return _answers(is_equal == (test == "equals"), has_text | (targets == NULL))
 
     def _matches(self, name: str, objects: Indexes, depth: int) -> Bytes:

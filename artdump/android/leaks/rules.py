@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -60,6 +60,7 @@ class Rule:
     conditions: tuple[Condition, ...] = ()
     subject: tuple[str, ...] = ()
     """Fields that lead to the object that the verdict is about."""
+    is_users: bool = False
 
 
 def read_rules(extra_files: Iterable[str | os.PathLike[str]] = ()) -> list[Rule]:
@@ -68,7 +69,7 @@ def read_rules(extra_files: Iterable[str | os.PathLike[str]] = ()) -> list[Rule]
         name = os.fspath(path)
         listed = check_keys(name, read_settings(path), {"rule": list}, ["rule"])["rule"]
         added = [_rule(f"{name}: rule {number}", each) for number, each in enumerate(listed, 1)]
-        rules += added
+        rules += [replace(rule, is_users=path is not _BUILT_IN) for rule in added]
         names = {rule.name for rule in rules}
         for condition in (condition for rule in added for condition in rule.conditions):
             if condition.test == "matches" and condition.operand not in names:

@@ -30,3 +30,10 @@ def choose_snapshot(path: str, dumps: list[Dump], wanted: int | None) -> int:
     if not 1 <= wanted <= len(dumps):
         raise UsageError(f"{path}: there is no snapshot {wanted}; choose from 1 to {len(dumps)}.")
     return wanted
+
+
+def passed_over(title: str, dumps: list[Dump], number: int) -> list[str]:
+    """A loss, since a heap that grew is the likeliest to have filled the trace's buffer."""
+    return [f"the newest heap graph of {title} is incomplete, so an older one is used"] * (
+        number < len(dumps)
+    )

@@ -10,7 +10,7 @@ from artdump_parsers.columns import NULL, UNKNOWN, Bytes, Counts, Ids, Longs, co
 from artdump_parsers.errors import InputError
 from artdump_parsers.opening import Source
 from artdump_parsers.perfetto import dialect, findings
-from artdump_parsers.perfetto.choice import choose_process, choose_snapshot
+from artdump_parsers.perfetto.choice import choose_process, choose_snapshot, passed_over
 from artdump_parsers.perfetto.contents import GraphContents
 from artdump_parsers.perfetto.declarations import Declarations
 from artdump_parsers.perfetto.deobfuscation import Renamings, read_mappings, rename
@@ -38,6 +38,7 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
         records = read_records(outline, dumps[number - 1])
         graph = Graph.of(records)
     losses = [*outline.packets.losses, *findings.losses_of(title, dumps[number - 1], records, graph)]
+    losses += passed_over(title, dumps, number) if snapshot is None else []
     if not len(graph.order):
         cause = f"no object can be read: {losses[0]}" if losses else f"the heap graph of {title} is empty"
         raise InputError(source.path, cause, "Record it again, for longer and with a larger buffer")

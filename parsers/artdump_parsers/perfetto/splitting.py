@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from artdump_parsers.errors import InputError
 from artdump_parsers.opening import open_source
-from artdump_parsers.perfetto.choice import choose_snapshot
+from artdump_parsers.perfetto.choice import choose_snapshot, passed_over
 from artdump_parsers.perfetto.outline import Outline
 from artdump_parsers.perfetto.packets import CONTEXT_FIELDS
 from artdump_parsers.perfetto.recognition import is_trace
@@ -21,12 +21,15 @@ def split_trace(path: Path, into: Path) -> Split:
     outline = Outline(open_source(path, is_trace))
     context = outline.packets.having(*CONTEXT_FIELDS).tolist()
     traces = {pid: into / f"{pid}.pftrace" for pid in outline.dumps}
+    losses = list(outline.packets.losses)
     try:
         for pid, dumps in outline.dumps.items():
-            dump = dumps[choose_snapshot(outline.path, dumps, None) - 1]
+            number = choose_snapshot(outline.path, dumps, None)
+            dump = dumps[number - 1]
+            losses += passed_over(outline.title_of(pid), dumps, number)
             with traces[pid].open("wb") as file:
                 file.writelines(outline.packets.framed(row).data for row in sorted({*context, *dump.packets}))
     except OSError as error:
         cause = f"cannot unpack it into {into}: {str(error.strerror).lower()}"
         raise InputError(path, cause, "Free some space there, or set TMPDIR to another folder") from error
-    return Split(traces, outline.packets.losses)
+    return Split(traces, losses)
