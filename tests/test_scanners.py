@@ -10,6 +10,7 @@ from artdump.scanners import (
     BEFORE,
     GET_CLASS,
     GET_CLASS_FLAGS,
+    GET_LENGTH,
     VISIT_CLASS,
     VISIT_SLOTS,
     Access,
@@ -151,6 +152,16 @@ def test_the_kind_in_the_header_makes_as_many_loads(heap):
     assert per_object(heap, EXAMPLES / "header_kind.py") == per_object(heap, "after")
 
 
+def test_what_a_where_prints_stays_out_of_the_output(heap, capsys):
+    heap.replay(scanner=AFTER.scanning("normal", [VISIT_CLASS, VISIT_SLOTS], where=print), caches=None)
+    printed = capsys.readouterr()
+    assert (printed.out, "app.Node" in printed.err) == ("", True)
+
+
+def scanning_with(word):
+    return AFTER.scanning("normal", [VISIT_CLASS, word, VISIT_SLOTS])
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [
@@ -166,6 +177,9 @@ def test_the_kind_in_the_header_makes_as_many_loads(heap):
         (lambda: Accessor("Get", [MONITOR], inline=IfConstant("mask")), "no argument 'mask'"),
         (lambda: Word("class", "status_"), "takes a Holder"),
         (lambda: AFTER.on_marking([Word(Holder.CLASS, "colour_")]), "'colour_', which is no member"),
+        (lambda: AFTER.on_marking([GET_LENGTH]), "'length_' from objects of the kind 'normal'"),
+        (lambda: scanning_with(Word(Holder.OBJECT, "class_flags_")), "have no such member"),
+        (lambda: scanning_with(Word(Holder.COMPONENT, "class_flags_")), "only arrays have one"),
         (lambda: AFTER.not_pushing("string", where=lambda cls: cls.size), "failed on java.lang.String"),
     ],
 )

@@ -12,7 +12,7 @@ from artdump.collector.cache.tables import cache_table
 from artdump.collector.collection import Collection
 from artdump.collector.marker import Mark, Tally
 from artdump.collector.memory.arena import TooLargeError, lay_out
-from artdump.collector.memory.words import offset_of
+from artdump.collector.memory.words import check_word
 from artdump.collector.scanning import tables as scanner_tables
 from artdump.collector.scanning.accessors import Word, flattened
 from artdump.collector.scanning.builds import Build
@@ -113,10 +113,12 @@ def replay(
 
 
 def _check_members(flagged: FlaggedHeap, scanner: Scanner) -> None:
-    """So that a misspelt member is refused even when no address is needed."""
-    steps = flattened([*scanner._on_mark, *(step for case in scanner._cases for step in case.steps)])
-    for word in dict.fromkeys(step for step in steps if isinstance(step, Word)):
-        offset_of(word, flagged.layout.release)
+    """So that a misspelt or impossible member is refused even when no address is needed."""
+    for case in scanner._cases:
+        steps = flattened([*scanner._on_mark, *case.steps])
+        for word in dict.fromkeys(step for step in steps if isinstance(step, Word)):
+            for kind in case.kinds:
+                check_word(word, kind, flagged.layout.release)
 
 
 def _settings_table(collection: Collection, experiment: Experiment) -> pd.DataFrame:

@@ -180,7 +180,10 @@ def _timing(result: Result) -> str:
         [scanner, f"{1000 * new.seconds:,.3f} ms", f"{measured.ratio:.3f}", _interval(measured)],
         [f"{baseline} again (control)", "", f"{control.ratio:.3f}", _interval(control)],
     ]
-    return grid([f"Time, {count(measured.rounds)} rounds", "Median", "Ratio", "95% interval"], rows, "<>>>")
+    table = grid([f"Time, {count(measured.rounds)} rounds", "Median", "Ratio", "95% interval"], rows, "<>>>")
+    return (
+        table + "\n" + paragraph("A ratio is the median of the rounds' ratios, not the ratio of the medians.")
+    )
 
 
 def _flags(result: Result) -> list[str]:

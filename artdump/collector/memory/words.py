@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from artdump.collector.scanning.accessors import Holder, Word
-from artdump.flags.kinds import Kind
+from artdump.flags.kinds import REFERENCE_KINDS, Kind
 from artdump.flags.schemes import SCHEMES
 from artdump_parsers.errors import UsageError
 from artdump_parsers.vm.members import REFERENCE_SIZE
@@ -55,6 +55,14 @@ FLAG_NO_REFERENCES, FLAG_CLASS = SCHEME.no_reference_fields, SCHEME.class_
 FLAG_OBJECT_ARRAY, FLAG_DEX_CACHE = SCHEME.object_array, SCHEME.dex_cache
 FLAG_SOFT, FLAG_REFERENCES = SCHEME.soft_reference, SCHEME.soft_reference * 0b1111
 
+_TYPES_BY_KIND = {
+    Kind.STRING: "String",
+    Kind.PRIMITIVE_ARRAY: "Array",
+    Kind.OBJECT_ARRAY: "Array",
+    Kind.CLASS: "Class",
+    **dict.fromkeys(REFERENCE_KINDS, "Reference"),
+}
+
 
 class ClassOffsets(NamedTuple):
     component_type: int
@@ -94,6 +102,17 @@ def offset_of(word: Word, release: Release) -> int:
         f"a scanner loads {word.member!r}, which is no member of {' or '.join(types)} in {release.title};"
         " `artdump layout` lists them."
     )
+
+
+def check_word(word: Word, kind: Kind, release: Release) -> None:
+    """Refuses a load that would lie outside an object of this kind, or follow a null pointer."""
+    offset_of(word, release)
+    own_type = _TYPES_BY_KIND.get(kind, "Object")
+    objects = f"objects of the kind {kind.label!r}"
+    if word.holder is Holder.OBJECT and word.member not in _members(release, f"mirror::{own_type}"):
+        raise UsageError(f"a scanner loads {word.member!r} from {objects}, which have no such member.")
+    if word.holder is Holder.COMPONENT and own_type != "Array":
+        raise UsageError(f"a scanner loads from Holder.COMPONENT for {objects}, but only arrays have one.")
 
 
 def _members(release: Release, type_name: str) -> dict[str, int]:

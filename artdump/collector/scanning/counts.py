@@ -1,6 +1,8 @@
 """Applies a scanner to a heap's classes."""
 
+import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 
 import numpy as np
 
@@ -34,7 +36,9 @@ class AppliedScanner:
             rows = np.flatnonzero(np.isin(kinds, case.kinds))
             if case.where is not None:
                 rows = rows[flagged.heap.census.objects[rows].any(axis=1)]
-                rows = rows[self._chosen(case.where, rows, kinds)]
+                # What the user's function prints must not end up in the JSON.
+                with redirect_stdout(sys.stderr):
+                    rows = rows[self._chosen(case.where, rows, kinds)]
             self.cases[rows] = number
         self.is_pushed: Bools = np.array([case.is_pushed for case in scanner._cases])[self.cases]
 
