@@ -19,7 +19,7 @@ from artdump.atomic import replacing
 from artdump.gate import verdicts
 from artdump.gate.budgets import GROWTH, Budget, Budgets, read_budgets, updated_text
 from artdump.gate.measuring import Measurer
-from artdump.heap.selection import classes_named, object_with_id
+from artdump.heap.selection import object_with_id
 from artdump.result import Result
 from artdump.retention.object_tables import SPACE_NAMES
 from artdump.retention_api import HeapBase
@@ -96,7 +96,7 @@ class AndroidMethods(HeapBase):
         is_new = path is None or (update and not Path(path).exists())
         budgets = Budgets(path) if is_new or path is None else read_budgets(path)
         measurer, is_whole = (
-            Measurer(self._holdings),
+            Measurer(self._holdings, is_mapped=self._mapping is not None),
             self.complete and (baseline is None or baseline.complete),
         )
         causes, doubts = None, []
@@ -161,7 +161,7 @@ class AndroidMethods(HeapBase):
         named = [
             Rule(
                 "expected-gone",
-                tuple(names[row] for row in np.flatnonzero(classes_named(self._model, each))),
+                tuple(names[row] for row in np.flatnonzero(self._classes_named(each))),
                 why="you expect it to be gone",
             )
             for each in expect_gone

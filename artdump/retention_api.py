@@ -16,8 +16,9 @@ from artdump.retention.class_tables import GROUPINGS, histogram
 from artdump.retention.graph import LEVEL_NAMES, Level
 from artdump.retention.object_tables import SPACE_NAMES, Filter, objects_table, reachability_table
 from artdump.retention.owners.tables import owners_table
-from artdump.retention.path_tables import cuts_table, find_cut, path_tables
+from artdump.retention.path_tables import class_objects_table, cuts_table, find_cut, path_tables
 from artdump.retention.view import Holding
+from artdump_parsers.columns import Bools
 from artdump_parsers.mapping import Mapping
 from artdump_parsers.snapshot import Space
 
@@ -44,6 +45,9 @@ class HeapBase:
     @cached_property
     def _holdings(self) -> Holdings:
         return Holdings(self._flagged)
+
+    def _classes_named(self, pattern: str) -> Bools:
+        return classes_named(self._model, pattern, is_mapped=self._mapping is not None)
 
     def _result(self, tables: dict[str, pd.DataFrame], *warnings: str) -> Result:
         return Result(tables, complete=self.complete, warnings=[*self.warnings, *warnings])
@@ -90,7 +94,7 @@ class RetentionMethods(HeapBase):
             like: "ahat", for that tool's objects, edges and sizes.
         """
         wanted = Filter(
-            classes=None if class_name is None else classes_named(self._model, class_name),
+            classes=None if class_name is None else self._classes_named(class_name),
             space=None if space is None else Space(one_of("space", space, SPACE_NAMES)),
             level=None if reachability is None else level_named(reachability, "reachability"),
         )
@@ -107,6 +111,8 @@ class RetentionMethods(HeapBase):
     def path(self, what: str | int, *, all: bool = False, retain: str = "strong") -> Result:
         """Why objects are alive: tables `paths` and `steps`, and with `all`, `cuts`.
 
+        For a class with no instances, `class_objects` has the id of the class itself.
+
         Args:
             what: An object's id, or a class as for `objects()`.
             all: Also find a smallest set of references that must all be cut to free them.
@@ -116,11 +122,13 @@ class RetentionMethods(HeapBase):
         if is_id(what):
             targets = np.array([object_with_id(self._model, what)], np.int32)
         else:
-            targets = np.flatnonzero(
-                classes_named(self._model, str(what))[self._model.objects.classes]
-            ).astype(np.int32)
+            targets = np.flatnonzero(self._classes_named(str(what))[self._model.objects.classes]).astype(
+                np.int32
+            )
         writer = self._holdings.writer(Level.PHANTOM)
         tables = path_tables(writer, self._holdings.folded(Level.PHANTOM, separates_shared=False), targets)
+        if not len(targets):
+            tables["class_objects"] = class_objects_table(self._model, self._classes_named(str(what)))
         if not all:
             return self._result(tables)
         found = find_cut(writer, weakest, targets)
@@ -160,7 +168,7 @@ class RetentionMethods(HeapBase):
             class_name: As for `objects()`.
             values: Give strings' contents rather than their ids.
         """
-        wanted = classes_named(self._model, class_name)
+        wanted = self._classes_named(class_name)
         return inspection.instances_table(self._model, self._holdings.values, wanted, bool(values))
 
     def _holding(self, retain: str, like: str | None) -> Holding:

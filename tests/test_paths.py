@@ -92,6 +92,35 @@ def test_a_classes_instances_are_grouped_by_path(load):
     ]
 
 
+def test_each_frame_and_jni_global_is_cut_but_a_repeated_mark_only_once(load):
+    dump = Dump()
+    target = dump.new(dump.define("app.Target"))
+    library = Library(dump)
+    for name in ("one", "two"):
+        library.thread(name, holding=[target])
+    for kind in ("jni_global", "vm_internal") * 3:
+        dump.root(target, kind)
+    cuts = load(dump).path(target.id, all=True).cuts
+    assert cuts.root.value_counts().loc[lambda counts: counts > 0].to_dict() == {
+        "jni_global": 3,
+        "java_frame": 2,
+        "vm_internal": 1,
+    }
+    assert sorted(cuts.thread.dropna()) == ["one", "two"]
+
+
+def test_a_dead_end_says_what_to_try_next(run, tmp_path):
+    dump = Dump()
+    unused = dump.define("app.Unused")
+    dump.root(dump.new("java.lang.ref.SoftReference", referent=dump.new(dump.define("app.Cached"))))
+    path = dump.write(tmp_path / "app")
+    assert "--retain soft" in run("path", path, "Cach*", "--all").out
+    assert f"{unused.id:#x}  app.Unused" in run("path", path, "Unused").out
+    (mapping := tmp_path / "mapping.txt").write_text("app.Clear -> app.Unused:\n")
+    assert "give --mapping" in run("path", path, "Zzz").err
+    assert "give --mapping" not in run("path", path, "Zzz", "--mapping", mapping).err
+
+
 def test_true_indexes_survive_dangling_elements(load):
     dump = Dump()
     target = dump.new("java.lang.Object")

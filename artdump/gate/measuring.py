@@ -8,7 +8,7 @@ import numpy as np
 
 from artdump.android.holdings import Holdings
 from artdump.gate.budgets import GROWTH, Budget
-from artdump.heap.class_names import simple_name
+from artdump.heap.class_names import simple_name, stable_name
 from artdump.heap.selection import matching_classes
 from artdump.retention.graph import Level
 from artdump.retention.owners.tree import ARROW, Owner
@@ -16,12 +16,14 @@ from artdump_parsers.columns import Longs
 
 _COLUMNS = {"bytes": 0, "native_bytes": 1, "instances": 2}
 _WORTH_A_BUDGET = 0.05
+# A path has its package only while another class has the same name and static.
+_PACKAGE = re.compile(r"^([\w$]+\.)+(?=[\w$]+\.)")
 _TYPED_ARROW = re.compile(r"\s*(->|→)\s*")
 
 
 class Measurer:
-    def __init__(self, holdings: Holdings) -> None:
-        self._holdings = holdings
+    def __init__(self, holdings: Holdings, is_mapped: bool = False) -> None:
+        self._holdings, self.is_mapped = holdings, is_mapped
 
     def measure(self, budget: Budget) -> int | None:
         """None if the budget's class or owner is not in this heap."""
@@ -32,7 +34,7 @@ class Measurer:
             matches = matching_classes(self._holdings.heap, budget.subject)
             return int(self._by_class[column][matches].sum()) if matches.any() else None
         path = _TYPED_ARROW.sub(ARROW, budget.subject.strip())
-        if owners := [each for each in _walk(self._starts) if each.path == path]:
+        if owners := [each for each in _walk(self._starts) if _is_named(each, path)]:
             return sum((each.java_bytes, each.native_bytes, each.instances)[column] for each in owners)
         return 0 if self._is_static(path) else None
 
@@ -64,7 +66,21 @@ class Measurer:
         classes = self._holdings.heap.classes
         class_name, _, field = path.rpartition(".")
         owners = classes.statics.owners[classes.statics.named(field) & classes.statics.is_slot]
-        return any(simple_name(classes.names[each]) == class_name for each in owners.tolist())
+        return any(class_name in _names_of(classes.names[each]) for each in owners.tolist())
+
+
+def _is_named(owner: Owner, path: str) -> bool:
+    """With or without the package, whichever way the owner's own path is written."""
+    if path in (owner.path, _PACKAGE.sub("", owner.path)):
+        return True
+    start = owner
+    while start.parent:
+        start = start.parent
+    return path == start.key + owner.path.removeprefix(start.word)
+
+
+def _names_of(class_name: str) -> tuple[str, str]:
+    return simple_name(class_name), stable_name(class_name)
 
 
 def _walk(owners: list[Owner]) -> Iterator[Owner]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from artdump.gate.budgets import GROWTH, Budget, Budgets
 from artdump.gate.measuring import Measurer
+from artdump.heap.selection import MAPPING_ADVICE
 from artdump_parsers.errors import UsageError
 
 PASSED, FAILED, ACCEPTED, CANNOT_TELL = "passed", "failed", "accepted", "cannot_tell"
@@ -33,12 +34,10 @@ def checks_table(rows: Sequence[Row]) -> pd.DataFrame:
 def measured(budgets: Budgets, budget: Budget, measurer: Measurer) -> int:
     amount = measurer.measure(budget)
     if amount is None:
-        advice = (
-            "If names are obfuscated, give --mapping"
-            if budget.scope == "class"
-            else "Copy a path from `artdump owners`"
-        )
-        raise UsageError(f"{budgets.path}: {budget.heading} matches nothing in this dump. {advice}.")
+        advice = " Copy a path from `artdump owners`."
+        if budget.scope == "class":
+            advice = "" if measurer.is_mapped else MAPPING_ADVICE
+        raise UsageError(f"{budgets.path}: {budget.heading} matches nothing in this dump.{advice}")
     return amount
 
 

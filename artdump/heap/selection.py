@@ -11,6 +11,8 @@ from artdump_parsers.classes import OBJECT
 from artdump_parsers.columns import Bools
 from artdump_parsers.errors import UsageError
 
+MAPPING_ADVICE = " If names are obfuscated, give --mapping."
+
 _ID = re.compile(r"@?(0[xX][0-9a-fA-F]+|[0-9]+)")
 
 
@@ -41,19 +43,22 @@ def matching_classes(heap: HeapModel, pattern: str) -> Bools:
     classes, name = heap.classes, pattern.strip()
     if "*" in name or "?" in name:
         glob = re.compile(fnmatch.translate(name.replace("[", "[[]")))
-        matches = np.array([glob.match(each) is not None for each in classes.names], np.bool_)
+        matches = np.array(
+            [bool(glob.match(each) or glob.match(each.rpartition(".")[2])) for each in classes.names],
+            np.bool_,
+        )
     elif not (matches := classes.named(name)).any():
         matches = np.array([each.endswith(("." + name, "$" + name)) for each in classes.names], np.bool_)
     # Every class extends Object, and whoever names it means plain objects.
     return matches | classes.hierarchy.any(matches & ~classes.named(OBJECT))
 
 
-def classes_named(heap: HeapModel, pattern: str) -> Bools:
+def classes_named(heap: HeapModel, pattern: str, is_mapped: bool = False) -> Bools:
     """As `matching_classes`, but there must be one."""
     matches = matching_classes(heap, pattern)
     if not matches.any():
         simple = {each.rpartition(".")[2]: each for each in heap.classes.names}
         close = difflib.get_close_matches(pattern.rpartition(".")[2], simple, 1)
-        advice = f"Did you mean {simple[close[0]]}?" if close else "If names are obfuscated, give --mapping."
-        raise UsageError(f"{heap.origin.path}: no class is named {pattern}. {advice}")
+        advice = f" Did you mean {simple[close[0]]}?" if close else "" if is_mapped else MAPPING_ADVICE
+        raise UsageError(f"{heap.origin.path}: no class is named {pattern}.{advice}")
     return matches

@@ -67,7 +67,7 @@ def indented(title: str, lines: list[str]) -> str:
 
 def _path_block(path: dict[str, Any], steps: pd.DataFrame, is_alone: bool) -> str:
     subject = (
-        f"{path['id']}, a {label(path['class'])},"
+        f"{label(path['class'])} {path['id']}"
         if is_alone
         else f"{counted(path['instances'], 'instance')} ({size(path['shallow_bytes'])})"
     )
@@ -85,22 +85,40 @@ def _path_block(path: dict[str, Any], steps: pd.DataFrame, is_alone: bool) -> st
     return indented(title, [root_line(path["root"], path["thread"]), *step_lines(own)]) if len(own) else title
 
 
+def _without_instances(class_objects: pd.DataFrame, limit: int) -> list[str]:
+    lines = [f"{each['id']}  {label(each['represents'])}" for each in records_of(class_objects.iloc[:limit])]
+    if not lines:
+        return ["There are no instances."]
+    return [
+        indented("There are no instances. For why a class itself is alive, give its id:", lines),
+        rest_note(len(lines), len(class_objects), "class", "classes"),
+    ]
+
+
+def _nothing_to_cut(strongest: str) -> str:
+    if strongest in ("strong", "unreachable"):
+        return "There is no reference to cut."
+    return paragraph(
+        f"There is no stronger reference to cut. --retain {strongest} also cuts {strongest} ones."
+    )
+
+
 def _text(result: Result, limit: int) -> list[str]:
     if result.paths.empty:
-        return ["There are no instances."]
+        return _without_instances(result.class_objects, limit)
     is_alone = result.paths.instances.sum() == 1
     shown = records_of(result.paths.iloc[:limit])
     blocks = [_path_block(path, result.steps, is_alone) for path in shown]
     blocks.append(rest_note(len(shown), len(result.paths), "path"))
     if "cuts" in result and len(cuts := result.cuts):
-        what = "this reference" if len(cuts) == 1 else f"all of these {len(cuts):,} references"
+        what = "this reference" if len(cuts) == 1 else f"these {len(cuts):,} references"
         most = max(limit, _MOST_LINES)
         blocks.append(
             indented(f"To free {'it' if is_alone else 'them'}, cut {what}:", cut_lines(cuts.iloc[:most]))
         )
         blocks.append(rest_note(most, len(cuts), "reference"))
     elif "cuts" in result:
-        blocks.append("There is no reference to cut.")
+        blocks.append(_nothing_to_cut(result.paths.reachability.iloc[0]))
     return blocks
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from artdump.heap.class_names import stable_name
 from artdump.result import text_column
+from artdump.retention.owners.matching import counterparts
 from artdump.retention.owners.ranking import choose_rows
 from artdump.retention.owners.tables import REST_PATH
 from artdump.retention.owners.tree import FoldedHeap, Owner
@@ -75,13 +76,9 @@ def _owners(digests: Sequence[Digest]) -> pd.DataFrame:
     series: dict[Owner, Longs] = {}
 
     def merged(siblings: Sequence[list[Owner]], parent: Owner | None) -> list[Owner]:
-        """One owner for each key, described as in the last dump that has it."""
-        by_key: dict[str, list[list[Owner]]] = {}
-        for dump, owners in enumerate(siblings):
-            for owner in owners:
-                by_key.setdefault(owner.key, [[] for _ in siblings])[dump].append(owner)
+        """One owner for each set of counterparts, described as in the last dump that has it."""
         found = []
-        for alike in by_key.values():
+        for alike in counterparts(siblings):
             owner = replace(next(each[0] for each in reversed(alike) if each), parent=parent)
             amounts = [
                 [(one.java_bytes, one.native_bytes, one.instances) for one in each] or [(0, 0, 0)]

@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 
 from artdump.heap.class_names import simple_name
+from artdump.heap.model import HeapModel
 from artdump.heap.values import Values
 from artdump.result import id_column, looked_up, nullable, text_column
 from artdump.retention.cuts import Cut, Rules, smallest_cut
 from artdump.retention.graph import LEVEL_NAMES, Level
-from artdump.retention.owners.tree import ARROW, FoldedHeap, root_words
+from artdump.retention.owners.labels import root_words
+from artdump.retention.owners.tree import ARROW, FoldedHeap
 from artdump.retention.search import Search
 from artdump.retention.slots import SlotNames
 from artdump.retention.view import View
 from artdump_parsers.classes import CLASS, CLASS_LOADER
 from artdump_parsers.columns import NULL, UNKNOWN, Bools, Indexes, Integers, Longs
-from artdump_parsers.snapshot import RootKind
+from artdump_parsers.snapshot import RootKind, Roots
 
 ROOT_KIND_NAMES = tuple(kind.name.lower() for kind in RootKind)
 _THREAD = "java.lang.Thread"
@@ -129,6 +131,12 @@ def path_tables(writer: PathWriter, folded: FoldedHeap, targets: Indexes) -> dic
     return {"paths": table.join(roots), "steps": writer.steps(paths)}
 
 
+def class_objects_table(heap: HeapModel, wanted: Bools) -> pd.DataFrame:
+    rows = np.flatnonzero(wanted & heap.classes.is_present)
+    ids = heap.objects.ids[heap.classes.objects[rows]]
+    return pd.DataFrame({"id": id_column(ids), "represents": looked_up(heap.classes.names, rows)})
+
+
 def find_cut(
     writer: PathWriter,
     weakest: Level,
@@ -144,9 +152,7 @@ def find_cut(
         # Nobody frees an object by unloading the class whose static holds it.
         class_objects = heap.classes.objects[heap.classes.is_present]
         is_pinned[class_objects] |= is_held[class_objects]
-    _, records = np.unique(
-        view.roots.objects.astype(np.int64) * len(RootKind) + view.roots.kinds, return_index=True
-    )
+    records = _distinct_records(view.roots)
     fixed = np.zeros(writer.names.member_count, np.bool_) if is_fixed is None else is_fixed
     rules = Rules(
         is_held,
@@ -157,6 +163,16 @@ def find_cut(
     )
     cut = smallest_cut(view.graph, writer.names.table, rules, view.roots.objects[records], targets)
     return cut and (cut, records[cut.roots])
+
+
+def _distinct_records(roots: Roots) -> Longs:
+    """Each frame and each JNI global must let go on its own. Other repeats say the same thing twice."""
+    handles = np.where(roots.kinds == RootKind.JNI_GLOBAL, np.arange(len(roots.kinds)), NULL)
+    keys = np.stack([handles, roots.frames, roots.threads, roots.kinds, roots.objects])
+    order = np.lexsort(keys)
+    is_first = np.ones(len(order), np.bool_)
+    is_first[1:] = np.diff(keys[:, order]).any(axis=0)
+    return order[is_first]
 
 
 def cuts_table(writer: PathWriter, found: tuple[Cut, Longs] | None) -> pd.DataFrame:

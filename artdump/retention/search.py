@@ -60,6 +60,16 @@ class Search:
         self._spread(level, np.empty(0, np.int32), left)
         self.adopted = np.concatenate([self.adopted, left[left >= 0]])
 
+    def needed_roots(self, candidates: Integers) -> Indexes:
+        """Those that neither the search so far nor the other candidates hold strongly."""
+        levels, length, needed = self.levels.copy(), self._length, candidates.astype(np.int32)
+        # The way back drops those that a later candidate leads to.
+        for _ in range(2):
+            self._spread(Level.STRONG, np.empty(0, np.int32), needed)
+            needed = needed[needed >= 0][::-1].copy()
+            self.levels[:], self._length = levels, length
+        return needed
+
     def finish(self, adopts_garbage: bool = False) -> None:
         for level in list(Level)[1:-1]:
             self._spread(level, np.flatnonzero(self.levels == level.value))

@@ -53,6 +53,8 @@ class Folding(NamedTuple):
     is_internal: Bools
     is_generic: Bools
     """By class: its name says nothing of what an instance is for."""
+    is_own_member: Bools
+    """By member: one of the app's classes declares it."""
 
 
 def library_classes(heap: HeapModel, conventions: Conventions) -> Bools:
@@ -82,4 +84,7 @@ def folding_for(heap: HeapModel, names: SlotNames, conventions: Conventions) -> 
     steps[FIRST_FIELD : names.first_static] = of_fields
     steps[names.first_static :] = np.where(classes.statics.roles == Role.DECLARED, Step.STATIC, Step.NOTHING)
     is_container = classes.hierarchy.any(is_collection) | classes.is_array
-    return Folding(steps, is_container, is_internal, is_collection | classes.is_array | classes.named(STRING))
+    is_generic = is_collection | classes.is_array | classes.named(STRING)
+    declaring = names.declaring_classes(np.arange(names.member_count))
+    is_own_member = np.append(~library_classes(heap, conventions), False)[declaring]
+    return Folding(steps, is_container, is_internal, is_generic, is_own_member)

@@ -1,23 +1,22 @@
 """Decides how far to follow each path, so that the rows name the fields that a reader can act on."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from functools import cache
 
 from artdump.retention.owners.conventions import MARKERS, Step
-from artdump.retention.owners.tree import Link, Owner
+from artdump.retention.owners.tree import FEW, Link, Owner
 from artdump_parsers.columns import Longs
 
 # A path is followed further only for this share of the whole.
 _SIGNIFICANT = 0.005
-# A path that has named a field of the app's own ends where it leads to more objects than this.
-_FEW = 3
-# Otherwise, it goes on through a library's field only if that holds this share of their bytes.
+# A step that holds this share of a path's bytes speaks for all of them.
 _MOST_OF_IT = 2 / 3
+# The lighter of a map's keys and values count with the other, unless they hold this share of the map.
+_A_PART_OF_ITS_OWN = 0.1
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
     owner: Owner
     amounts: Longs
@@ -29,48 +28,83 @@ def choose_rows(
 ) -> list[Row]:
     """The rows divide the amounts of `starts` among them, the heaviest first."""
 
-    def weight(owner: Owner) -> int:
-        return weigh(amounts(owner))
-
+    @cache
     def greatest(owner: Owner) -> int:
         # In a difference, what grew may hide behind what shrank.
-        return max(weight(owner), sum(map(greatest, owner.children)))
+        return max(weigh(amounts(owner)), sum(map(greatest, owner.children)))
 
-    least = max(1, _SIGNIFICANT * sum(map(greatest, starts)))
+    chooser = _Chooser(amounts, greatest, least=max(1, _SIGNIFICANT * sum(map(greatest, starts))))
+    rows = [row for start in starts for row in chooser.rows_of(start, True, start.is_own_code)]
+    return sorted((row for row in rows if row.amounts.any()), key=lambda row: -weigh(row.amounts))
 
-    def rows_below(owner: Owner, is_row: bool, after_own_code: bool) -> Iterator[Row]:
-        is_many = owner.instances > _FEW
-        if is_many and after_own_code:
-            return
-        markers = [child for child in owner.children if child.link is Link.MARKER]
+
+@dataclass
+class _Chooser:
+    amounts: Callable[[Owner], Longs]
+    weight: Callable[[Owner], int]
+    least: float
+
+    def rows_of(self, owner: Owner, is_row: bool, after_own_code: bool) -> list[Row]:
+        """If `is_row`, they add up to the owner, and the last has what no longer path took."""
         contents = max(
-            markers, key=lambda each: (each.word == MARKERS[Step.VALUES], greatest(each)), default=None
+            (child for child in owner.children if child.link is Link.MARKER),
+            key=lambda each: (self.weight(each), each.word == MARKERS[Step.VALUES]),
+            default=None,
         )
+        below, ends = dict[Owner, list[Row]](), list[Owner]()
         for child in owner.children:
-            enough = _MOST_OF_IT * greatest(owner) if is_many and not child.is_own_code else 0
-            if greatest(child) < max(least, enough) and not (child is contents and is_row and not is_many):
-                continue
-            if child.link is Link.MARKER:
-                may_end = is_row and child is contents
-            elif child.is_leaf and child.link is Link.FIELD:
-                may_end = child.is_own_code and owner.instances == 1
-            else:
-                may_end = child.is_own_code or not after_own_code
-            yield from rows_of(child, may_end, after_own_code or child.is_own_code)
-
-    def rows_of(owner: Owner, is_row: bool, after_own_code: bool) -> list[Row]:
-        rows = list(rows_below(owner, is_row, after_own_code))
+            is_contents = is_row and child is contents
+            if (is_contents and owner.instances <= FEW) or self._follows(owner, child, after_own_code):
+                may_end = is_contents or self._may_end(owner, child, is_row, after_own_code)
+                below[child] = self.rows_of(child, may_end, after_own_code or child.is_own_code)
+                ends += [child] * may_end
+        rows = [row for each in below.values() for row in each]
         if not is_row:
             return rows
-        rest = amounts(owner) - sum((row.amounts for row in rows), np.zeros_like(amounts(owner)))
-        marked = next(
-            (row for row in rows if row.owner.parent is owner and row.owner.link is Link.MARKER), None
-        )
-        if marked is None:
+        rest = self.amounts(owner) - sum(row.amounts for row in rows)
+        # A collection's arrays and nodes count with the contents that they are there for.
+        heir = contents if contents in ends else self._speaker(owner, ends)
+        if heir is None:
             return [*rows, Row(owner, rest)]
-        # A collection's arrays, nodes and keys count with the contents that they are there for.
-        marked.amounts = marked.amounts + rest
-        return rows
+        last = below[heir][-1]
+        return [*(row for row in rows if row is not last), Row(last.owner, last.amounts + rest)]
 
-    rows = [row for start in starts for row in rows_of(start, True, start.is_own_code)]
-    return sorted((row for row in rows if row.amounts.any()), key=lambda row: -weigh(row.amounts))
+    def _follows(self, owner: Owner, child: Owner, after_own_code: bool) -> bool:
+        if self.weight(child) < self.least:
+            return False
+        if owner.instances <= FEW or child.is_capture:
+            return True
+        if not after_own_code:
+            return child.is_own_code or self._holds_most(owner, child)
+        if child.link is Link.MARKER:
+            return self._holds_most(owner, child)
+        if not owner.is_one_class and child.instances <= FEW:
+            # As in a map of singletons, where each is a thing of its own.
+            return True
+        # What many lambdas captured is the answer, whatever is inside it.
+        return child.is_own_code and self._holds_most(owner, child) and not owner.is_capture
+
+    def _may_end(self, owner: Owner, child: Owner, is_row: bool, after_own_code: bool) -> bool:
+        if child.link is Link.MARKER:
+            return is_row and self.weight(child) >= _A_PART_OF_ITS_OWN * self.weight(owner)
+        if child.is_leaf and child.link is Link.FIELD:
+            is_alone = owner.instances == 1 or (child.instances == 1 and not owner.is_one_class)
+            return child.is_own_code and (
+                is_alone or (self._holds_most(owner, child) and not child.is_capture)
+            )
+        return child.is_own_code or not after_own_code
+
+    def _speaker(self, owner: Owner, ends: list[Owner]) -> Owner | None:
+        """The one field that takes the whole row of some elements, so that they are not two rows."""
+        are_elements = owner.link is Link.MARKER or owner.instances > 1
+        if (
+            are_elements
+            and len(ends) == 1
+            and ends[0].link is Link.FIELD
+            and self._holds_most(owner, ends[0])
+        ):
+            return ends[0]
+        return None
+
+    def _holds_most(self, owner: Owner, child: Owner) -> bool:
+        return self.weight(child) >= _MOST_OF_IT * self.weight(owner)

@@ -1,16 +1,18 @@
 """The heaviest paths of a heap, with their names."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from artdump.heap.class_names import simple_name, stable_name
+from artdump.heap.class_names import stable_name
 from artdump.retention.owners import trie
-from artdump.retention.owners.conventions import MARKERS, Conventions, Step, folding_for, library_classes
+from artdump.retention.owners.conventions import Conventions, folding_for
+from artdump.retention.owners.labels import Labels
+from artdump.retention.owners.passing_roots import without_passing_roots
+from artdump.retention.owners.sharers import Sharers, Way
+from artdump.retention.owners.ties import with_ties_settled
 from artdump.retention.slots import SlotNames
 from artdump.retention.view import Holding
 from artdump_parsers import progress
@@ -19,24 +21,14 @@ from artdump_parsers.columns import NULL, Bools, Indexes, Integers, Longs
 from artdump_parsers.snapshot import RootKind
 
 ARROW = " → "
-CLASSES_PATH = "(class objects)"
+FEW = 3
+"""More objects than this are a crowd, rather than each a thing of its own."""
+
 _MOST_NAMED = 5000
 _MOST_WAYS = 1 << 17
 _NAMED_SHARERS = 3
-
-_ROOT_WORDS = {
-    RootKind.JNI_GLOBAL: "JNI global",
-    RootKind.JNI_LOCAL: "JNI local",
-    RootKind.JAVA_FRAME: "local variable",
-    RootKind.THREAD_OBJECT: "thread",
-    RootKind.VM_INTERNAL: "VM",
-    RootKind.JNI_MONITOR: "JNI monitor",
-    RootKind.UNKNOWN: "root",
-}
-
-
-def root_words(kind: int) -> str:
-    return _ROOT_WORDS.get(RootKind(kind), RootKind(kind).name.lower().replace("_", " "))
+# Among more sharers than this, no three are to blame for a crowd of strings or arrays.
+_MANY_SHARERS = 12
 
 
 class Link(Enum):
@@ -44,11 +36,6 @@ class Link(Enum):
     FIELD = "a field"
     MARKER = "a collection's elements, keys or values"
     SHARED = "objects that several paths hold"
-
-
-class Way(NamedTuple):
-    text: str
-    is_own_code: bool
 
 
 @dataclass(eq=False)
@@ -72,6 +59,10 @@ class Owner:
     """Whether those are strings or primitive arrays."""
     sharers: list[str] = field(default_factory=list)
     children: list["Owner"] = field(default_factory=list)
+    is_capture: bool = False
+    """Whether the last step is what one of the app's lambdas or inner classes captured."""
+    is_known_by_sharers: bool = False
+    """For shared strings, arrays and collections. Their siblings of one class have the same key."""
 
     @property
     def path(self) -> str:
@@ -95,7 +86,8 @@ class FoldedHeap:
     def __init__(
         self, holding: Holding, names: SlotNames, conventions: Conventions, separates_shared: bool = True
     ) -> None:
-        self._holding, self._names, self._conventions = holding, names, conventions
+        self._holding = holding = without_passing_roots(holding) if separates_shared else holding
+        self._labels = Labels(holding.view.heap, names, conventions)
         view, search = holding.view, holding.paths
         self._classes = view.heap.classes
         self._heap = trie.Heap(
@@ -108,6 +100,8 @@ class FoldedHeap:
         self._paths = trie.Paths(order, search.parents, search.slots, root_kinds)
 
         with progress.stage("Folding paths"):
+            if separates_shared:
+                self._paths = with_ties_settled(self._heap, self._paths, search.levels)
             self._shared_under = nothing = np.empty(0, np.int32)
             self._trie, self.nodes, self._is_entry = self._fold(nothing, nothing)
             if separates_shared:
@@ -121,7 +115,7 @@ class FoldedHeap:
         """In the tree that keeps shared objects apart, one of their paths begins with their class."""
         words = []
         while node != trie.ROOT:
-            words.append(self._word(int(self._trie.labels[node])))
+            words.append(self._labels.word(int(self._trie.labels[node])))
             node = trie.ROOT if self._trie.labels[node] >= trie.SHARED else int(self._trie.parents[node])
         return ARROW.join(reversed(words))
 
@@ -136,24 +130,40 @@ class FoldedHeap:
         kept = np.sort(np.argsort(-weights[1:], kind="stable")[:_MOST_NAMED] + 1)
         kept = kept[weights[kept] > 0]
         instances, class_rows, is_one_class = self._contents(kept)
-        sharers = self._sharers(kept)
+        sharers = self._sharers(kept, instances)
 
         classes, named = self._classes, dict[int, Owner]()
         is_leaf = (classes.is_array & ~classes.is_object_array) | classes.named(STRING)
         for row, node in enumerate(kept.tolist()):
             parent, label = named.get(int(self._trie.parents[node])), int(self._trie.labels[node])
-            # The app's own fields first, then the most frequent.
-            ways = sorted(sharers[node], key=lambda way: (not way.is_own_code, -sharers[node][way], way.text))
-            texts = list(dict.fromkeys(way.text for way in ways))
-            link, word, key = self._describe(label, parent is None, texts)
-            is_own_code = self._is_own_code(label) or any(way.is_own_code for way in ways[:1])
+            ways = sharers.get(node, [])
+            texts = list(dict.fromkeys(ARROW.join(way.words) for way in ways))
+            link, word = _link_of(label, parent is None), self._labels.word(label)
+            is_own_code = self._labels.is_own_code(label)
+            is_generic = link is Link.SHARED and bool(self._heap.folding.is_generic[class_rows[row]])
+            if is_generic and instances[row] > FEW and len(texts) > _MANY_SHARERS:
+                word = f"{word} shared by {len(texts):,} paths"
+            elif link is Link.SHARED:
+                word = f"{word} shared by {_first_of(texts)}"
+                is_own_code |= any(way.is_own_code for way in ways[:1])
             amounts = int(java[node]), int(natives[node]), int(instances[row])
             contents = (
                 stable_name(classes.names[class_rows[row]]),
                 bool(is_one_class[row]),
                 bool(is_leaf[class_rows[row]]),
             )
-            named[node] = Owner(parent, link, word, key, is_own_code, *amounts, *contents, texts)
+            named[node] = Owner(
+                parent,
+                link,
+                word,
+                self._labels.key(label),
+                is_own_code,
+                *amounts,
+                *contents,
+                texts,
+                is_capture=self._labels.is_capture(label),
+                is_known_by_sharers=is_generic,
+            )
             if parent:
                 parent.children.append(named[node])
         return (
@@ -166,10 +176,6 @@ class FoldedHeap:
     def _dominance(self) -> trie.Dominance:
         tree = self._holding.tree
         return trie.Dominance(tree.positions, tree.objects, tree.dominators, *tree.spans)
-
-    @cached_property
-    def _is_library(self) -> Bools:
-        return library_classes(self._holding.view.heap, self._conventions)
 
     def _fold(self, shared_under: Indexes, first_nodes: Indexes) -> tuple[trie.Trie, Indexes, Bools]:
         count = len(self._holding.view.sizes)
@@ -213,75 +219,31 @@ class FoldedHeap:
         )
         return counts, class_rows, ~is_mixed
 
-    def _sharers(self, kept: Longs) -> dict[int, Counter[Way]]:
-        """For each kept node of shared objects: how often each path holds them."""
-        found: dict[int, Counter[Way]] = defaultdict(Counter)
+    def _sharers(self, kept: Longs, instances: Longs) -> dict[int, list[Way]]:
+        """For each kept node of shared objects: the paths that hold them, the most telling first."""
         wanted = kept[self._trie.labels[kept] >= trie.SHARED]
-        if len(wanted):
-            is_listed = (self._shared_under >= 0) & (self._row_of_objects(wanted) >= 0)
-            ways = trie.new_trie(_MOST_WAYS)
-            counts = np.zeros(len(ways.parents), np.int64)
-            trie.list_sharers(self._heap, self._paths, self._dominance, self.nodes, is_listed, ways, counts)
-            ends = np.flatnonzero(ways.depths == trie.PARTS_OF_A_WAY)
-            parts = (
-                ways.labels[np.stack([ways.parents[ways.parents[ends]], ways.parents[ends], ends])]
-                - trie.ROOTED
-                - 1
-            )
-            for shared, node, label, count in zip(*parts.tolist(), counts[ends].tolist(), strict=True):
-                # Shared objects that hold each other are no owners.
-                if label >= 0 or node != shared:
-                    found[shared][
-                        self._way(node, label, is_nested=self._trie.parents[shared] != trie.ROOT)
-                    ] += count
-        return found
+        if not len(wanted):
+            return {}
+        is_listed = (self._shared_under >= 0) & (self._row_of_objects(wanted) >= 0)
+        ways = trie.new_trie(_MOST_WAYS)
+        counts = np.zeros(len(ways.parents), np.int64)
+        trie.list_sharers(self._heap, self._paths, self._dominance, self.nodes, is_listed, ways, counts)
+        ends = np.flatnonzero(ways.depths == trie.PARTS_OF_A_WAY)
+        parts = ways.labels[np.stack([ways.parents[ways.parents[ends]], ways.parents[ends], ends])]
+        sharers = Sharers(self._trie, self._labels)
+        for shared, node, label, count in zip(
+            *(parts - trie.ROOTED - 1).tolist(), counts[ends].tolist(), strict=True
+        ):
+            sharers.add(shared, node, label, count)
+        return sharers.ranked(dict(zip(kept.tolist(), instances.tolist(), strict=True)))
 
-    def _way(self, node: int, label: int, is_nested: bool) -> Way:
-        """A whole path; but within an owner or other shared objects, only the last field and its class."""
-        labels = [label] if label >= 0 else []
-        while node != trie.ROOT and not (labels and labels[-1] >= trie.SHARED):
-            labels.append(int(self._trie.labels[node]))
-            node = int(self._trie.parents[node])
-        last = next(place for place, each in enumerate(labels) if not trie.MARKER <= each < trie.ROOTED)
-        words = [self._word(each) for each in labels]
-        if is_nested or labels[-1] >= trie.SHARED:
-            is_field = 0 <= labels[last] < trie.MARKER
-            words[last:] = [self._names.qualified_name(labels[last]) if is_field else words[last]]
-        return Way(ARROW.join(reversed(words)), self._is_own_code(labels[last]))
 
-    def _class_of(self, label: int) -> int:
-        """The class that declares a field, or that a root or shared objects have."""
-        if label < 0 or trie.MARKER <= label < trie.ROOTED:
-            return NULL
-        return self._names.declaring_class(label) if label < trie.MARKER else label % trie.CLASS_SPAN
+def _link_of(label: int, is_start: bool) -> Link:
+    if label >= trie.SHARED:
+        return Link.SHARED
+    return Link.START if is_start else Link.MARKER if trie.is_marker(label) else Link.FIELD
 
-    def _is_own_code(self, label: int) -> bool:
-        return self._class_of(label) >= 0 and not self._is_library[self._class_of(label)]
 
-    def _word(self, label: int) -> str:
-        if label < 0:
-            return CLASSES_PATH
-        if label < trie.MARKER:
-            is_static = label >= self._names.first_static
-            return self._names.qualified_name(label) if is_static else self._names.name(label)
-        if label < trie.ROOTED:
-            return MARKERS[Step(label - trie.MARKER)]
-        name = simple_name(self._classes.names[label % trie.CLASS_SPAN])
-        return (
-            name
-            if label >= trie.SHARED
-            else f"({root_words((label - trie.ROOTED) // trie.CLASS_SPAN)}) {name}"
-        )
-
-    def _describe(self, label: int, is_start: bool, sharers: list[str]) -> tuple[Link, str, str]:
-        """A node's link, word and key."""
-        word, row = self._word(label), self._class_of(label)
-        if row < 0:
-            return Link.START if is_start else Link.MARKER, word, word
-        class_name = stable_name(self._classes.names[row])
-        if label < trie.SHARED:
-            return Link.START if is_start else Link.FIELD, word, f"{class_name} {word}"
-        more = f" and {len(sharers) - _NAMED_SHARERS:,} more" if len(sharers) > _NAMED_SHARERS else ""
-        word = f"{word} shared by {', '.join(sharers[:_NAMED_SHARERS]) or 'one another'}{more}"
-        place = min(sharers, default="") if self._heap.folding.is_generic[row] else ""
-        return Link.SHARED, word, f"shared {class_name} {place}"
+def _first_of(sharers: list[str]) -> str:
+    more = f" and {len(sharers) - _NAMED_SHARERS:,} more" if len(sharers) > _NAMED_SHARERS else ""
+    return (", ".join(sharers[:_NAMED_SHARERS]) or "one another") + more

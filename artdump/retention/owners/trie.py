@@ -73,6 +73,10 @@ class Heap(NamedTuple):
     weakest: int
 
 
+def is_marker(label: int) -> bool:
+    return MARKER <= label < ROOTED
+
+
 def new_trie(most_entries: int) -> Trie:
     nodes = min(most_entries + 2, _MOST_NODES)
     entries = 2 << nodes.bit_length()
@@ -104,7 +108,19 @@ def _entry(trie: Trie, node: int, label: int) -> int:
 
 
 @helper
-def _child(trie: Trie, node: int, label: int) -> int:
+def _recurring(trie: Trie, is_own_member: Bools, node: int, field: int) -> int:
+    """Where the path has this field already, as in a tree of views; otherwise ROOT."""
+    while node != ROOT and trie.labels[node] != field:
+        label = trie.labels[node]
+        # Two wrappers with the app's own field between them, such as two Lazy, hold unrelated things.
+        if label >= SHARED or (0 <= label < MARKER and is_own_member[label] and not is_own_member[field]):
+            return ROOT
+        node = trie.parents[node]
+    return node
+
+
+@helper
+def _child(trie: Trie, is_own_member: Bools, node: int, label: int) -> int:
     """Past the limits of depth and size, a child is folded into its parent."""
     if label == _FOLDED:
         return node
@@ -113,10 +129,7 @@ def _child(trie: Trie, node: int, label: int) -> int:
         return trie.entry_results[place]  # type: ignore[no-any-return]
     if trie.length[1] + 2 >= len(trie.parents):
         return node
-    # A field that is already on the path is recursion, as in a tree of views.
-    found = node if label < MARKER else ROOT
-    while found != ROOT and trie.labels[found] != label:
-        found = ROOT if trie.labels[found] >= SHARED else trie.parents[found]
+    found = _recurring(trie, is_own_member, node, label) if label < MARKER else ROOT
     if found == ROOT and trie.depths[node] >= _DEEPEST:
         found = node
     elif found == ROOT:
@@ -177,7 +190,7 @@ def fold(
             node, label = ROOT, _root_label(heap, paths, target)
         else:
             node, label = _step(heap, nodes, holder, paths.slots[target], target)
-        nodes[target] = _child(trie, node, label)
+        nodes[target] = _child(trie, heap.folding.is_own_member, node, label)
         is_chained = label == _FOLDED and held == heap.graph.class_of[holder] and is_entry[holder]
         is_entry[target] = is_chained or (label != _FOLDED and trie.labels[nodes[target]] == label)
 
@@ -239,7 +252,7 @@ def list_sharers(
                 node, label = _step(heap, nodes, holder, slot, target)
             way = ROOT
             for part in (np.int64(nodes[target]), np.int64(node), np.int64(label)):
-                way = _child(ways, way, ROOTED + 1 + part)  # type: ignore[arg-type]
+                way = _child(ways, heap.folding.is_own_member, way, ROOTED + 1 + part)  # type: ignore[arg-type]
             counts[way] += 1
 
 
