@@ -52,6 +52,15 @@ def test_a_budget_passes_at_its_limit_and_fails_below(run, heading, measure, act
     assert checks(run, f"{heading}\n{measure} = {actual - 1}", path) == (1, [(actual, "failed")])
 
 
+def test_an_owners_budget_survives_a_namesake_in_another_package(run):
+    app = App()
+    for package, size in (("a", 8000), ("b", 4000)):
+        app.hold(app.dump.array("byte", size - 12), f"app.{package}.Cache", "sAll")
+    path = app.dump.write("app.hprof")
+    assert checks(run, '[owner."Cache.sAll"]\nbytes = 12000', path) == (0, [(12_000, "passed")])
+    assert checks(run, '[owner."app.b.Cache.sAll"]\nbytes = 4000', path) == (0, [(4000, "passed")])
+
+
 def test_growth_and_units(run):
     old, new = write("old", entries=2), write("new", entries=5)
     assert checks(run, '[total]\ngrowth_bytes = "30 KiB"', new, "--baseline", old) == (

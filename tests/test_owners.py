@@ -146,6 +146,12 @@ def test_singletons_in_one_map_have_a_row_each(load, dump):
     ]
 
 
+def test_one_singleton_is_not_blamed_for_the_others(load, dump):
+    services = [holder(dump, "app.Big", photo=bitmap(dump, 90_000)), *(bitmap(dump, 4000) for _ in range(5))]
+    static(dump, "app.Locator", all=dump.array("java.lang.Object", services))
+    assert top(load(dump)) == [["Locator.all → [] → photo", 1, "android.graphics.Bitmap", 90_000]]
+
+
 def test_a_shared_structure_is_named_by_the_ways_into_it(load, dump):
     activity = holder(dump, "app.Main", decor=None, hero=None)
     activity["decor"] = decor = holder(dump, "android.view.Group", context=activity, children=None)

@@ -78,8 +78,7 @@ class _Chooser:
             return child.is_own_code or self._holds_most(owner, child)
         if child.link is Link.MARKER:
             return self._holds_most(owner, child)
-        if not owner.is_one_class and child.instances <= FEW:
-            # As in a map of singletons, where each is a thing of its own.
+        if _is_singletons_field(owner, child):
             return True
         # What many lambdas captured is the answer, whatever is inside it.
         return child.is_own_code and self._holds_most(owner, child) and not owner.is_capture
@@ -96,15 +95,16 @@ class _Chooser:
 
     def _speaker(self, owner: Owner, ends: list[Owner]) -> Owner | None:
         """The one field that takes the whole row of some elements, so that they are not two rows."""
-        are_elements = owner.link is Link.MARKER or owner.instances > 1
-        if (
-            are_elements
-            and len(ends) == 1
-            and ends[0].link is Link.FIELD
-            and self._holds_most(owner, ends[0])
-        ):
-            return ends[0]
-        return None
+        if len(ends) != 1 or not (owner.link is Link.MARKER or owner.instances > 1):
+            return None
+        (end,) = ends
+        is_for_all = end.link is Link.FIELD and not _is_singletons_field(owner, end)
+        return end if is_for_all and self._holds_most(owner, end) else None
 
     def _holds_most(self, owner: Owner, child: Owner) -> bool:
         return self.weight(child) >= _MOST_OF_IT * self.weight(owner)
+
+
+def _is_singletons_field(owner: Owner, child: Owner) -> bool:
+    """As in a map of services, where each is a thing of its own and speaks for no other."""
+    return not owner.is_one_class and child.instances <= FEW
