@@ -128,6 +128,7 @@ class AndroidMethods(HeapBase):
             *self.warnings,
             *(f"in the baseline, {each}" for each in (baseline.warnings if baseline else ())),
             *idle,
+            *verdicts.sharing_warnings(budgets, measurer),
             *doubts,
         ]
         if causes is not None:

@@ -118,3 +118,12 @@ def test_a_budget_file_that_cannot_work_is_refused_and_left_alone(run, budget, o
     before = toml(budget).read_text()
     assert run("check", holding(8).dump.write("app.hprof"), *options).status == 2
     assert BUDGET.read_text() == before
+
+
+def test_an_owner_that_shares_more_than_its_limit_is_named():
+    app = App()
+    app.hold(app.hold(app.dump.array("byte", 100_000 - 12), "app.One"), "app.Two")
+    heap = artdump.load(app.dump.write("app.hprof"))
+    (warning,) = heap.check(toml('[owner."One.sHeld"]\nbytes = 1000')).warnings
+    assert "100,000 bytes" in warning
+    assert heap.check(toml('[owner."One.sHeld"]\nbytes = 100_000')).warnings == []

@@ -38,6 +38,17 @@ class Measurer:
             return sum((each.java_bytes, each.native_bytes, each.instances)[column] for each in owners)
         return 0 if self._is_static(path) else None
 
+    def shared_bytes(self, budget: Budget) -> int:
+        """What a budget's owner holds together with others, which its limit does not see."""
+        if budget.scope != "owner" or budget.subject is None or budget.measure.endswith("instances"):
+            return 0
+        start = _PACKAGE.sub("", _TYPED_ARROW.sub(ARROW, budget.subject.strip())) + ARROW
+        return sum(
+            each.native_bytes if budget.measure.endswith("native_bytes") else each.java_bytes
+            for each in self._starts
+            if any((_PACKAGE.sub("", sharer) + ARROW).startswith(start) for sharer in each.sharers)
+        )
+
     def can_tell(self, budget: Budget) -> bool:
         """A heap graph has native sizes only from Android 13. Every such app registers some."""
         has_native = self._holdings.heap.origin.has_values or len(self._holdings.view.native.objects) > 0

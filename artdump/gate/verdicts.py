@@ -66,6 +66,14 @@ def budget_rows(budgets: Budgets, measurer: Measurer, baseline: Measurer | None,
     return rows
 
 
+def sharing_warnings(budgets: Budgets, measurer: Measurer) -> list[str]:
+    return [
+        f"{budget.heading} leaves out {shared:,} bytes that this owner holds together with others"
+        for budget in budgets.budgets
+        if not budget.measure.startswith(GROWTH) and (shared := measurer.shared_bytes(budget)) > budget.limit
+    ]
+
+
 def describe_cause(cause: dict[Any, Any]) -> str:
     return str(cause["class"]) + ("" if pd.isna(cause["suspect"]) else f", held by {cause['suspect']}")
 
