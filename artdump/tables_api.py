@@ -128,6 +128,9 @@ class TableMethods(RetentionMethods):
             "roots": lambda: heap_tables.root_batches(holdings.view),
             "owners": whole(lambda: self.owners(retain=retain)),
         }
+        warnings = self.warnings
+        if values and not self._model.origin.has_values:
+            warnings.append("this input holds no contents, so the table `strings` is empty")
         if values:
             tables["strings"] = lambda: heap_tables.string_batches(self._model, holdings.values)
-        return Source(tables, self.complete, self.warnings)
+        return Source(tables, self.complete, warnings)

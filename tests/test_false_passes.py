@@ -127,3 +127,10 @@ def test_an_owner_that_shares_more_than_its_limit_is_named():
     (warning,) = heap.check(toml('[owner."One.sHeld"]\nbytes = 1000')).warnings
     assert "100,000 bytes" in warning
     assert heap.check(toml('[owner."One.sHeld"]\nbytes = 100_000')).warnings == []
+
+
+def test_an_export_says_that_a_graph_has_no_strings():
+    app = App("16")
+    app.hold(app.dump.string("hello"))
+    tables = artdump.Tables(artdump.load(trace(to_trace(app.dump))), values=True)
+    assert "`strings` is empty" in tables.warnings[-1]

@@ -3,6 +3,7 @@
 `public_surface.txt` only grows. A line that is gone or changed breaks somebody's program.
 """
 
+import dataclasses
 import inspect
 import shutil
 from pathlib import Path
@@ -11,6 +12,7 @@ import click
 import pytest
 
 import artdump
+from artdump import scanners
 from artdump.cli.main import cli
 
 PINNED = set(Path(__file__).with_name("public_surface.txt").read_text().splitlines())
@@ -38,13 +40,14 @@ def arguments_of(name, function):
 
 
 def python_surface():
-    for name in artdump.__all__:
-        public = getattr(artdump, name)
+    modules = {"": artdump, "scanners.": scanners}
+    named = {prefix + name: getattr(each, name) for prefix, each in modules.items() for name in each.__all__}
+    for name, public in named.items():
         if not inspect.isclass(public):
-            yield from arguments_of(name, public)
+            yield from arguments_of(name, public) if inspect.isfunction(public) else [f"python {name}"]
             continue
         yield f"python {name}"
-        if public is artdump.Tables:
+        if public is artdump.Tables or dataclasses.is_dataclass(public):
             yield from arguments_of(name, public)
         for member, value in inspect.getmembers(public):
             if member.startswith("_") or hasattr(Exception, member):
