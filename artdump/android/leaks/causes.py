@@ -1,7 +1,5 @@
 """Finds leaked objects and groups them by cause. None of this needs dominators."""
 
-import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,14 +9,18 @@ import numpy as np
 
 from artdump.android.conventions import CONVENTIONS
 from artdump.android.holdings import Holdings
+from artdump.android.leaks.clusters import clusters_of
+from artdump.android.leaks.fingerprints import SteadyWords, fingerprint_of
 from artdump.android.leaks.judging import Answer, Judge
 from artdump.android.leaks.rules import Rule, Verdict
-from artdump.heap.class_names import looks_obfuscated, stable_name
+from artdump.android.leaks.threads import DiscreetPathWriter
+from artdump.android.leaks.ties import settle_ties
+from artdump.heap.class_names import looks_obfuscated
 from artdump.retention.graph import Level
-from artdump.retention.owners.conventions import Step, folding_for
+from artdump.retention.owners.conventions import folding_for
 from artdump.retention.path_tables import PathWriter
 from artdump.retention.search import Search
-from artdump.retention.slots import SlotTable, member_of
+from artdump.retention.slots import FIRST_FIELD, SlotTable, member_of
 from artdump_parsers.columns import NULL, Bools, Bytes, Ids, Indexes
 from artdump_parsers.kernels import kernel
 from artdump_parsers.plurals import counted
@@ -34,8 +36,8 @@ _PASSING_ROOTS = (
     RootKind.JNI_MONITOR,
     RootKind.MONITOR_USED,
 )
-_ANONYMOUS = re.compile(r"\$\d+")
-_FINGERPRINT_DIGITS = 12
+# What a compiler makes for an inner class or a lambda, which code cannot assign to.
+_CAPTURES = ("this$", "val$", "f$", "arg$")
 
 
 class RuleOutcome(NamedTuple):
@@ -85,7 +87,7 @@ class Leaks:
 
     @cached_property
     def writer(self) -> PathWriter:
-        return PathWriter(self.holdings.view, self.search, self.holdings.names, self.holdings.values)
+        return DiscreetPathWriter(self.holdings.view, self.search, self.holdings.names, self.holdings.values)
 
     def _held(self, objects: Indexes) -> Indexes:
         return objects[self.search.levels[objects] == Level.STRONG] if len(objects) else objects
@@ -154,17 +156,32 @@ class Leaks:
         return folding_for(self._heap, self.holdings.names, CONVENTIONS).steps
 
     @cached_property
+    def is_capture(self) -> Bools:
+        """By member."""
+        names, fields = self.holdings.names, self._heap.classes.fields
+        is_capture = np.zeros(names.member_count, np.bool_)
+        for prefix in _CAPTURES:
+            is_capture[FIRST_FIELD : names.first_static] |= fields.names.starting_with(prefix)[
+                fields.name_rows
+            ]
+        return is_capture
+
+    @cached_property
+    def _words(self) -> SteadyWords:
+        return SteadyWords(self._heap, self.holdings.names, self.steps, self._is_obfuscated_app)
+
+    @cached_property
     def _traced(self) -> tuple[Indexes, Ids]:
         search, count = self.search, len(self._heap.objects)
+        settle_ties(self.holdings.view.graph, search, self._words, self.having(Verdict.LEAK), self._is_alive)
         heads, routes = np.full(count, NULL, np.int32), np.zeros(count, np.uint64)
-        is_named = np.isin(self.steps, (Step.NAMED, Step.STATIC))
         marks = self.having(Verdict.ALIVE), self.having(Verdict.GONE, Verdict.LEAK)
         _trace(
             self.holdings.names.table,
             search.order,
             search.parents,
             search.slots,
-            is_named,
+            self._words.is_named,
             *marks,
             heads,
             routes,
@@ -172,19 +189,53 @@ class Leaks:
         return heads, routes
 
     @cached_property
+    def _leaked(self) -> Indexes:
+        """In the order of their rules."""
+        leaked = self._held(np.flatnonzero(self.having(Verdict.LEAK)).astype(np.int32))
+        return leaked[np.argsort(self.verdicts[leaked], kind="stable")]
+
+    @cached_property
+    def levels_once_fixed(self) -> Bytes:
+        """By object: how it would be held without the leaked objects and their heads."""
+        removed = np.union1d(self._leaked, self.heads[self._leaked])
+        levels = self.holdings.view.search(keeps_paths=False, without=removed).levels
+        levels[removed] = Level.UNREACHABLE
+        return levels
+
+    def _clusters(self, heads: Indexes) -> Indexes:
+        # What lives on anyway, such as a message queue, would join leaks that have nothing in common.
+        is_passable = (self.levels_once_fixed != Level.STRONG) | self.having(Verdict.GONE)
+        # All that one inner class or lambda captured has the same cut.
+        held = heads[self.search.parents[heads] >= 0]
+        holders = self.search.parents[held]
+        is_captured = self.is_capture[self.holdings.names.members(holders, self.search.slots[held])]
+        is_passable[holders[is_captured]] = True
+        is_passable &= self.search.levels == Level.STRONG
+        return clusters_of(self.holdings.view.graph, heads, is_passable)
+
+    @cached_property
     def causes(self) -> list[Cause]:
         if not any(outcome.leaked for outcome in self.outcomes):
             return []
-        leaked = self._held(np.flatnonzero(self.having(Verdict.LEAK)).astype(np.int32))
-        leaked = leaked[np.argsort(self.verdicts[leaked], kind="stable")]
-        heads, routes = self._traced
+        leaked, (heads, routes) = self._leaked, self._traced
         _, firsts, route_of = np.unique(routes[heads[leaked]], return_index=True, return_inverse=True)
         prints = np.array([self._fingerprint(int(heads[leaked[first]])) for first in firsts])
         distinct, print_of_route = np.unique(prints, return_inverse=True)
-        by_cause = np.argsort(print_of_route[route_of], kind="stable")
-        groups = np.split(leaked[by_cause], np.cumsum(np.bincount(print_of_route[route_of]))[:-1])
+        # A cluster takes the fingerprint of its first object, so that must not depend on addresses.
+        ranking = np.lexsort((print_of_route[route_of], self.verdicts[leaked]))
+        leaked, own_print = leaked[ranking], print_of_route[route_of][ranking]
+        print_of = own_print
+        if len(distinct) > 1:
+            _, leads, cluster_of = np.unique(
+                self._clusters(heads[leaked]), return_index=True, return_inverse=True
+            )
+            print_of = own_print[leads][cluster_of]
+        # A leak's headline and path are those of an object that has its fingerprint.
+        by_cause = np.lexsort((own_print != print_of, print_of))
+        used, starts = np.unique(print_of[by_cause], return_index=True)
+        groups = np.split(leaked[by_cause], starts[1:])
         causes = []
-        for fingerprint, objects in zip(distinct.tolist(), groups, strict=True):
+        for fingerprint, objects in zip(distinct[used].tolist(), groups, strict=True):
             path = self.search.path_to(objects[0])
             causes.append(
                 Cause(
@@ -210,24 +261,15 @@ class Leaks:
 
     def _fingerprint(self, head: int) -> str:
         """Of the suspect fields, less what varies: collections' insides, chains and made-up names."""
-        classes, class_of, names = self._heap.classes, self._heap.objects.classes, self.holdings.names
         path = self.search.path_to(head)
         steps = np.flatnonzero(self._suspects(path, head))
-        members = names.members(path[steps], self.search.slots[path[steps + 1]])
-        is_named = np.isin(self.steps[members], (Step.NAMED, Step.STATIC))
-        kept = members[is_named & (class_of[path[steps]] != class_of[path[steps + 1]])]
-        words = [
-            f"{_steady(classes.names[names.declaring_class(member)])}.{_steady(names.name(member))}"
-            for member in dict.fromkeys(kept.tolist())
-        ]
+        targets = path[steps + 1]
+        members, is_telling = self._words.telling(path[steps], self.search.slots[targets], targets)
+        words = [self._words.of_member(member) for member in dict.fromkeys(members[is_telling].tolist())]
         if not words or not self._is_alive[path[steps[0]]]:
             start = path[steps[0]] if len(steps) else head
-            words = [_steady(classes.names[class_of[start]]), *words]
-        return hashlib.sha256("\n".join(words).encode()).hexdigest()[:_FINGERPRINT_DIGITS]
-
-
-def _steady(name: str) -> str:
-    return "?" if looks_obfuscated(name) else _ANONYMOUS.sub("$", stable_name(name))
+            words = [self._words.of_class(self._heap.objects.classes[start]), *words]
+        return fingerprint_of(words)
 
 
 @kernel

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from artdump.android.leaks.causes import BINDER, Cause, Leaks
-from artdump.android.leaks.rules import Verdict
+from artdump.android.leaks.causes import Cause, Leaks
+from artdump.android.leaks.fixes import Cutter
+from artdump.android.leaks.threads import MAIN_THREAD
 from artdump.result import id_column, looked_up, nullable, text_column
 from artdump.retention.graph import Level
-from artdump.retention.owners.conventions import Step
-from artdump.retention.path_tables import cuts_table, find_cut
-from artdump.retention.slots import FIRST_FIELD, Member
-from artdump_parsers.columns import UNKNOWN, Bools, Indexes, Longs
+from artdump.retention.path_tables import cuts_table
+from artdump_parsers.columns import UNKNOWN, Indexes, Longs
+from artdump_parsers.snapshot import RootKind
 
 # Each cut is a search of the whole heap.
 _MOST_CUT = 25
-# What a compiler makes for an inner class or a lambda cannot be assigned to, nor can a collection's insides.
-_CAPTURES = ("this$", "val$", "f$", "arg$")
 _ONLY_A_BINDER = "held through a Binder, which another process keeps until its own collector has run"
+_A_RUNNING_THREAD = "held by a running thread: stop the thread, or have it let go"
+_ROOTS_OF_A_THREAD = (RootKind.THREAD_OBJECT, RootKind.JAVA_FRAME, RootKind.JNI_LOCAL)
 
 
 def count_table(leaks: Leaks) -> pd.DataFrame:
@@ -99,6 +99,7 @@ def _leaked_objects(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
 def _causes(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
     writer = leaks.writer
     records = writer.root_records(_joined([cause.path[:1] for cause in causes]))
+    roots = writer.root_columns(records)
     suspects = []
     for cause in causes:
         steps = np.flatnonzero(cause.suspects)
@@ -114,12 +115,21 @@ def _causes(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
             **_described(leaks, _joined([cause.objects[:1] for cause in causes])),
             "objects": np.array([len(cause.objects) for cause in causes], np.int64),
             "suspect": text_column(suspects),
-            **writer.root_columns(records),
+            **roots,
             "note": text_column(
-                _ONLY_A_BINDER if each >= 0 and leaks.is_binder_root[each] else None for each in records
+                _note(leaks, *each) for each in zip(causes, records, pd.Series(roots["thread"]), strict=True)
             ),
         }
     )
+
+
+def _note(leaks: Leaks, cause: Cause, record: int, thread: object) -> str | None:
+    if record < 0:
+        return None
+    if leaks.is_binder_root[record]:
+        return _ONLY_A_BINDER
+    is_of_a_thread = leaks.holdings.view.roots.kinds[record] in _ROOTS_OF_A_THREAD
+    return _A_RUNNING_THREAD if is_of_a_thread and cause.suspects[0] and str(thread) != MAIN_THREAD else None
 
 
 def _steps(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
@@ -141,9 +151,7 @@ def _freed(leaks: Leaks) -> tuple[Longs, Longs]:
     cause_of_head = np.full(len(view.sizes) + 1, count, np.int32)
     for place, cause in enumerate(leaks.causes):
         cause_of_head[cause.heads] = place
-    removed = _joined([each for cause in leaks.causes for each in (cause.heads, cause.objects)])
-    is_freed = view.search(keeps_paths=False, without=removed).levels > Level.SOFT.value
-    is_freed[removed] = True
+    is_freed = leaks.levels_once_fixed > Level.SOFT.value
     freed = np.flatnonzero(is_freed & (leaks.search.levels <= Level.SOFT.value))
     owners = cause_of_head[leaks.heads[freed]]
     java, native = (
@@ -156,21 +164,8 @@ def _freed(leaks: Leaks) -> tuple[Longs, Longs]:
 def _cuts(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
     tables = [cuts_table(leaks.writer, None).assign(leak=0)]
     if causes:
-        heap, names = leaks.holdings.heap, leaks.holdings.names
-        is_fixed = leaks.steps == Step.PLUMBING
-        fields = heap.classes.fields
-        for prefix in _CAPTURES:
-            is_fixed[FIRST_FIELD : names.first_static] |= fields.names.starting_with(prefix)[fields.name_rows]
-        is_fixed[Member.CLASS_POINTER] = True
-        # The cut goes above whatever should be gone itself, and above a Binder, whose holders are the news.
-        keeps_its_own: Bools = (
-            leaks.having(Verdict.GONE, Verdict.LEAK) | heap.classes.extending(BINDER)[heap.objects.classes]
-        )
+        cutter = Cutter(leaks)
         for number, cause in enumerate(causes, 1):
-            targets = np.union1d(cause.heads, cause.objects)
-            found = find_cut(leaks.writer, Level.STRONG, targets, is_fixed, keeps_its_own) or find_cut(
-                leaks.writer, Level.STRONG, targets
-            )
-            tables.append(cuts_table(leaks.writer, found).assign(leak=number))
+            tables.append(cuts_table(leaks.writer, cutter.cut(cause)).assign(leak=number))
     table = pd.concat(tables, ignore_index=True)
     return table[["leak", *table.columns.drop("leak")]]

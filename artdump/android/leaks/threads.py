@@ -1,0 +1,37 @@
+"""The threads on leaks' paths. Apps put URLs and account names into threads' names, so few are shown."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from artdump.result import text_column
+from artdump.retention.path_tables import PathWriter
+from artdump_parsers.columns import UNKNOWN, Integers
+from artdump_parsers.snapshot import RootKind
+
+MAIN_THREAD = "main"
+_FIXED_NAME = re.compile(
+    rf"{MAIN_THREAD}|RenderThread|Signal Catcher|(Finalizer|FinalizerWatchdog|ReferenceQueue|HeapTask)Daemon"
+    r"|[Bb]inder(:\d+)?_[\dA-F]{1,2}"
+)
+
+
+class DiscreetPathWriter(PathWriter):
+    """Calls a thread by its class, unless the platform chose its name."""
+
+    def root_columns(self, records: Integers) -> dict[str, object]:
+        columns, roots, heap = super().root_columns(records), self.view.roots, self.view.heap
+        is_thread = roots.kinds == RootKind.THREAD_OBJECT
+        class_rows = heap.objects.classes[roots.objects[is_thread]]
+        class_of = dict(zip(roots.threads[is_thread].tolist(), class_rows.tolist(), strict=True))
+        serials = np.append(roots.threads, UNKNOWN)[records].tolist()
+        shown = (
+            None
+            if pd.isna(name)
+            else name
+            if serial not in class_of or _FIXED_NAME.fullmatch(name)
+            else heap.classes.names[class_of[serial]]
+            for serial, name in zip(serials, pd.Series(columns["thread"]), strict=True)
+        )
+        return {**columns, "thread": text_column(shown)}
