@@ -134,3 +134,17 @@ def test_an_export_says_that_a_graph_has_no_strings():
     app.hold(app.dump.string("hello"))
     tables = artdump.Tables(artdump.load(trace(to_trace(app.dump))), values=True)
     assert "`strings` is empty" in tables.warnings[-1]
+
+
+def test_a_library_that_came_obfuscated_raises_no_doubt_once_the_app_is_mapped():
+    app = App()
+    app.hold(app.activity(False))
+    loader = app.dump.loader()
+    app.dump.root(loader)
+    names = [f"com.library.{letter}" for letter in "abcde"]
+    for name in names:
+        app.dump.define(name, loader=loader)
+    Path("mapping.txt").write_text("".join(f"{name} -> {name}:\n" for name in ["app.MainActivity", *names]))
+    path = app.dump.write("app.hprof")
+    assert not artdump.load(path).leaks().complete
+    assert artdump.load(path, mapping="mapping.txt").leaks().complete

@@ -35,7 +35,7 @@ def arguments_of(name, function):
     for place, each in enumerate(inspect.signature(function).parameters.values()):
         position = "keyword" if each.kind is each.KEYWORD_ONLY else f"position {place}"
         default = "" if each.default is each.empty else f" = {each.default!r}"
-        if each.name != "self":
+        if each.name != "self" and not each.name.startswith("_"):
             yield f"python {name}({each.name}{default}) by {position}"
 
 

@@ -56,7 +56,9 @@ def renamed(snapshot: Snapshot, mapping: Mapping) -> Renamed:
 
 def with_mapping(snapshot: Snapshot, mapping: Mapping) -> Snapshot:
     clear, _, doubt = renamed(snapshot, mapping)
-    return replace(clear, warnings=(*clear.warnings, doubt)) if doubt else clear
+    if doubt:
+        return replace(clear, warnings=(*clear.warnings, doubt))
+    return replace(clear, origin=replace(clear.origin, is_mapped=True))
 
 
 def with_fitting_mapping(snapshot: Snapshot, mappings: Sequence[Mapping]) -> tuple[Snapshot, str | None]:

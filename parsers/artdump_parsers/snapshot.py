@@ -148,6 +148,8 @@ class Origin:
     """False for a heap graph, which has no primitive fields, array elements or characters."""
     is_aligned: bool = True
     """False if the ids cannot be ART's addresses, as in a hand-written graph. Sizes are then not rounded."""
+    is_mapped: bool = False
+    """Whether a mapping that fits has undone the app's obfuscation."""
     pid: int | None = None
     process: str | None = None
     build: str | None = None

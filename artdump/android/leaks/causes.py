@@ -125,7 +125,8 @@ class Leaks:
     @cached_property
     def _is_obfuscated_app(self) -> bool:
         classes = self._heap.classes
-        if not classes.named(_ACTIVITY).any():
+        # What still looks obfuscated in a mapped app came so from a library.
+        if self._heap.origin.is_mapped or not classes.named(_ACTIVITY).any():
             return False
         of_the_app = (classes.names[row] for row in np.flatnonzero(classes.loaders >= 0).tolist())
         return sum(map(looks_obfuscated, of_the_app)) >= _FEWEST_OBFUSCATED_NAMES
