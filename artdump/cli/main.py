@@ -15,6 +15,7 @@ from artdump.cli import (
     heap_commands,
     layout_command,
     replay_command,
+    report_command,
     retention_commands,
 )
 from artdump.cli.progress_bars import progress_on_terminal
@@ -46,6 +47,7 @@ cli.add_command(export)
 cli.add_command(sql)
 cli.add_command(layout_command.layout)
 cli.add_command(replay_command.replay)
+cli.add_command(report_command.report)
 cli.add_command(retention_commands.objects)
 cli.add_command(retention_commands.owners)
 cli.add_command(retention_commands.path)

@@ -42,7 +42,7 @@ def findings(result: Result) -> list[str]:
     return [" ".join([answer, *doubts])]
 
 
-def _leak(result: Result, cause: dict[str, Any]) -> str:
+def story(result: Result, cause: dict[str, Any]) -> str:
     number = cause["leak"]
     others = result.leaks[result.leaks.leak == number]["class"].iloc[1:].value_counts()
     listed = [
@@ -54,10 +54,14 @@ def _leak(result: Result, cause: dict[str, Any]) -> str:
     )
     note = "" if pd.isna(cause["note"]) else f" It is {cause['note']}."
     amount = retains(cause["retained_bytes"], cause["retained_native_bytes"])
-    text = f"It should be gone: {label(cause['why'])}.{company} The leak retains {amount}.{note}"
+    return f"It should be gone: {label(cause['why'])}.{company} The leak retains {amount}.{note}"
+
+
+def _leak(result: Result, cause: dict[str, Any]) -> str:
+    number = cause["leak"]
     lines = [
         f"Leak {number}: {label(cause['class'])}  [{cause['fingerprint']}]",
-        paragraph(text),
+        paragraph(story(result, cause)),
         indented(
             "Path, with the suspect references marked *:",
             [

@@ -1,0 +1,128 @@
+"""The command that writes one page to explore and share."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import artdump
+from artdump.cli.destination import check_destination, write_text
+from artdump.cli.options import Loading, collection_options, series_loading_options
+from artdump.cli.status import Exit, tell
+
+if TYPE_CHECKING:
+    from artdump.report.page.parts import Page
+
+
+@click.command(short_help="One HTML page to explore and share.")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
+@click.option("-o", "--output", metavar="FILE", required=True, type=click.Path(), help="Write to this file.")
+@click.option(
+    "--baseline",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(readable=False),
+    help="An earlier dump or device to compare with. May be repeated for a device.",
+)
+@click.option("--device", is_flag=True, help="Take PATH as a device, as an archive of dumps needs.")
+@click.option("--values", is_flag=True, help="Include strings' contents and pictures, which may be private.")
+@collection_options
+@series_loading_options
+def report(
+    paths: tuple[str, ...],
+    output: str,
+    baseline: tuple[str, ...],
+    device: bool,
+    values: bool,
+    loading: Loading,
+    **replay: Any,
+) -> Exit:
+    """Write a single page that opens offline: the findings, class flags, owners, leaks, duplicates, bitmaps
+    and classes. Several paths, or a folder of dumps, are a device. Of two mappings for a dump, the first is
+    the baseline's.
+
+    \b
+    Examples:
+      artdump report app.hprof -o report.html
+      artdump report after.hprof --baseline before.hprof -o growth.html
+      artdump report dumps/ -o device.html
+    """
+    check_destination(output, [*paths, *baseline, *loading.files, *filter(None, [loading.boot])])
+    if device or max(len(paths), len(baseline)) > 1 or any(map(_is_folder_of_dumps, [*paths, *baseline])):
+        page = _device_page(paths, baseline, values, loading, replay)
+    else:
+        page = _heap_page(paths[0], baseline, values, loading, replay)
+    from artdump.report.page.document import as_html
+
+    for warning in page.warnings:
+        tell("warning", f"{warning}.")
+    write_text(output, [as_html(page)], {})
+    return Exit.DONE if page.complete else Exit.PARTIAL
+
+
+def _is_folder_of_dumps(path: str) -> bool:
+    """Any folder but a boot set, which has images at its top and no other heap anywhere."""
+    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where it may not look.
+        return False
+    from artdump_parsers.archives import is_archive
+    from artdump_parsers.formats import is_dump
+    from artdump_parsers.opening import peek
+    from artdump_parsers.signatures import IMAGE_MAGIC
+
+    has_images = False
+    for folder, _, names in os.walk(path):
+        for name in names:
+            head = peek(Path(folder, name)) or b""
+            if head.startswith(IMAGE_MAGIC):
+                has_images |= folder == path
+            # A boot set's jars are archives too.
+            elif is_dump(head) or (is_archive(head) and not name.endswith((".jar", ".apk"))):
+                return True
+    return not has_images
+
+
+def _heap_page(
+    path: str, baseline: tuple[str, ...], values: bool, loading: Loading, replay: dict[str, Any]
+) -> "Page":
+    *earlier, heap = loading.load_each([*baseline, path])
+    # Popped, so that the baseline is freed as soon as it has been summed up.
+    diff = artdump.diff(earlier.pop() if earlier else heap for _ in range(2)) if baseline else None
+    from artdump.report.page.heap_page import HeapResults, heap_page
+
+    results = HeapResults(
+        analysis=heap.analyze(**replay),
+        owners=heap.owners(),
+        classes=heap.classes(retained=True),
+        leaks=heap.leaks(),
+        duplicates=heap.duplicates(values=values),
+        bitmaps=heap.bitmaps(),
+        diff=diff,
+        picture_of=heap.picture if values else None,
+    )
+    return heap_page(results)
+
+
+def _device_page(
+    paths: tuple[str, ...], baseline: tuple[str, ...], values: bool, loading: Loading, replay: dict[str, Any]
+) -> "Page":
+    for_one_dump = {
+        "--values": values,
+        "--process": loading.process,
+        "--snapshot": loading.snapshot,
+        "--boot": loading.boot,
+    }
+    if misplaced := next((name for name, value in for_one_dump.items() if value), None):
+        raise click.UsageError(f"{misplaced} is for one dump, and this is a device.")
+    result = artdump.analyze_device(
+        paths,
+        baseline=baseline,
+        android=loading.android,
+        pointer_size=loading.pointer_size,
+        dex=loading.dex,
+        mapping=loading.mapping,
+        **replay,
+    )
+    from artdump.report.page.device_page import device_page
+
+    return device_page(result, paths)

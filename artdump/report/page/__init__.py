@@ -1,0 +1,1 @@
+"""The page of `artdump report`: tables become sections, and sections one HTML file."""
