@@ -57,7 +57,7 @@ def report(
 
     for warning in page.warnings:
         tell("warning", f"{warning}.")
-    write_text(output, [as_html(page)], {})
+    write_text(output, [as_html(page, artdump.__version__)], {})
     return Exit.DONE if page.complete else Exit.PARTIAL
 
 

@@ -6,7 +6,7 @@ from artdump.report.device import measure_cells
 from artdump.report.diff import DIFF
 from artdump.report.owners import short_name
 from artdump.report.page.owner_section import HELD
-from artdump.report.page.parts import Bars, Block, Charts, Section, Table
+from artdump.report.page.parts import Bars, Block, Cell, Charts, Section, Table
 from artdump.report.page.tables import Column, bars, count_change, size_change, table
 from artdump.report.wording import count, rows_of, signed, size
 from artdump.result import Result
@@ -74,7 +74,7 @@ def device_changes_section(result: Result) -> Section:
 
 
 def _totals(result: Result) -> Table:
-    rows = []
+    rows: list[list[Cell]] = []
     for each in rows_of(result.changes):
         measure, baseline, current, delta = measure_cells(
             each.measure, each.baseline, each.current, each.delta

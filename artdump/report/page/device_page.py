@@ -50,7 +50,7 @@ def device_page(result: Result, paths: Sequence[str]) -> Page:
 
 def _headlines(result: Result) -> list[Headline]:
     summary = result.summary.iloc[0]
-    what_if = " (what-if)" if summary.what_if else ""
+    what_if = " (what\N{NON-BREAKING HYPHEN}if)" if summary.what_if else ""
     about = "" if summary.field_low == summary.field_high else "≈ "
     return [
         Headline("processes", count(summary.processes), "process" if summary.processes == 1 else "processes"),
@@ -63,7 +63,7 @@ def _headlines(result: Result) -> list[Headline]:
 def _cost_section(result: Result) -> Section:
     own = result.processes[result.processes.source != "boot_image"]
     top = own.sort_values("field_bytes", ascending=False).iloc[:_MOST_BARS]
-    title = "By process" if len(top) == len(own) else f"The {len(top)} costliest processes"
+    title = "Cost by process" if len(top) == len(own) else f"The {len(top)} costliest processes"
     chart = bars(title, "expected bytes, in its own space", top.name, size, Cost=top.field_bytes)
     layouts = ", ".join(result.processes.layout.dropna().unique())
     return cost_section(
@@ -114,15 +114,13 @@ def _processes_section(result: Result) -> Section:
 def _classes_section(result: Result) -> Section:
     classes, measures = result.classes, {"Instances' bytes": "bytes", "Field cost": "field_bytes"}
     amounts = classes[list(measures.values())].fillna(0).round().astype("int64")
-    largest = leaders(amounts, list(amounts)).iloc[:MOST_PATHS]
-    names = (
-        label(each).split(".") if "#" not in label(each) else [each] for each in classes.name[largest.index]
-    )
+    largest = leaders(amounts, list(measures.values())).iloc[:MOST_PATHS]
+    names = map(_package_and_class, classes.name[largest.index])
     treemap = Treemap(
         list(measures),
-        ".",
+        "",
         tiles(
-            "All packages", zip(names, largest.to_numpy().tolist(), strict=True), amounts.sum().tolist(), "."
+            "All packages", zip(names, largest.to_numpy().tolist(), strict=True), amounts.sum().tolist(), ""
         ),
         f"Area is bytes, by package and class. Instances count their shallow size, garbage included. {_ONCE}",
     )
@@ -144,3 +142,9 @@ def _classes_section(result: Result) -> Section:
         most_rows=MOST_CLASSES,
     )
     return Section("classes", "Classes", [treemap, listed])
+
+
+def _package_and_class(name: str) -> list[str]:
+    # An unnamed class of an image is its dex file and a number.
+    package, mark, rest = label(name).rpartition("#" if "#" in label(name) else ".")
+    return [package + mark, rest] if package else [rest]

@@ -8,13 +8,13 @@ from importlib.resources import files
 import jinja2
 from plotly.offline import get_plotlyjs
 
-from artdump import __version__
 from artdump.report.page.parts import Page, clipped
 
 _COMMAND = re.compile(r"`((?:artdump|am) [\w -]+)`")
+_BEFORE_UNIT = re.compile(r"(?<=\d) (?=([KMG]i)?B\b)")
 
 
-def as_html(page: Page) -> str:
+def as_html(page: Page, version: str) -> str:
     assets = files(__package__) / "assets"
     template, style, script = (
         (assets / name).read_text("utf-8") for name in ("page.html.jinja", "page.css", "page.js")
@@ -31,11 +31,16 @@ def as_html(page: Page) -> str:
         "default": vars,
     }
     environment.filters.update(
-        clipped=clipped, around_commands=_COMMAND.split, part=lambda block: type(block).__name__
+        clipped=clipped, prose_pieces=_prose_pieces, part=lambda block: type(block).__name__
     )
     return environment.from_string(template).render(
-        page=page, version=__version__, style=style, scripts=scripts, policy=_policy(scripts)
+        page=page, version=version, style=style, scripts=scripts, policy=_policy(scripts)
     )
+
+
+def _prose_pieces(text: str) -> list[str]:
+    """Words and commands in turn. A number stays on the line of its unit."""
+    return _COMMAND.split(_BEFORE_UNIT.sub("\N{NO-BREAK SPACE}", text))
 
 
 def _policy(scripts: list[str]) -> str:

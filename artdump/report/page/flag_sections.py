@@ -10,7 +10,7 @@ from artdump.report.page.tables import Column, bars, table
 from artdump.report.wording import count, label, percent, size
 from artdump.result import Result
 
-COST_RANGE = "Low and high bound what the input leaves open about the classes' layout."
+_COST_RANGE = "Low and high bound what the input leaves open about the classes' layout."
 
 
 def kinds_section(result: Result, scope: str) -> Section:
@@ -68,9 +68,9 @@ def loads_section(result: Result, scope: str) -> Section:
         "loads",
         "Loads",
         [
-            "Memory reads in marking, before and after class flags. The flags shorten only the dispatch,"
+            "Memory reads in marking, before and after class flags. They shorten only the dispatch,"
             " which finds out how to scan an object.",
-            Charts(charts, f"{scope} They are counted from ART's source. {LOADS_ARE_NOT_TIME}"),
+            Charts(charts, f"{scope} Loads are counted from ART's source. {LOADS_ARE_NOT_TIME}"),
             table("Loads in figures", loads, columns, "", is_folded=True),
         ],
     )
@@ -88,10 +88,10 @@ def cost_section(
         Column("High", "high", size),
         *more_columns,
     ]
-    by_space = bars("By space", "expected bytes", cost.space, size, Cost=cost.bytes)
+    by_space = bars("Cost by space", "expected bytes", cost.space, size, Cost=cost.bytes)
     blocks: list[Block] = [
         "What the 32-bit flags field adds to class objects, once padding and alignment are allowed for.",
         Charts([by_space, *more_charts], scope),
-        table("Cost by space", cost, columns, COST_RANGE),
+        table("Cost in figures", cost, columns, _COST_RANGE),
     ]
     return Section("cost", "Field cost", blocks)

@@ -42,7 +42,7 @@ def heap_page(results: HeapResults) -> Page:
     doubt = "" if analysis.complete else _PARTIAL
     soft = "clears soft references" if replay.clear_soft else "keeps soft referents"
     classes_by_space = bars(
-        "Classes", "count", analysis.overhead.space, count, Classes=analysis.overhead.classes
+        "Classes by space", "count", analysis.overhead.space, count, Classes=analysis.overhead.classes
     )
     sections = [
         *([] if diff is None else [heap_changes_section(diff)]),
@@ -59,7 +59,8 @@ def heap_page(results: HeapResults) -> Page:
         *([] if diff is None else DIFF.lead(diff)),
         answer,
         largest_owner(results.owners),
-        " ".join([leak_findings(results.leaks), *DUPLICATES.lead(results.duplicates)]),
+        leak_findings(results.leaks),
+        *DUPLICATES.lead(results.duplicates),
     ]
     return Page(
         title=clipped(PurePath(summary.file).name or summary.file),
@@ -83,7 +84,7 @@ def _warnings(results: HeapResults) -> list[str]:
 def _headlines(results: HeapResults) -> list[Headline]:
     analysis = results.analysis
     summary, cost = analysis.summary.iloc[0], analysis.overhead
-    what_if = " (what-if)" if summary.what_if else ""
+    what_if = " (what\N{NON-BREAKING HYPHEN}if)" if summary.what_if else ""
     about = "" if cost.low.sum() == cost.high.sum() else "≈ "
     headlines = [Headline("flags", size(summary.bytes), f"in {counted(summary.objects, 'object')}")]
     if results.diff is not None:

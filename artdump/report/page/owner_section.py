@@ -41,10 +41,10 @@ def largest_owner(owners: pd.DataFrame) -> str:
     held = owners.retained_bytes + owners.native_bytes
     if not held.any():
         return ""
-    first = held.idxmax()
+    first = int(held.argmax())
     return (
-        f"The largest owner, with {size(held[first])} or {share(held[first], held.sum())} of what is held,"
-        f" is {clipped(owners.path[first], 200)}."
+        f"The largest owner, with {size(held.max())} or {share(held.max(), held.sum())} of what is held,"
+        f" is {clipped(owners.path.iloc[first], 200)}."
     )
 
 

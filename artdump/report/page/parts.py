@@ -28,7 +28,8 @@ class Table:
     """Closed at first, because a chart beside it says the same."""
 
 
-class Series(NamedTuple):
+@dataclass(frozen=True)
+class Series:
     name: str
     values: list[float | None]
     texts: list[str]

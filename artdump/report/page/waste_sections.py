@@ -32,13 +32,13 @@ def duplicates_section(waste: Result, doubt: str) -> Section:
     if len(repeats):
         repeats = repeats.assign(wasted=repeats.wasted_bytes + repeats.wasted_native_bytes)
         columns = [
+            Column("Wasted", "wasted_bytes", size),
+            Column("Wasted native", "wasted_native_bytes", size, is_optional=True),
+            Column("Copies", "copies", count),
+            Column("Each", "content_bytes", size),
             Column("Class", "class"),
             Column("Value", "value", is_optional=True),
             Column("Owner of most", "owner"),
-            Column("Copies", "copies", count),
-            Column("Each", "content_bytes", size),
-            Column("Wasted", "wasted_bytes", size),
-            Column("Wasted native", "wasted_native_bytes", size, is_optional=True),
         ]
         shown = repeats.assign(
             value=repeats.value.map(lambda text: quoted(text, _LONGEST_VALUE), na_action="ignore"),
@@ -48,11 +48,11 @@ def duplicates_section(waste: Result, doubt: str) -> Section:
         blocks.append(table("Repeated values", shown, columns, note, keep_largest=["wasted", "copies"]))
     if len(collections):
         columns = [
+            Column("Wasted", "wasted_bytes", size),
+            Column("Instances", "instances", count),
             Column("Class", "class"),
             Column("State", "state"),
             Column("Owner", "owner"),
-            Column("Instances", "instances", count),
-            Column("Wasted", "wasted_bytes", size),
         ]
         shown = collections.assign(
             state=collections.state.str.replace("_", " "), **{"class": collections["class"].map(short_name)}
@@ -67,20 +67,20 @@ def bitmaps_section(result: Result, picture_of: PictureSource | None, doubt: str
     if bitmaps.empty:
         return Section("bitmaps", "Bitmaps", ["No bitmap was found."], doubt)
     blocks: list[Block] = [
-        each.replace("--save", "`artdump bitmaps` --save") for each in BITMAPS.lead(result)
+        each.replace("--save FOLDER", "`artdump bitmaps --save`") for each in BITMAPS.lead(result)
     ]
     if picture_of is not None:
         blocks += _gallery(result, picture_of)
     elif bitmaps.pixels.notna().any():
         blocks.append("Pictures may be private, so they are left out; `artdump report --values` adds them.")
     columns = [
-        Column("Id", "id"),
-        Column("Owner", "owner"),
-        Column("Reachability", "reachability"),
         Column("Width", "width", count),
         Column("Height", "height", count),
         Column("Java", "java_bytes", size),
         Column("Native", "native_bytes", size, is_optional=True),
+        Column("Id", "id"),
+        Column("Owner", "owner"),
+        Column("Reachability", "reachability"),
     ]
     blocks.append(table("Each bitmap", bitmaps, columns, f"Width and height are pixels. {NATIVE}"))
     return Section("bitmaps", "Bitmaps", blocks, doubt)

@@ -7,6 +7,9 @@ const themed = (name) => getComputedStyle(document.documentElement).getPropertyV
 const PLOT_CONFIG = { displayModeBar: false, responsive: true, typesetMath: false };
 const LONG_TEXT = 24;
 const MORE_ROWS = 100;
+const CHARACTER_WIDTH = 6.8;
+const SAFE_WIDTH = 0.75;
+const SHORTEST_CAPTION = 5;
 
 function baseLayout() {
   return {
@@ -28,8 +31,7 @@ function setUpBars(element) {
   const isPair = series.length > 1;
   const values = series.flatMap((each) => each.values);
   const [least, most] = [Math.min(0, ...values), Math.max(0, ...values)];
-  const top = isPair ? 28 : 6;
-  plot.style.height = `${top + 4 + categories.length * (isPair ? 36 : 24)}px`;
+  plot.style.height = `${10 + categories.length * (isPair ? 34 : 24)}px`;
 
   const trace = (each, isBefore) => ({
     type: "bar",
@@ -58,11 +60,10 @@ function setUpBars(element) {
       series.map((each, order) => trace(each, isPair && order === 0)),
       {
         ...baseLayout(),
-        margin: { l: 8, r: 70, t: top, b: 4, pad: 4 },
+        margin: { l: 8, r: 70, t: 6, b: 4, pad: 4 },
         bargap: isPair ? 0.2 : 0.3,
         annotations: series.flatMap(figures),
-        showlegend: isPair,
-        legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+        showlegend: false,
         xaxis: { visible: false, range: [least, most || (least ? 0 : 1)] },
         yaxis: {
           range: [categories.length - 0.5, -0.5],
@@ -76,6 +77,18 @@ function setUpBars(element) {
       { ...PLOT_CONFIG, staticPlot: true },
     ),
   );
+}
+
+const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+function wrapped(text, width, mostRows) {
+  const rows = [""];
+  for (const part of text.split(/(?=[.$→(])|(?<=[a-z])(?=[A-Z])/)) {
+    if (rows.at(-1) && (rows.at(-1) + part).trim().length > width) rows.push("");
+    rows[rows.length - 1] += part;
+  }
+  rows.push(rows.splice(mostRows - 1).join(""));
+  return rows.filter(Boolean).map((row) => shortened(row.trim(), width));
 }
 
 function setUpTreemap(element) {
@@ -108,18 +121,30 @@ function setUpTreemap(element) {
     return found;
   }
 
-  // A tile with children has room for one line only.
-  const caption = ({ lines, totals }, place) =>
-    parents.has(place)
-      ? `${literal(lines.join(joiner))}  ${totals[measure]}`
-      : `<b>${lines.map(literal).join(joiner === "." ? ".<br>" : `<br>${joiner.trimStart()}`)}</b><br>${totals[measure]}`;
+  // Plotly hides a caption that does not fit, so each is cut to the width that its tile's area suggests.
+  function captions() {
+    const amounts = tiles.map(({ own }) => own[measure]);
+    for (let place = tiles.length - 1; place > 0; place--) amounts[tiles[place].parent] += amounts[place];
+    const areaOfAByte = (plot.clientWidth * plot.clientHeight) / (amounts[level] || 1);
+    return tiles.map(({ parent, lines, totals }, place) => {
+      const side = place === level ? plot.clientWidth : Math.sqrt(amounts[place] * areaOfAByte);
+      const room = Math.floor((Math.min(side, plot.clientWidth) * SAFE_WIDTH) / CHARACTER_WIDTH);
+      const [name, amount] = [lines.join(joiner), totals[measure]];
+      if (room < SHORTEST_CAPTION) return " ";
+      if (parents.has(place) && (place === level || parent === level)) {
+        return literal(name.length + amount.length < room ? `${name}  ${amount}` : shortened(name, room));
+      }
+      const rows = wrapped(name, room, Math.max(1, Math.floor(room / 4))).map(literal).join("<br>");
+      return `${rows}<br><b>${amount.length > room ? amount.split(" · ")[0] : amount}</b>`;
+    });
+  }
 
   function draw() {
     const trace = {
       type: "treemap",
       ids: tiles.map((_, place) => `t${place}`),
       parents: tiles.map(({ parent }) => (parent < 0 ? "" : `t${parent}`)),
-      labels: tiles.map(caption),
+      labels: captions(),
       values: tiles.map(({ own }) => own[measure]),
       level: `t${level}`,
       maxdepth: 3,
@@ -127,10 +152,10 @@ function setUpTreemap(element) {
       hoverinfo: "none",
       pathbar: { visible: false },
       tiling: { pad: 2 },
-      textfont: { color: themed("ink"), size: 13 },
+      textfont: { color: themed("ink"), size: 12 },
       marker: { colors: colours(), line: { color: themed("card"), width: 1 }, pad: { t: 24, l: 3, r: 3, b: 3 } },
     };
-    const layout = { ...baseLayout(), margin: { l: 0, r: 0, t: 0, b: 0 }, uniformtext: { minsize: 11, mode: "hide" } };
+    const layout = { ...baseLayout(), margin: { l: 0, r: 0, t: 0, b: 0 }, uniformtext: { minsize: 10, mode: "hide" } };
     Plotly.react(plot, [trace], layout, PLOT_CONFIG);
     out.disabled = level === 0;
     describe(level);
@@ -160,6 +185,9 @@ function setUpTreemap(element) {
   );
 }
 
+// A long name then wraps between its parts rather than inside one.
+const breakable = (text) => text.split(/(?=[.$])/).flatMap((part) => [part, document.createElement("wbr")]);
+
 function setUpTable(element) {
   const rows = dataOf(element);
   const [body, search, status, more] = ["tbody", "input", ".status", ".more"].map((each) => element.querySelector(each));
@@ -179,7 +207,7 @@ function setUpTable(element) {
       const line = body.insertRow();
       for (const cell of row) {
         const shown = line.insertCell();
-        shown.textContent = isText(cell) ? cell : cell[0];
+        shown.append(...(isText(cell) && cell.length > LONG_TEXT ? breakable(cell) : [isText(cell) ? cell : cell[0]]));
         shown.className = !isText(cell) ? "number" : cell.length > LONG_TEXT ? "text long" : "text";
       }
     }
