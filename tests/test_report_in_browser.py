@@ -9,11 +9,7 @@ from tests.built_device import process
 from tests.framework import App
 from tests.test_real_dumps import find
 
-HOSTILE = [
-    "</script><img src=x onerror=console.error(1)>",
-    "<a href='x'>link</a><b>&amp;</b>",
-    "<!--<script>{{7*7}}%{value}$x$\"'",
-]
+HOSTILE = "<b>&amp;<a href='x'><!--<script></script><img src=x onerror=console.error(1)>{{7*7}}%{value}\""
 
 
 @pytest.fixture(scope="module")
@@ -151,13 +147,12 @@ def check_no_markup(page):
     assert page.locator("main img, svg a, main script:not([type='application/json'])").count() == 0
 
 
-@pytest.mark.parametrize("name", HOSTILE)
-def test_names_and_strings_stay_text(opened, tmp_path, name):
-    app = App()
+def test_names_and_strings_stay_text(opened, tmp_path):
+    app, name = App(), HOSTILE
     leaked = app.new("app.Holder", **{name: app.activity(True)})
     app.hold(leaked)
     # A dump writes dots as slashes, so a class's name has none of the latter.
-    short = name.replace("/", "|")[:30]
+    short = name.partition("</")[0]
     holder = app.dump.define(short, statics={"s": None})
     holder.statics["s"] = app.dump.array("byte", 10**6)
     for _ in range(3):

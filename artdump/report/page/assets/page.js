@@ -10,6 +10,7 @@ const MORE_ROWS = 100;
 const CHARACTER_WIDTH = 6.8;
 const SAFE_WIDTH = 0.75;
 const SHORTEST_CAPTION = 5;
+const SMALLEST_AREA = 40;
 
 function baseLayout() {
   return {
@@ -44,25 +45,25 @@ function setUpBars(element) {
       : { color: each.values.map((value) => themed(value < 0 ? "before" : "accent")) },
   });
   // To the right of the bar even if that points left, where the names are.
-  const figures = (each, order) =>
-    places.map((place) => ({
-      x: Math.max(0, each.values[place]),
-      y: place + (isPair ? 0.4 * order - 0.2 : 0),
-      text: literal(each.texts[place]),
-      xanchor: "left",
-      showarrow: false,
-      font: { size: 11, color: themed("soft") },
-    }));
+  const figures = (each, order) => ({
+    type: "scatter",
+    mode: "text",
+    x: each.values.map((value) => Math.max(0, value)),
+    y: places.map((place) => place + (isPair ? 0.4 * order - 0.2 : 0)),
+    text: each.texts.map((text) => `\u00a0${literal(text)}`),
+    textposition: "middle right",
+    textfont: { size: 11, color: themed("soft") },
+    cliponaxis: false,
+  });
 
   drawNowAndOnNewTheme(() =>
     Plotly.react(
       plot,
-      series.map((each, order) => trace(each, isPair && order === 0)),
+      [...series.map((each, order) => trace(each, isPair && order === 0)), ...series.map(figures)],
       {
         ...baseLayout(),
         margin: { l: 8, r: 70, t: 6, b: 4, pad: 4 },
         bargap: isPair ? 0.2 : 0.3,
-        annotations: series.flatMap(figures),
         showlegend: false,
         xaxis: { visible: false, range: [least, most || (least ? 0 : 1)] },
         yaxis: {
@@ -83,7 +84,7 @@ const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 
 
 function wrapped(text, width, mostRows) {
   const rows = [""];
-  for (const part of text.split(/(?=[.$→(])|(?<=[a-z])(?=[A-Z])/)) {
+  for (const part of text.split(/(?=[.$→(])|(?<=[a-z]{2})(?=[A-Z])/)) {
     if (rows.at(-1) && (rows.at(-1) + part).trim().length > width) rows.push("");
     rows[rows.length - 1] += part;
   }
@@ -95,7 +96,6 @@ function setUpTreemap(element) {
   const { joiner, tiles: rows } = dataOf(element);
   const tiles = rows.map(([parent, lines, name, own, totals]) => ({ parent, lines, name, own, totals }));
   const [plot, pointed, out] = [".plot", ".pointed", ".out"].map((each) => element.querySelector(each));
-  const parents = new Set(tiles.map((tile) => tile.parent));
   let measure = 0;
   let level = 0;
 
@@ -111,49 +111,56 @@ function setUpTreemap(element) {
 
   function colours() {
     const palette = themed("tiles").split(/\s+/);
+    const neutral = themed("tile-group");
     const found = [];
     let next = 0;
     for (const { parent, name } of tiles) {
       const isGroup = parent < 0 || !name;
-      const startsBranch = parent === 0 || found[parent] === themed("tile-group");
-      found.push(isGroup ? themed("tile-group") : startsBranch ? palette[next++ % palette.length] : found[parent]);
+      const startsBranch = parent === 0 || found[parent] === neutral;
+      found.push(isGroup ? neutral : startsBranch ? palette[next++ % palette.length] : found[parent]);
     }
     return found;
   }
 
   // Plotly hides a caption that does not fit, so each is cut to the width that its tile's area suggests.
-  function captions() {
-    const amounts = tiles.map(({ own }) => own[measure]);
-    for (let place = tiles.length - 1; place > 0; place--) amounts[tiles[place].parent] += amounts[place];
-    const areaOfAByte = (plot.clientWidth * plot.clientHeight) / (amounts[level] || 1);
-    return tiles.map(({ parent, lines, totals }, place) => {
-      const side = place === level ? plot.clientWidth : Math.sqrt(amounts[place] * areaOfAByte);
-      const room = Math.floor((Math.min(side, plot.clientWidth) * SAFE_WIDTH) / CHARACTER_WIDTH);
-      const [name, amount] = [lines.join(joiner), totals[measure]];
-      if (room < SHORTEST_CAPTION) return " ";
-      if (parents.has(place) && (place === level || parent === level)) {
-        return literal(name.length + amount.length < room ? `${name}  ${amount}` : shortened(name, room));
-      }
-      const rows = wrapped(name, room, Math.max(1, Math.floor(room / 4))).map(literal).join("<br>");
-      return `${rows}<br><b>${amount.length > room ? amount.split(" · ")[0] : amount}</b>`;
-    });
+  function caption(place, area, isFrame) {
+    const side = place === level ? plot.clientWidth : Math.min(Math.sqrt(area), plot.clientWidth);
+    const room = Math.floor((side * SAFE_WIDTH) / CHARACTER_WIDTH);
+    const [name, amount] = [tiles[place].lines.join(joiner), tiles[place].totals[measure]];
+    if (room < SHORTEST_CAPTION) return " ";
+    if (isFrame) return literal(name.length + amount.length < room ? `${name}  ${amount}` : shortened(name, room));
+    const rows = wrapped(name, room, Math.floor(room / 4)).map(literal).join("<br>");
+    return `${rows}<br><b>${amount.length > room ? amount.split(" · ")[0] : amount}</b>`;
   }
 
   function draw() {
+    const amounts = tiles.map(({ own }) => own[measure]);
+    for (let place = tiles.length - 1; place > 0; place--) amounts[tiles[place].parent] += amounts[place];
+    const areaOfAByte = (plot.clientWidth * plot.clientHeight) / (amounts[level] || 1);
+    // Plotly takes seconds over thousands of tiles, so it gets only those that can be seen from here.
+    const isNear = (place) => [place, tiles[place].parent, tiles[tiles[place].parent]?.parent].includes(level);
+    const shown = [...tiles.keys()].filter(
+      (place) => place === level || (isNear(place) && amounts[place] * areaOfAByte >= SMALLEST_AREA),
+    );
+    const frames = new Set(shown.map((place) => tiles[place].parent));
+    const fills = colours();
     const trace = {
       type: "treemap",
-      ids: tiles.map((_, place) => `t${place}`),
-      parents: tiles.map(({ parent }) => (parent < 0 ? "" : `t${parent}`)),
-      labels: captions(),
-      values: tiles.map(({ own }) => own[measure]),
-      level: `t${level}`,
-      maxdepth: 3,
+      ids: shown.map((place) => `t${place}`),
+      parents: shown.map((place) => (place === level ? "" : `t${tiles[place].parent}`)),
+      labels: shown.map((place) => caption(place, amounts[place] * areaOfAByte, frames.has(place))),
+      values: shown.map((place) => amounts[place]),
+      branchvalues: "total",
       textinfo: "label",
       hoverinfo: "none",
       pathbar: { visible: false },
       tiling: { pad: 2 },
       textfont: { color: themed("ink"), size: 12 },
-      marker: { colors: colours(), line: { color: themed("card"), width: 1 }, pad: { t: 24, l: 3, r: 3, b: 3 } },
+      marker: {
+        colors: shown.map((place) => fills[place]),
+        line: { color: themed("card"), width: 1 },
+        pad: { t: 24, l: 3, r: 3, b: 3 },
+      },
     };
     const layout = { ...baseLayout(), margin: { l: 0, r: 0, t: 0, b: 0 }, uniformtext: { minsize: 10, mode: "hide" } };
     Plotly.react(plot, [trace], layout, PLOT_CONFIG);
