@@ -4,6 +4,7 @@ import html
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -17,7 +18,7 @@ from dumpbuilder.perfetto import to_trace
 from tests.built_device import process
 from tests.framework import App
 
-SAMPLE = "sample_dumps/phone.hprof.xz"
+SAMPLE = str(Path(__file__).parents[1] / "sample_dumps" / "phone.hprof.xz")
 
 
 def own_part(path):
@@ -111,7 +112,7 @@ def test_the_ways_to_name_a_device(run, out, tmp_path):
         ([SAMPLE, "--baseline", "{dump}", "-o", "{dump}"], 2, "never changes"),
         (["{folder}", "--values", "-o", "{out}"], 2, "for one dump"),
         (["{folder}/absent", "-o", "{out}"], 3, "absent"),
-        (["README.md", "-o", "{out}"], 3, "not a Java heap dump"),
+        ([__file__, "-o", "{out}"], 3, "not a Java heap dump"),
     ],
 )
 def test_bad_input_gets_one_line_and_changes_nothing(run, out, tmp_path, arguments, status, cause):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.built_device import process
 from tests.framework import App
 from tests.test_real_dumps import find
+from tests.test_report import SAMPLE
 
 HOSTILE = "<b>&amp;<a href='x'><!--<script></script><img src=x onerror=console.error(1)>{{7*7}}%{value}\""
 
@@ -125,7 +126,7 @@ def test_a_device_against_a_baseline(opened, corpus):
 
 
 def test_a_phone_in_light_and_dark(opened):
-    page = opened("sample_dumps/phone.hprof.xz", viewport={"width": 360, "height": 740})
+    page = opened(SAMPLE, viewport={"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     zoom(page, "ImageCache")
     expect(page.locator(".pointed")).to_contain_text("49.1 MiB")
@@ -138,7 +139,7 @@ def test_a_phone_in_light_and_dark(opened):
 
 
 def test_without_scripts_the_findings_and_first_rows_remain(opened):
-    page = opened("sample_dumps/phone.hprof.xz", java_script_enabled=False)
+    page = opened(SAMPLE, java_script_enabled=False)
     expect(page.locator(".finding").first).to_contain_text("32,460 objects")
     expect(page.locator("#classes td").first).to_be_visible()
 
