@@ -60,6 +60,8 @@ def test_an_installed_copy(tmp_path, source):
             == 2
         )
         assert "Leaks: 1." in python("-m", "artdump", "analyze", "phone.hprof.xz")
+        python("-m", "artdump", "report", "phone.hprof.xz", "-o", "report.html")
+        assert "GalleryActivity" in (tmp_path / "report.html").read_text("utf-8")
     finally:
         for folder in folders:
             folder.chmod(stat.S_IRWXU)

@@ -12,7 +12,7 @@ import click
 import pytest
 
 import artdump
-from artdump import scanners
+from artdump import charts, scanners
 from artdump.cli.main import cli
 
 PINNED = set(Path(__file__).with_name("public_surface.txt").read_text().splitlines())
@@ -40,7 +40,7 @@ def arguments_of(name, function):
 
 
 def python_surface():
-    modules = {"": artdump, "scanners.": scanners}
+    modules = {"": artdump, "charts.": charts, "scanners.": scanners}
     named = {prefix + name: getattr(each, name) for prefix, each in modules.items() for name in each.__all__}
     for name, public in named.items():
         if not inspect.isclass(public):

@@ -25,6 +25,8 @@ def _waste_findings(result: Result) -> list[str]:
         if doubt
         else f"Repeats of {counted(len(table), 'value')} waste {wasted}."
     )
+    if result.collections.empty:
+        return [f"{copies} No empty or mostly empty collection was found."]
     return [f"{copies} Empty and mostly empty collections waste {collections}."]
 
 
