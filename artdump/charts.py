@@ -14,8 +14,8 @@ from artdump_parsers.errors import UsageError
 
 __all__ = ["flags", "loads", "overhead", "owners"]
 
-# The second series is hatched, so that colour is not the only difference.
-_MARKERS = ({"color": "#2a6fbb"}, {"color": "#d9822b", "pattern": {"shape": "/"}})
+# Of two series the first is hatched, as on the page, so that colour is not the only difference.
+_MARKERS = ({"color": "#c4cad4", "pattern": {"shape": "/"}}, {"color": "#2a6fbb"})
 _FRAME_HEIGHT, _BAR_HEIGHT = 160, 22
 _ROOM_FOR_TEXT = 1.45
 
@@ -29,7 +29,7 @@ def flags(table: pd.DataFrame) -> Figure:
 def loads(table: pd.DataFrame) -> Figure:
     """Loads before and after class flags, from `heap.loads()` or a device's `loads`."""
     _require(table, "loads", "kind", "objects", "before", "after", "slots", "mark_bits", "tails")
-    return _bars(loads_section(Result({"loads": table}), ""))
+    return _bars(loads_section(Result({"loads": table}), "", "These rows"))
 
 
 def overhead(table: pd.DataFrame) -> Figure:
@@ -42,7 +42,7 @@ def owners(table: pd.DataFrame) -> Figure:
     """A treemap of Java and native bytes, from `heap.owners()`."""
     _require(table, "owners", "path", "class", "instances", "retained_bytes", "native_bytes")
     figure = Figure(layout={"title": "Retained bytes, Java and native", "margin": {"l": 8, "r": 8, "b": 8}})
-    for block in owners_section(table, "").blocks:
+    for block in owners_section(table, "", "These rows").blocks:
         if isinstance(block, Treemap):
             figure.add_treemap(
                 ids=[f"t{place}" for place in range(len(block.tiles))],
@@ -68,7 +68,7 @@ def _bars(section: Section) -> Figure:
         horizontal_spacing=0.03 if is_alike else 0.2,
     )
     for column, chart in enumerate(charts, 1):
-        for series, marker in zip(chart.series, _MARKERS, strict=False):
+        for series, marker in zip(chart.series, _MARKERS[-len(chart.series) :], strict=True):
             figure.add_bar(
                 x=series.values,
                 y=list(map(_text, chart.categories)),

@@ -27,6 +27,7 @@ def test_the_bars_are_the_tables_figures(heap):
 def test_the_treemap_has_each_byte_once_and_names_stay_text(heap):
     owners = heap.owners()
     (treemap,) = charts.owners(owners).data
+    assert treemap.labels[0] == "These rows"
     assert sum(treemap.values) == owners.retained_bytes.sum()
     assert dict(zip(treemap.labels, treemap.values, strict=True))["Cache.s&lt;a href=x&gt;"] == 50_000
 

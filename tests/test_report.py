@@ -47,6 +47,13 @@ def test_the_page_opens_with_the_findings(run, out):
     assert sections(out) == ["flags", "loads", "cost", "owners", "leaks", "duplicates", "bitmaps", "classes"]
     assert "SyncManager.sListeners" in words(out).partition("Leak 1:")[2]
     assert "sample_dumps" not in own_part(out)
+    assert re.search(r"largest owner, with [\d.]+ KiB and [\d.]+ MiB of native memory", words(out))
+    assert "--dex" not in words(out)
+
+
+def test_a_boot_set_says_that_names_are_missing(run, out, corpus):
+    assert run("report", corpus / "art-images" / "a14-redfin-arm64", "-o", out).status == 0
+    assert "cannot be told. Give the boot jars with --dex." in words(out).rpartition("Bitmaps")[2]
 
 
 @pytest.mark.parametrize("has_values", [False, True])

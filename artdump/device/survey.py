@@ -22,6 +22,7 @@ from artdump_parsers.plurals import counted
 from artdump_parsers.snapshot import Space
 
 FLEET_MEASURES = ("processes", "objects", "bytes", "classes", "field_bytes", "dirty_field_bytes", "saving")
+_FLEET_ADVICE = "for several devices, use `artdump device --fleet`"
 
 
 def survey_device(pool: Pool, paths: Sequence[str], settings: Settings) -> Result:
@@ -149,7 +150,7 @@ def _failure_warnings(failures: list[Failure]) -> list[str]:
 
 def _several_boots(totals: DeviceTotals) -> list[str]:
     if len(builds := {process["build"] for process in totals.processes} - {None}) > 1:
-        return [f"these dumps come from {len(builds)} builds; for several devices, use --fleet"]
+        return [f"these dumps come from {len(builds)} builds; {_FLEET_ADVICE}"]
     for space in (Space.IMAGE, Space.ZYGOTE):
         sizes = [
             group.signature.pointer_size for group in totals.groups.all if group.signature.space is space
@@ -158,6 +159,6 @@ def _several_boots(totals: DeviceTotals) -> list[str]:
         if len(sizes) > len(set(sizes)):
             return [
                 "these dumps seem to come from several boots, whose shared spaces each count;"
-                " for several devices, use --fleet"
+                f" {_FLEET_ADVICE}"
             ]
     return []

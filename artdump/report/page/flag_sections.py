@@ -39,7 +39,7 @@ def kinds_section(result: Result, scope: str) -> Section:
     )
 
 
-def loads_section(result: Result, scope: str) -> Section:
+def loads_section(result: Result, scope: str, whole: str = "All of marking") -> Section:
     loads = result.loads[result.loads.objects > 0]
     if loads.empty:
         return Section("loads", "Loads", ["No object is scanned, so there are no loads to compare."])
@@ -54,7 +54,7 @@ def loads_section(result: Result, scope: str) -> Section:
     before, after = (pd.Series([each, unchanged.sum(), each + unchanged.sum()]) for each in totals)
     charts = [
         bars("Dispatch by kind", "loads", loads.kind, count, Before=loads.before, After=loads.after),
-        bars("All of marking", "loads", parts, count, Before=before, After=after),
+        bars(whole, "loads", parts, count, Before=before, After=after),
     ]
     columns = [
         Column("Kind", "kind"),

@@ -40,6 +40,7 @@ def heap_page(results: HeapResults) -> Page:
     summary, replay = analysis.summary.iloc[0], analysis.collection.iloc[0]
     answer, basis = analyze.findings(analysis)
     doubt = "" if analysis.complete else _PARTIAL
+    names_doubt = _names_doubt(results.classes)
     soft = "clears soft references" if replay.clear_soft else "keeps soft referents"
     classes_by_space = bars(
         "Classes by space", "count", analysis.overhead.space, count, Classes=analysis.overhead.classes
@@ -49,10 +50,10 @@ def heap_page(results: HeapResults) -> Page:
         kinds_section(analysis, f"Sizes are those of {summary.size_model}."),
         loads_section(analysis, f"The replay is of the collection “{replay.collection}”, and {soft}."),
         cost_section(analysis, basis, [classes_by_space]),
-        owners_section(results.owners, doubt),
+        owners_section(results.owners, doubt or names_doubt),
         leaks_section(results.leaks),
-        duplicates_section(results.duplicates, doubt),
-        bitmaps_section(results.bitmaps, results.picture_of, doubt),
+        duplicates_section(results.duplicates, doubt or names_doubt),
+        bitmaps_section(results.bitmaps, results.picture_of, doubt or names_doubt),
         _classes_section(results.classes, doubt),
     ]
     findings = [
@@ -65,12 +66,23 @@ def heap_page(results: HeapResults) -> Page:
     return Page(
         title=clipped(PurePath(summary.file).name or summary.file),
         findings=list(filter(None, findings)),
-        assumptions=[basis],
+        assumptions=list(filter(None, [basis, names_doubt])),
         headlines=_headlines(results),
         sections=sections,
         complete=analysis.complete and (diff is None or diff.complete),
         warnings=_warnings(results),
         has_values=results.picture_of is not None,
+    )
+
+
+def _names_doubt(classes: pd.DataFrame) -> str:
+    """An image's class goes by its dex file and index until that file is given."""
+    unnamed = int(classes["name"].str.contains(r"#\d+").sum())
+    return (
+        f"Names are missing for {counted(unnamed, 'class')}, so bitmaps and collections cannot be told."
+        " Give the boot jars with --dex."
+        if unnamed
+        else ""
     )
 
 

@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from artdump.report.leaks import retains
 from artdump.report.owners import short_name
 from artdump.report.page.parts import Section, Treemap, clipped
 from artdump.report.page.tables import Column, leaders, table
@@ -41,14 +42,14 @@ def largest_owner(owners: pd.DataFrame) -> str:
     held = owners.retained_bytes + owners.native_bytes
     if not held.any():
         return ""
-    first = int(held.argmax())
+    first = owners.iloc[int(held.argmax())]
     return (
-        f"The largest owner, with {size(held.max())} or {share(held.max(), held.sum())} of what is held,"
-        f" is {clipped(owners.path.iloc[first], 200)}."
+        f"The largest owner, with {retains(first.retained_bytes, first.native_bytes)},"
+        f" or {share(held.max(), held.sum())} of what is held, is {clipped(first.path, 200)}."
     )
 
 
-def owners_section(owners: pd.DataFrame, doubt: str) -> Section:
+def owners_section(owners: pd.DataFrame, doubt: str, whole: str = "All that is held") -> Section:
     if owners.empty:
         return Section("owners", "Owners", ["No root that was read holds anything."], doubt)
     owners = owners.assign(
@@ -63,7 +64,7 @@ def owners_section(owners: pd.DataFrame, doubt: str) -> Section:
     treemap = Treemap(
         list(measures),
         _ARROW,
-        tiles("All that is held", rows, owners[names].sum().tolist(), _ARROW, _abridged),
+        tiles(whole, rows, owners[names].sum().tolist(), _ARROW, _abridged),
         f"Area is retained bytes, and each byte is in one tile. {HELD} {NATIVE if has_native else ''}",
     )
     columns = [

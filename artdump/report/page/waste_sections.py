@@ -35,7 +35,7 @@ def duplicates_section(waste: Result, doubt: str) -> Section:
             Column("Wasted", "wasted_bytes", size),
             Column("Wasted native", "wasted_native_bytes", size, is_optional=True),
             Column("Copies", "copies", count),
-            Column("Each", "content_bytes", size),
+            Column("Contents", "content_bytes", size),
             Column("Class", "class"),
             Column("Value", "value", is_optional=True),
             Column("Owner of most", "owner"),
@@ -44,7 +44,7 @@ def duplicates_section(waste: Result, doubt: str) -> Section:
             value=repeats.value.map(lambda text: quoted(text, _LONGEST_VALUE), na_action="ignore"),
             **{"class": repeats["class"].map(short_name)},
         )
-        note = "Wasted bytes are those of every copy but one. Garbage is left out."
+        note = "Waste is every copy but one, with headers; contents are one copy's. Garbage is left out."
         blocks.append(table("Repeated values", shown, columns, note, keep_largest=["wasted", "copies"]))
     if len(collections):
         columns = [
