@@ -19,10 +19,17 @@ def wheel(folder):
     return next(folder.glob("*.whl"))
 
 
-def git_url(_folder):
-    if not (ROOT / ".git").exists() or not shutil.which("git"):
-        pytest.skip("needs git, and a clone")
-    return f"git+{ROOT.as_uri()}"
+def git_url(folder):
+    """A repository of its own, so that the files as they are now get tested, in a clone or not."""
+    if not shutil.which("git"):
+        pytest.skip("needs git")
+    repository = folder / "artdump.git"
+    subprocess.run(["git", "init", "--quiet", "--bare", repository], check=True)
+    git = ["git", f"--git-dir={repository}", f"--work-tree={ROOT}", "-c", "commit.gpgsign=false"]
+    author = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for command in (["add", "--all"], [*author, "commit", "--quiet", "--message", "Test"]):
+        subprocess.run([*git, *command], cwd=ROOT, check=True)
+    return f"git+{repository.as_uri()}"
 
 
 def contents(folder):
