@@ -33,7 +33,7 @@ class Measurer:
         if budget.scope == "class":
             matches = matching_classes(self._holdings.heap, budget.subject)
             return int(self._by_class[column][matches].sum()) if matches.any() else None
-        path = _TYPED_ARROW.sub(ARROW, budget.subject.strip())
+        path = _as_path(budget.subject)
         if owners := [each for each in _walk(self._starts) if _is_named(each, path)]:
             return sum((each.java_bytes, each.native_bytes, each.instances)[column] for each in owners)
         return 0 if self._is_static(path) else None
@@ -42,7 +42,7 @@ class Measurer:
         """What a budget's owner holds together with others, which its limit does not see."""
         if budget.scope != "owner" or budget.subject is None or budget.measure.endswith("instances"):
             return 0
-        start = _PACKAGE.sub("", _TYPED_ARROW.sub(ARROW, budget.subject.strip())) + ARROW
+        start = _PACKAGE.sub("", _as_path(budget.subject)) + ARROW
         return sum(
             each.native_bytes if budget.measure.endswith("native_bytes") else each.java_bytes
             for each in self._starts
@@ -83,6 +83,10 @@ class Measurer:
         class_name, _, field = path.rpartition(".")
         owners = classes.statics.owners[classes.statics.named(field) & classes.statics.is_slot]
         return any(class_name in _names_of(classes.names[each]) for each in owners.tolist())
+
+
+def _as_path(subject: str) -> str:
+    return _TYPED_ARROW.sub(ARROW, subject.strip())
 
 
 def _is_named(owner: Owner, path: str) -> bool:

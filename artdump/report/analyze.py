@@ -31,7 +31,7 @@ _WHY_ASSUMED = {
     "jvm": "A JVM has no class flags",
     "art": "The dump shows no layout that has class flags",
 }
-_COLLECTIONS = {
+COLLECTIONS = {
     "full": "a full collection",
     "partial": "a partial collection",
     "everything": "a collection of every space",
@@ -58,7 +58,7 @@ def _contents(summary: Any) -> str:
 
 def _saving(result: Result) -> str:
     replay = result.collection.iloc[0]
-    collection = _COLLECTIONS[replay.collection]
+    collection = COLLECTIONS[replay.collection]
     if not replay.marked:
         return f"No object is scanned in {collection}, so there are no loads to compare."
     unknown = result.loads.objects[result.loads.kind.isna()].sum()

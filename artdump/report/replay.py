@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from artdump.printable import printable
+from artdump.report.analyze import COLLECTIONS
 from artdump.report.views import View
 from artdump.report.wording import (
     WIDTH,
@@ -24,11 +25,6 @@ from artdump.result import Result
 _TOP_CLASSES = 8
 _NAME_WIDTH = 20
 _NOTABLE_SHARE = 0.05
-_COLLECTIONS = {
-    "full": "A full collection",
-    "partial": "A partial collection",
-    "everything": "A collection of every space",
-}
 _BUILDS = {
     "release": "release, so inlined accessors share their plain loads and assertions are off",
     "debug": "debug, so forced inlining is off and assertions load too",
@@ -39,7 +35,8 @@ _CONVENTIONS = ("as_written", "merged", "distinct")
 
 def findings(result: Result) -> list[str]:
     summary, settings = result.summary.iloc[0], result.replay.iloc[0]
-    opening = f"{_COLLECTIONS[settings.collection]} of {printable(PurePath(summary.file).name)} marks"
+    collection = COLLECTIONS[settings.collection].capitalize()
+    opening = f"{collection} of {printable(PurePath(summary.file).name)} marks"
     if not settings.marked:
         return [f"{opening} no object, so there is nothing to compare."]
     answer = [f"{opening} {counted(settings.marked, 'object')}.", _loads(result), _misses(result)]
