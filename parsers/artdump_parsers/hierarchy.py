@@ -22,6 +22,11 @@ def in_cycles(superclasses: Indexes) -> Bools:
     return cyclic
 
 
+def greatest_depth(superclasses: Indexes) -> int:
+    """The most superclasses that any class has. There must be no cycle."""
+    return int(Hierarchy(superclasses).sum((superclasses >= 0).astype(np.int64)).max(initial=0))
+
+
 def _doubled(ancestors: Indexes) -> Indexes:
     return np.where(ancestors >= 0, ancestors[np.maximum(ancestors, 0)], ancestors)
 
