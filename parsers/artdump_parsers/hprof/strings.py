@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from artdump_parsers import limits
 from artdump_parsers.columns import Ids, Indexes, Longs
 from artdump_parsers.hprof.outline import Outline
 from artdump_parsers.hprof.records import Tag, records_for
@@ -24,8 +25,8 @@ def source_name(name: str) -> str:
 
 
 class Strings:
-    def __init__(self, dump: Dump, outline: Outline, snapshot_end: int) -> None:
-        self._dump, self._outline, self._snapshot_end = dump, outline, snapshot_end
+    def __init__(self, dump: Dump, outline: Outline, snapshot_end: int, path: str = "") -> None:
+        self._dump, self._outline, self._snapshot_end, self._path = dump, outline, snapshot_end, path
         id_size = dump.shapes.id_size
         rows = outline.rows(Tag.STRING, id_size)
         ids = dump.member(Tag.STRING, "id", outline.offsets[rows])
@@ -43,7 +44,9 @@ class Strings:
         rows = self._rows(string_ids)
         is_used = np.zeros(len(self._texts), np.bool_)
         is_used[rows] = True
-        return self._texts.take(np.flatnonzero(is_used)), (np.cumsum(is_used, dtype=np.int32) - 1)[rows]
+        distinct = self._texts.take(np.flatnonzero(is_used))
+        limits.check_name_length(self._path, int(distinct.lengths.max(initial=0)))
+        return distinct, (np.cumsum(is_used, dtype=np.int32) - 1)[rows]
 
     def class_names(self, class_ids: Ids) -> list[str]:
         """Empty where a class has no name."""
@@ -56,7 +59,10 @@ class Strings:
         order = sort_ids(loaded_ids)
         name_ids = np.append(self._dump.member(Tag.LOAD_CLASS, "name", offsets[order]), np.uint64(0))
         found = np.maximum(index_ids(loaded_ids[order]).find_all(class_ids), -1)
-        return [source_name(name) for name in self.texts(name_ids[found]).to_list()]
+        # Decoded once each, so that many classes with one long name do not multiply it.
+        texts, rows = self.shared_texts(name_ids[found])
+        names = np.array([source_name(name) for name in texts.to_list()], object)
+        return list(names[rows].tolist())
 
     def offsets_of(self, tag: Tag, shortest_body: int) -> Longs:
         return self._outline.offsets[self._outline.rows(tag, shortest_body)]
