@@ -150,6 +150,8 @@ class Origin:
     """False if the ids cannot be ART's addresses, as in a hand-written graph. Sizes are then not rounded."""
     is_mapped: bool = False
     """Whether a mapping that fits has undone the app's obfuscation."""
+    mapped_classes: int | None = None
+    """How many classes a mapping named, if one was given."""
     pid: int | None = None
     process: str | None = None
     build: str | None = None
