@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from artdump.android import gaps
 from artdump.android.holdings import Holdings
 from artdump.arguments import one_of, whole_number
 from artdump.flags.flagged import FlaggedHeap
@@ -33,14 +34,23 @@ class HeapBase:
 
     @property
     def complete(self) -> bool:
-        """False if part of the input was lost, which makes every result partial."""
-        return not self._model.snapshot.losses
+        """False if part of the input was lost, or it lists no roots. Every result is then partial."""
+        return gaps.is_whole(self._model.snapshot)
 
     @property
     def warnings(self) -> list[str]:
         """What was lost, then anything else that bears on how far to trust the results."""
         snapshot = self._model.snapshot
-        return [*snapshot.losses, *snapshot.warnings, *self._flagged.warnings()]
+        # Having no roots is a loss, so it comes first too.
+        warnings = sorted(snapshot.warnings, key=lambda each: "lists no roots" not in each)
+        return [*snapshot.losses, *warnings, *self._flagged.warnings(), *self._name_warnings]
+
+    @cached_property
+    def _name_warnings(self) -> list[str]:
+        return gaps.name_warnings(self._model)
+
+    def _input_table(self) -> pd.DataFrame:
+        return gaps.input_table(self._model)
 
     @cached_property
     def _holdings(self) -> Holdings:

@@ -12,7 +12,7 @@ from tests.random_heaps import random_heap
 OBJECT, LONGS, NODE = 0x100, 0x200, 0x300
 
 
-def start(id_size=4, version="1.0.3"):
+def start(id_size=4, version="1.0.3", is_rooted=True):
     """A file with three classes' names, and the sub-records that define them."""
     raw = RawDump(id_size, version)
     for class_id, name in ((OBJECT, "java.lang.Object"), (LONGS, "long[]"), (NODE, "app.Node")):
@@ -22,6 +22,7 @@ def start(id_size=4, version="1.0.3"):
         raw.sub(SubTag.CLASS_DUMP, id=OBJECT, instance_size=8),
         raw.sub(SubTag.CLASS_DUMP, id=LONGS, superclass=OBJECT),
         raw.sub(SubTag.CLASS_DUMP, id=NODE, superclass=OBJECT, instance_size=12, fields=fields),
+        *[raw.sub(SubTag.ROOT_STICKY_CLASS, id=LONGS)] * is_rooted,
     ]
     return raw, b"".join(classes)
 
@@ -258,7 +259,7 @@ def test_a_dump_without_names_is_partial(load):
 
 
 def test_a_dump_without_roots_says_so(load):
-    raw, classes = start()
+    raw, classes = start(is_rooted=False)
     raw.heap_dump(classes)
     assert load(raw).warnings == ["the dump lists no roots, so nothing in it is reachable"]
 

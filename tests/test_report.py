@@ -53,7 +53,8 @@ def test_the_page_opens_with_the_findings(run, out):
 
 def test_a_boot_set_says_that_names_are_missing(run, out, corpus):
     assert run("report", corpus / "art-images" / "a14-redfin-arm64", "-o", out).status == 0
-    assert "cannot be told. Give the boot jars with --dex." in words(out).rpartition("Bitmaps")[2]
+    assert "give the jars with --dex." in words(out).rpartition("Duplicates")[2]
+    assert "Cannot tell by any rule: an image is no running process." in words(out)
 
 
 @pytest.mark.parametrize("has_values", [False, True])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from artdump.android import gaps
 from artdump.android.holdings import BITMAP, Holdings
 from artdump.result import id_column, looked_up, nullable, text_column
 from artdump.retention.graph import LEVEL_NAMES, Level
@@ -81,6 +82,13 @@ class Bitmaps:
         )
         return table.iloc[order].reset_index(drop=True), [undecodable(broken)] if broken else []
 
+    def doubts(self) -> list[str]:
+        if unseen := gaps.why_unseen(self._holdings.heap, BITMAP):
+            return [f"cannot tell which objects are bitmaps: {unseen}"]
+        if len(self.objects) and not self._holdings.has_native_sizes:
+            return ["cannot tell what bitmaps take: the input has no native sizes"]
+        return []
+
     def picture(self, row: int) -> "Image | None":
         """None if there are no pixels, or they do not decode."""
         return self._opened(row, is_loaded=True)
@@ -118,6 +126,8 @@ class Bitmaps:
                 opened = Image.open(io.BytesIO(content), formats=_ENCODINGS)
                 if is_loaded:
                     opened.load()
+                else:
+                    _read_to_the_end(opened)
         except (OSError, ValueError, SyntaxError, Warning, Image.DecompressionBombError):
             return None
         return opened
@@ -126,7 +136,8 @@ class Bitmaps:
         """`am dumpheap -b` lists encoded pictures beside the native pointers of their bitmaps."""
         values, contents = self._holdings.values, self._holdings.heap.snapshot.contents
         found = np.full(len(self.objects), NULL, np.int32)
-        data = values.static_references(BITMAP, "dumpData")[:1]
+        data = values.static_references(BITMAP, "dumpData")
+        data = data[data >= 0][:1]
         natives = values.references(data, _DUMP_DATA, "natives")
         if not values.is_instance(natives, "long[]").any():
             return found
@@ -138,6 +149,15 @@ class Bitmaps:
         by_pointer = by_pointer[~by_pointer.index.duplicated() & (by_pointer.index != 0)]
         own = values.numbers(self.objects, BITMAP, "mNativePtr").values
         return np.maximum(by_pointer.reindex(own, fill_value=NULL).to_numpy(np.int32), NULL)
+
+
+def _read_to_the_end(opened: "Image") -> None:
+    """Raises if the picture is cut off, at less cost than decoding it. Opening a WebP has checked that."""
+    if opened.format == "JPEG":
+        opened.draft(None, (1, 1))
+        opened.load()
+    else:
+        opened.verify()
 
 
 def undecodable(ids: list[str]) -> str:

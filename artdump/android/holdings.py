@@ -44,6 +44,11 @@ class Holdings:
             graph.targets[for_the_dump] = NULL
         return real_view(self.heap, graph, registered_native_sizes(self.values))
 
+    @property
+    def has_native_sizes(self) -> bool:
+        """A heap graph has them only from Android 13. Every such app registers some."""
+        return self.heap.origin.has_values or len(self.view.native.objects) > 0
+
     @cached_property
     def ahat_view(self) -> View:
         native = registered_native_sizes(self.values, keeps_flag_bit=True)

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from artdump.android import gaps
 from artdump.android.holdings import Holdings
 from artdump.gate.budgets import GROWTH, Budget
 from artdump.heap.class_names import simple_name, stable_name
-from artdump.heap.selection import matching_classes
+from artdump.heap.selection import is_pattern, matching_classes, naming_advice
 from artdump.retention.graph import Level
 from artdump.retention.owners.tree import ARROW, Owner
 from artdump_parsers.columns import Longs
@@ -23,7 +24,7 @@ _TYPED_ARROW = re.compile(r"\s*(->|→)\s*")
 
 class Measurer:
     def __init__(self, holdings: Holdings, is_mapped: bool = False) -> None:
-        self._holdings, self.is_mapped = holdings, is_mapped
+        self._holdings, self._is_mapped = holdings, is_mapped
 
     def measure(self, budget: Budget) -> int | None:
         """None if the budget's class or owner is not in this heap."""
@@ -49,10 +50,19 @@ class Measurer:
             if any((_PACKAGE.sub("", sharer) + ARROW).startswith(start) for sharer in each.sharers)
         )
 
-    def can_tell(self, budget: Budget) -> bool:
-        """A heap graph has native sizes only from Android 13. Every such app registers some."""
-        has_native = self._holdings.heap.origin.has_values or len(self._holdings.view.native.objects) > 0
-        return has_native or not budget.measure.endswith("native_bytes")
+    def why_unknown(self, budget: Budget) -> str | None:
+        if budget.measure.endswith("native_bytes") and not self._holdings.has_native_sizes:
+            return "the input has no native sizes"
+        return None
+
+    def why_too_low(self, budget: Budget) -> str | None:
+        """A pattern misses the classes that have lost their names."""
+        is_open = budget.scope == "class" and is_pattern(budget.subject or "")
+        return gaps.why_names_mislead(self._holdings.heap) if is_open else None
+
+    @property
+    def naming_advice(self) -> str:
+        return naming_advice(self._holdings.heap, self._is_mapped)
 
     def largest_own_statics(self, count: int) -> list[str]:
         weights = {each: each.java_bytes + each.native_bytes for each in self._starts}

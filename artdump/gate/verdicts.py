@@ -7,7 +7,6 @@ import pandas as pd
 
 from artdump.gate.budgets import GROWTH, Budget, Budgets
 from artdump.gate.measuring import Measurer
-from artdump.heap.selection import MAPPING_ADVICE
 from artdump_parsers.errors import UsageError
 
 PASSED, FAILED, ACCEPTED, CANNOT_TELL = "passed", "failed", "accepted", "cannot_tell"
@@ -36,7 +35,7 @@ def measured(budgets: Budgets, budget: Budget, measurer: Measurer) -> int:
     if amount is None:
         advice = " Copy a path from `artdump owners`."
         if budget.scope == "class":
-            advice = "" if measurer.is_mapped else MAPPING_ADVICE
+            advice = measurer.naming_advice
         raise UsageError(f"{budgets.path}: {budget.heading} matches nothing in this dump.{advice}")
     return amount
 
@@ -55,15 +54,22 @@ def budget_rows(budgets: Budgets, measurer: Measurer, baseline: Measurer | None,
     for budget in budgets.budgets:
         amount = measured(budgets, budget, measurer) if is_whole else measurer.measure(budget)
         is_growth = budget.measure.startswith(GROWTH)
-        if not all(each.can_tell(budget) for each in (measurer, baseline if is_growth else None) if each):
-            rows.append((*budget, None, CANNOT_TELL, "the input has no native sizes"))
+        used = filter(None, (measurer, baseline if is_growth else None))
+        if unknown := next(filter(None, (each.why_unknown(budget) for each in used)), None):
+            rows.append((*budget, None, CANNOT_TELL, unknown))
             continue
         if is_growth and baseline and amount is not None:
             amount -= baseline.measure(budget) or 0
-        is_over = amount is not None and amount > budget.limit and (is_whole or not is_growth)
-        status = FAILED if is_over else PASSED if is_whole else CANNOT_TELL
-        rows.append((budget.scope, budget.subject, budget.measure, budget.limit, amount, status, None))
+        doubt = measurer.why_too_low(budget)
+        is_sure = is_whole and not doubt
+        is_over = amount is not None and amount > budget.limit and (is_sure or not is_growth)
+        status = FAILED if is_over else PASSED if is_sure else CANNOT_TELL
+        rows.append((*budget, amount, status, doubt))
     return rows
+
+
+def partial_row(which: str, why: str) -> Row:
+    return ("input", None, None, None, None, CANNOT_TELL, f"the {which} is partial: {why}")
 
 
 def sharing_warnings(budgets: Budgets, measurer: Measurer) -> list[str]:

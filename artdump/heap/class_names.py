@@ -10,12 +10,12 @@ _GENERATED = re.compile(
 )
 # As D8 named lambdas before it used a suffix: the host class, then a hash.
 _HASHED_LAMBDA = re.compile(r"-\$\$Lambda\$(?P<host>[\w$]+?)\$[\w-]{27}(?![\w-])")
-_SHORT_NAME = re.compile(r"(^|\.)[a-zA-Z]{1,2}\d?(\$[a-zA-Z]{1,2}\d?)*$")
+_SHORT_NAME = re.compile(r"[a-zA-Z]{1,2}\d?(\$[a-zA-Z]{1,2}\d?)*")
 
 
 def looks_obfuscated(name: str) -> bool:
     """For the name of a class or of a field."""
-    return _SHORT_NAME.search(name) is not None
+    return _SHORT_NAME.fullmatch(name.rpartition(".")[2]) is not None
 
 
 def package_of(name: str) -> str:

@@ -11,8 +11,6 @@ from artdump_parsers.classes import OBJECT
 from artdump_parsers.columns import Bools
 from artdump_parsers.errors import UsageError
 
-MAPPING_ADVICE = " If names are obfuscated, give --mapping."
-
 _ID = re.compile(r"@?(0[xX][0-9a-fA-F]+|[0-9]+)")
 
 
@@ -38,10 +36,20 @@ def object_with_id(heap: HeapModel, what: str | int) -> int:
     raise UsageError(f"{heap.origin.path}: no object has the id {wanted:#x}. `artdump objects` lists ids.")
 
 
+def is_pattern(name: str) -> bool:
+    return "*" in name or "?" in name
+
+
+def naming_advice(heap: HeapModel, is_mapped: bool) -> str:
+    if heap.origin.is_image:
+        return " If names are missing, give the jars with --dex."
+    return "" if is_mapped else " If names are obfuscated, give --mapping."
+
+
 def matching_classes(heap: HeapModel, pattern: str) -> Bools:
     """By full name, by name without the package, or by a pattern with * and ?. Subclasses are included."""
     classes, name = heap.classes, pattern.strip()
-    if "*" in name or "?" in name:
+    if is_pattern(name):
         glob = re.compile(fnmatch.translate(name.replace("[", "[[]")))
         matches = np.array(
             [bool(glob.match(each) or glob.match(each.rpartition(".")[2])) for each in classes.names],
@@ -59,6 +67,6 @@ def classes_named(heap: HeapModel, pattern: str, is_mapped: bool = False) -> Boo
     if not matches.any():
         simple = {each.rpartition(".")[2]: each for each in heap.classes.names}
         close = difflib.get_close_matches(pattern.rpartition(".")[2], simple, 1)
-        advice = f" Did you mean {simple[close[0]]}?" if close else "" if is_mapped else MAPPING_ADVICE
+        advice = f" Did you mean {simple[close[0]]}?" if close else naming_advice(heap, is_mapped)
         raise UsageError(f"{heap.origin.path}: no class is named {pattern}.{advice}")
     return matches

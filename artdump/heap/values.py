@@ -110,7 +110,12 @@ class Values:
         return slots
 
     def static_references(self, class_name: str, name: str) -> Indexes:
-        return self._heap.references.targets[self.static_slots(class_name, name)]
+        """One for each class of that name. Those that are roots come first, since the rest may be garbage."""
+        slots, starts = self.static_slots(class_name, name), self._heap.references.starts
+        if len(slots) > 1:
+            holders = np.searchsorted(starts, slots.astype(starts.dtype), side="right") - 1
+            slots = slots[np.argsort(~np.isin(holders, self._heap.snapshot.roots.objects), kind="stable")]
+        return self._heap.references.targets[slots]
 
     def elements(self, array: int) -> Indexes:
         """Empty unless this is an object array."""

@@ -26,6 +26,7 @@ from artdump.report.wording import (
 from artdump.result import Result
 
 _BAR_WIDTH = 10
+KIND_HEADERS, KIND_ALIGNMENTS = ["Kind", "Classes", "Bytes", "Objects", "", ""], "<>>>><"
 _WHY_ASSUMED = {
     "dalvik": "Dalvik has no class flags",
     "jvm": "A JVM has no class flags",
@@ -104,22 +105,27 @@ def basis(summary: Any, collection: str | None = None) -> str:
     return " ".join(sentences)
 
 
+def kind_cells(kind: Any, kinds: pd.DataFrame) -> list[str]:
+    return [
+        label(kind.kind),
+        count(kind.classes),
+        size(kind.bytes),
+        count(kind.objects),
+        share(kind.objects, kinds.objects.sum()),
+        bar(kind.objects, kinds.objects.max(), _BAR_WIDTH),
+    ]
+
+
 def _kinds(result: Result) -> str:
-    most, total = result.flags.objects.max(), result.flags.objects.sum()
     rows = [
         [
-            label(kind.kind),
-            count(kind.classes),
-            size(kind.bytes),
-            count(kind.objects),
-            share(kind.objects, total),
-            bar(kind.objects, most, _BAR_WIDTH),
+            *kind_cells(kind, result.flags),
             share(loads.before - loads.after, loads.before + loads.slots + loads.mark_bits + loads.tails),
         ]
         for kind, loads in zip(rows_of(result.flags), rows_of(result.loads), strict=True)
         if kind.classes or kind.objects
     ]
-    return grid(["Kind", "Classes", "Bytes", "Objects", "", "", "Loads cut"], rows, "<>>>><>")
+    return grid([*KIND_HEADERS, "Loads cut"], rows, KIND_ALIGNMENTS + ">")
 
 
 def _loads(result: Result) -> str:

@@ -98,6 +98,9 @@ def _junit(result: Result, _limit: int) -> str:
                 name + (f": {actual}" if actual else "") + (f", with a limit of {limit}" if limit else "")
             )
             ElementTree.SubElement(case, _JUNIT_ELEMENTS[check["status"]], message=message)
+    if result.warnings:
+        warnings = (f"Warning: {label(each)}." for each in result.warnings)
+        ElementTree.SubElement(suite, "system-err").text = "\n".join(warnings)
     ElementTree.indent(suites)
     # Character references, so that the console's encoding does not matter.
     return str(ElementTree.tostring(suites, "us-ascii", xml_declaration=True), "ascii") + "\n"

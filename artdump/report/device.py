@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
+from artdump.report.analyze import KIND_ALIGNMENTS, KIND_HEADERS, kind_cells
 from artdump.report.views import View
 from artdump.report.wording import (
     NOT_KNOWN,
-    bar,
     count,
     counted,
     estimate,
@@ -17,7 +17,6 @@ from artdump.report.wording import (
     percent,
     rest_note,
     rows_of,
-    share,
     signed,
     size,
 )
@@ -167,20 +166,8 @@ def _processes(result: Result, limit: int) -> str:
 
 
 def _kinds(result: Result) -> str:
-    most, total = result.flags.objects.max(), result.flags.objects.sum()
-    rows = [
-        [
-            label(each.kind),
-            count(each.classes),
-            size(each.bytes),
-            count(each.objects),
-            share(each.objects, total),
-            bar(each.objects, most, 10),
-        ]
-        for each in rows_of(result.flags)
-        if each.objects
-    ]
-    return grid(["Kind", "Classes", "Bytes", "Objects", "", ""], rows, "<>>>><")
+    rows = [kind_cells(each, result.flags) for each in rows_of(result.flags) if each.objects]
+    return grid(KIND_HEADERS, rows, KIND_ALIGNMENTS)
 
 
 def _largest(result: Result, limit: int) -> list[str]:

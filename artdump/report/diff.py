@@ -27,6 +27,11 @@ def _findings(result: Result) -> list[str]:
         else "stayed at"
     )
     sentences = [f"From {names[0]} to {names[1]}, the reachable heap {change} {size(last.bytes)}."]
+    if not result.complete:
+        sentences = [
+            f"Cannot tell what grew from {names[0]} to {names[1]}, since an input is partial."
+            f" Of what was read, the reachable heap {change} {size(last.bytes)}."
+        ]
     if last.native_bytes != first.native_bytes:
         sentences.append(
             f"Registered native memory changed by {_change(last.native_bytes - first.native_bytes)}."

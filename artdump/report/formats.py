@@ -39,6 +39,9 @@ def as_csv(result: Result) -> Iterator[str]:
         # As objects, so that the gaps do not turn integers into floats.
         stacked = pd.concat({name: table.astype(object) for name, table in result.items()}, names=["table"])
         table = stacked.reset_index(level="table")
+    if not result.complete:
+        # CSV has no other place for it, and a heading shows even where there are no rows.
+        table = table.assign(partial_result=True)
     for first in range(0, max(len(table), 1), _ROWS_AT_ONCE):
         rows = table.iloc[first : first + _ROWS_AT_ONCE]
         guarded = {

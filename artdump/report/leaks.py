@@ -4,11 +4,12 @@ from typing import Any
 
 import pandas as pd
 
+from artdump.android.leaks.inquiry import doubt_sentence
 from artdump.report.objects import records_of
 from artdump.report.owners import short_name
 from artdump.report.paths import cut_lines, indented, root_line, step_lines
 from artdump.report.views import View
-from artdump.report.wording import counted, label, paragraph, rest_note, size
+from artdump.report.wording import counted, label, paragraph, rest_note, sentence, size
 from artdump.result import Result
 
 _MOST_CUT_LINES = 10
@@ -36,7 +37,7 @@ def findings(result: Result) -> list[str]:
             " --expect-gone names your own classes."
         )
     doubts = [
-        f"Cannot tell by the rules for {', '.join(map(label, rules.rule))}: {doubt}."
+        sentence(label(doubt_sentence(rules.rule.tolist(), str(doubt), len(result.rules))))
         for doubt, rules in doubted.groupby("cannot_tell")
     ]
     return [" ".join([answer, *doubts])]

@@ -13,6 +13,11 @@ def described(class_name: Any, represents: Any) -> str:
     return label(class_name) if pd.isna(represents) else f"class {label(represents)}"
 
 
+def among(result: Result) -> str:
+    """Follows the subject of a sentence that says that there is none."""
+    return "" if result.complete else " in what was read"
+
+
 def records_of(table: pd.DataFrame) -> list[dict[Any, Any]]:
     """For tables with a column named `class`, which cannot be an attribute."""
     return table.to_dict("records")
@@ -38,7 +43,8 @@ def heap_totals(result: Result) -> list[str]:
     ]
     sentence = (
         f"Of {counted(levels.objects.sum(), 'object')} and {size(total)}, {', '.join(filter(None, parts))},"
-        f" and {size(levels.bytes['unreachable'])} is unreachable."
+        f" and {size(levels.bytes['unreachable'])} is unreachable"
+        + ("." if result.complete else ", or held by something that the input lacks.")
     )
     return [sentence + (f" Java objects have {size(native)} of native memory registered." if native else "")]
 
@@ -60,7 +66,7 @@ def _text(result: Result, limit: int) -> list[str]:
         *map(paragraph, heap_totals(result)),
         without_empty_columns(["Retained", "Native", "Shallow", "Id", "Class"], rows, ">>><<")
         if rows
-        else "No object matches.",
+        else f"No object{among(result)} matches.",
         paragraph(f"{more}`artdump path DUMP ID` says why one is alive.") if rows else "",
     ]
 

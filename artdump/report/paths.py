@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from artdump.report.objects import described, records_of
+from artdump.report.objects import among, described, records_of
 from artdump.report.views import View
 from artdump.report.wording import counted, label, paragraph, rest_note, size
 from artdump.result import Result
@@ -65,7 +65,7 @@ def indented(title: str, lines: list[str]) -> str:
     return "\n".join([title, *(f"  {line}" for line in lines)])
 
 
-def _path_block(path: dict[str, Any], steps: pd.DataFrame, is_alone: bool) -> str:
+def _path_block(path: dict[str, Any], result: Result, is_alone: bool) -> str:
     subject = (
         f"{label(path['class'])} {path['id']}"
         if is_alone
@@ -73,7 +73,12 @@ def _path_block(path: dict[str, Any], steps: pd.DataFrame, is_alone: bool) -> st
     )
     verb = "is" if path["instances"] == 1 else "are"
     if path["reachability"] == "unreachable":
-        return paragraph(f"{subject} {verb} unreachable: garbage that was not collected yet.")
+        why = (
+            "garbage that was not collected yet"
+            if result.complete
+            else "garbage, or held by something that the input lacks"
+        )
+        return paragraph(f"{subject} {verb} unreachable: {why}.")
     strength = (
         "" if path["reachability"] == "strong" else f" only through a {path['reachability']} reference,"
     )
@@ -81,16 +86,17 @@ def _path_block(path: dict[str, Any], steps: pd.DataFrame, is_alone: bool) -> st
         f"{subject} {verb} held{strength} by {label(path['owner'])}"
         + (", such as:" if path["instances"] > 1 else ":")
     )
-    own = steps[steps.path == path["path"]]
+    own = result.steps[result.steps.path == path["path"]]
     return indented(title, [root_line(path["root"], path["thread"]), *step_lines(own)]) if len(own) else title
 
 
-def _without_instances(class_objects: pd.DataFrame, limit: int) -> list[str]:
+def _without_instances(result: Result, limit: int) -> list[str]:
+    class_objects, none = result.class_objects, f"There are no instances{among(result)}."
     lines = [f"{each['id']}  {label(each['represents'])}" for each in records_of(class_objects.iloc[:limit])]
     if not lines:
-        return ["There are no instances."]
+        return [none]
     return [
-        indented("There are no instances. For why a class itself is alive, give its id:", lines),
+        indented(f"{none} For why a class itself is alive, give its id:", lines),
         rest_note(len(lines), len(class_objects), "class", "classes"),
     ]
 
@@ -105,10 +111,10 @@ def _nothing_to_cut(strongest: str) -> str:
 
 def _text(result: Result, limit: int) -> list[str]:
     if result.paths.empty:
-        return _without_instances(result.class_objects, limit)
+        return _without_instances(result, limit)
     is_alone = result.paths.instances.sum() == 1
     shown = records_of(result.paths.iloc[:limit])
-    blocks = [_path_block(path, result.steps, is_alone) for path in shown]
+    blocks = [_path_block(path, result, is_alone) for path in shown]
     blocks.append(rest_note(len(shown), len(result.paths), "path"))
     if "cuts" in result and len(cuts := result.cuts):
         what = "this reference" if len(cuts) == 1 else f"these {len(cuts):,} references"

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from artdump.report.objects import described, records_of
+from artdump.report.objects import among, described, records_of
 from artdump.report.owners import short_name
 from artdump.report.paths import indented, reference_words
 from artdump.report.views import View
@@ -80,7 +80,7 @@ def _text(result: Result, limit: int) -> list[str]:
         _heading(one),
         "" if pd.isna(one["text"]) else quoted(one["text"], 100 * limit),
         _fields(result, limit),
-        indented("Referred to by:", referrers) if referrers else "No object refers to it.",
+        indented("Referred to by:", referrers) if referrers else f"No object{among(result)} refers to it.",
         indented("Allocated at:", frames) if frames else "",
     ]
 

@@ -4,7 +4,7 @@ import textwrap
 
 from artdump.printable import printable
 from artdump.report.formats import as_plain_table
-from artdump.report.views import View
+from artdump.report.views import View, partial_banner
 from artdump.report.wording import count, grid, paragraph, rows_of, size
 from artdump.result import Result
 from artdump_parsers.plurals import counted
@@ -14,7 +14,10 @@ def exported_text(result: Result, folder: str) -> str:
     files = result["files"]
     rows = [(each.file, count(each.rows), size(each.bytes)) for each in rows_of(files)]
     lead = f"Wrote {counted(len(files), 'table')} ({size(files.bytes.sum())}) to {printable(folder)}."
-    return f"{paragraph(lead)}\n\n{grid(['File', 'Rows', 'Size'], rows, '<>>')}\n"
+    return (
+        "\n\n".join([*partial_banner(result), paragraph(lead), grid(["File", "Rows", "Size"], rows, "<>>")])
+        + "\n"
+    )
 
 
 def _rows_text(result: Result, limit: int) -> list[str]:

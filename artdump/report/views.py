@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 from artdump.report import formats
 from artdump.result import Result
 
 TOP_ROWS = 25
+_SOMETHING_LOST = "part of the input was lost, so these figures are incomplete"
 
 
 def _no_lead(_result: Result) -> list[str]:
@@ -26,7 +28,11 @@ class View:
     top_rows: int = TOP_ROWS
     own_formats: Mapping[str, Callable[[Result, int], str]] = field(default_factory=dict)
     """Formats that this command writes in a way of its own."""
-    why_partial: str = "part of the input was lost, so these figures are incomplete"
+    why_partial: str = _SOMETHING_LOST
+
+
+def partial_banner(result: Result, why: str = _SOMETHING_LOST) -> list[str]:
+    return [] if result.complete else [f"PARTIAL RESULT: {why}."]
 
 
 def render(
@@ -34,10 +40,9 @@ def render(
 ) -> Iterator[str]:
     if format_name in view.own_formats:
         return iter([view.own_formats[format_name](result, view.top_rows if limit is None else limit)])
+    banner = partial_banner(result, view.why_partial)
     if format_name == "text" and table is None:
-        blocks = view.text(result, view.top_rows if limit is None else limit)
-        if not result.complete:
-            blocks.insert(0, f"PARTIAL RESULT: {view.why_partial}.")
+        blocks = [*banner, *view.text(result, view.top_rows if limit is None else limit)]
         return iter(["\n\n".join(filter(None, blocks)) + "\n"])
 
     if format_name == "csv":
@@ -56,5 +61,7 @@ def render(
         return formats.as_csv(shown)
     totals = {name: len(result[name]) for name in names}
     if format_name == "text":
-        return formats.as_plain_table(shown[names[0]], totals[names[0]])
-    return formats.as_markdown(shown, [] if table else view.lead(result), totals)
+        return chain(
+            (f"{each}\n\n" for each in banner), formats.as_plain_table(shown[names[0]], totals[names[0]])
+        )
+    return formats.as_markdown(shown, [*banner, *([] if table else view.lead(result))], totals)

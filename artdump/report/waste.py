@@ -9,25 +9,30 @@ from artdump.report.objects import blank_if_zero, records_of, without_empty_colu
 from artdump.report.owners import hanging, short_name
 from artdump.report.show import quoted
 from artdump.report.views import View
-from artdump.report.wording import count, counted, label, paragraph, rest_note, size
+from artdump.report.wording import count, counted, label, paragraph, rest_note, sentence, size
 from artdump.result import Result
 
 _LONGEST_VALUE = 40
+_LACKING = "the input lacks something that this needs"
 _KINDS = {"bitmap": "Bitmaps", "string": "Strings", "array": "Arrays"}
 
 
+def _doubts(result: Result) -> list[str]:
+    return [sentence(label(each)) for each in result.warnings if each.startswith("cannot tell")]
+
+
 def _waste_findings(result: Result) -> list[str]:
-    table, collections = result.duplicates, size(result.collections.wasted_bytes.sum())
-    doubt = next((each for each in result.warnings if each.startswith("cannot tell")), None)
-    wasted = retains(table.wasted_bytes.sum(), table.wasted_native_bytes.sum())
-    copies = (
-        f"{doubt[0].upper()}{doubt[1:]}."
-        if doubt
-        else f"Repeats of {counted(len(table), 'value')} waste {wasted}."
-    )
-    if result.collections.empty:
-        return [f"{copies} No empty or mostly empty collection was found."]
-    return [f"{copies} Empty and mostly empty collections waste {collections}."]
+    table, sentences = result.duplicates, []
+    least = "" if result.complete else "at least "
+    if len(table) or result.complete:
+        wasted = retains(table.wasted_bytes.sum(), table.wasted_native_bytes.sum())
+        sentences.append(f"Repeats of {counted(len(table), 'value')} waste {least}{wasted}.")
+    if len(result.collections):
+        wasted = size(result.collections.wasted_bytes.sum())
+        sentences.append(f"Empty and mostly empty collections waste {least}{wasted}.")
+    elif result.complete:
+        sentences.append("No empty or mostly empty collection was found.")
+    return [" ".join([*_doubts(result), *sentences]) or "Cannot tell whether anything is wasted."]
 
 
 def _owner_words(row: dict[str, Any]) -> str:
@@ -86,13 +91,16 @@ def _waste_text(result: Result, limit: int) -> list[str]:
 
 def _bitmap_findings(result: Result) -> list[str]:
     table = result.bitmaps
-    if table.empty:
+    if table.empty and result.complete:
         return ["There are no bitmaps."]
+    if table.empty:
+        return _doubts(result) or ["Cannot tell whether there are bitmaps."]
     held = table[table.reachability.isin(["strong", "soft"])]
     amount = retains(held.java_bytes.sum(), held.native_bytes.sum())
-    sentences = [f"{counted(len(held), 'bitmap')} in use, with {amount}."]
+    sentences = [f"{counted(len(held), 'bitmap')} in use, with {amount}.", *_doubts(result)]
     if len(table) > len(held):
-        sentences.append(f"Another {count(len(table) - len(held))} can be collected.")
+        fate = "can be collected" if result.complete else "may or may not be"
+        sentences.append(f"Another {count(len(table) - len(held))} {fate}.")
     if table.dump_bytes.any():
         sentences.append(
             f"Pictures made for this dump take {size(table.dump_bytes.sum())}, which is not the app's."
@@ -138,6 +146,6 @@ DUPLICATES = View(
     lead=_waste_findings,
     csv_table="duplicates",
     top_rows=5,
-    why_partial="the input lacks something that this needs",
+    why_partial=_LACKING,
 )
-BITMAPS = View(_bitmap_text, lead=_bitmap_findings, csv_table="bitmaps", top_rows=15)
+BITMAPS = View(_bitmap_text, lead=_bitmap_findings, csv_table="bitmaps", top_rows=15, why_partial=_LACKING)

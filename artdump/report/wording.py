@@ -65,6 +65,10 @@ def paragraph(*sentences: str) -> str:
     return wrapped.replace("\N{NO-BREAK SPACE}", " ")
 
 
+def sentence(words: str) -> str:
+    return f"{words[:1].upper()}{words[1:]}."
+
+
 def rows_of(table: pd.DataFrame) -> list[Any]:
     return list(table.itertuples(index=False))
 

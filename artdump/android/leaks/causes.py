@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump.android import gaps
 from artdump.android.conventions import CONVENTIONS
 from artdump.android.holdings import Holdings
 from artdump.android.leaks.clusters import clusters_of
@@ -15,7 +16,6 @@ from artdump.android.leaks.judging import Answer, Judge
 from artdump.android.leaks.rules import Rule, Verdict
 from artdump.android.leaks.threads import DiscreetPathWriter
 from artdump.android.leaks.ties import settle_ties
-from artdump.heap.class_names import looks_obfuscated
 from artdump.retention.graph import Level
 from artdump.retention.owners.conventions import folding_for
 from artdump.retention.path_tables import PathWriter
@@ -27,8 +27,6 @@ from artdump_parsers.plurals import counted
 from artdump_parsers.snapshot import RootKind
 
 BINDER = "android.os.Binder"
-_ACTIVITY = "android.app.Activity"
-_FEWEST_OBFUSCATED_NAMES = 5
 _PASSING_ROOTS = (
     RootKind.JAVA_FRAME,
     RootKind.JNI_LOCAL,
@@ -118,18 +116,17 @@ class Leaks:
         may_be_renamed = (
             any(name.startswith("androidx.") for name in names) and not classes.named(*names).any()
         )
-        return (
-            "names look obfuscated, so give --mapping" if may_be_renamed and self._is_obfuscated_app else None
-        )
+        if may_be_renamed and self._is_obfuscated_app:
+            return gaps.OBFUSCATED
+        return None if classes.named(*names).any() else self._why_unnamed
 
     @cached_property
     def _is_obfuscated_app(self) -> bool:
-        classes = self._heap.classes
-        # What still looks obfuscated in a mapped app came so from a library.
-        if self._heap.origin.is_mapped or not classes.named(_ACTIVITY).any():
-            return False
-        of_the_app = (classes.names[row] for row in np.flatnonzero(classes.loaders >= 0).tolist())
-        return sum(map(looks_obfuscated, of_the_app)) >= _FEWEST_OBFUSCATED_NAMES
+        return gaps.looks_obfuscated_app(self._heap, lowest_share=0)
+
+    @cached_property
+    def _why_unnamed(self) -> str | None:
+        return gaps.why_unnamed(self._heap)
 
     @cached_property
     def verdicts(self) -> Indexes:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from artdump.android import gaps
 from artdump.android.leaks.causes import Cause, Leaks
 from artdump.android.leaks.fixes import Cutter
 from artdump.android.leaks.threads import MAIN_THREAD
@@ -22,24 +23,17 @@ _ROOTS_OF_A_THREAD = (RootKind.THREAD_OBJECT, RootKind.JAVA_FRAME, RootKind.JNI_
 
 
 def count_table(leaks: Leaks) -> pd.DataFrame:
-    """`leaks` is null where none was found and some rule cannot tell."""
+    """`leaks` is null where none was found, and the heap is partial or some rule cannot tell."""
     doubts = sum(outcome.doubt is not None for outcome in leaks.outcomes)
+    is_sure = not doubts and gaps.is_whole(leaks.holdings.heap.snapshot)
     return pd.DataFrame(
         {
-            "leaks": nullable([len(leaks.causes) or (UNKNOWN if doubts else 0)]),
+            "leaks": nullable([len(leaks.causes) or (0 if is_sure else UNKNOWN)]),
             "objects": sum(len(cause.objects) for cause in leaks.causes),
             "examined": sum(outcome.instances for outcome in leaks.outcomes),
             "undecided_rules": doubts,
         }
     )
-
-
-def doubts_of(leaks: Leaks) -> list[str]:
-    by_doubt: dict[str, list[str]] = {}
-    for outcome in leaks.outcomes:
-        if outcome.doubt:
-            by_doubt.setdefault(outcome.doubt, []).append(outcome.name)
-    return [f"cannot tell by the rules for {', '.join(names)}: {doubt}" for doubt, names in by_doubt.items()]
 
 
 def leak_tables(leaks: Leaks, with_cuts: bool = True) -> dict[str, pd.DataFrame]:

@@ -40,7 +40,6 @@ def heap_page(results: HeapResults) -> Page:
     summary, replay = analysis.summary.iloc[0], analysis.collection.iloc[0]
     answer, basis = analyze.findings(analysis)
     doubt = "" if analysis.complete else _PARTIAL
-    names_doubt = _names_doubt(results.classes)
     soft = "clears soft references" if replay.clear_soft else "keeps soft referents"
     classes_by_space = bars(
         "Classes by space", "count", analysis.overhead.space, count, Classes=analysis.overhead.classes
@@ -50,10 +49,10 @@ def heap_page(results: HeapResults) -> Page:
         kinds_section(analysis, f"Sizes are those of {summary.size_model}."),
         loads_section(analysis, f"The replay is of the collection “{replay.collection}”, and {soft}."),
         cost_section(analysis, basis, [classes_by_space]),
-        owners_section(results.owners, doubt or names_doubt),
+        owners_section(results.owners, doubt),
         leaks_section(results.leaks),
-        duplicates_section(results.duplicates, doubt or names_doubt),
-        bitmaps_section(results.bitmaps, results.picture_of, doubt or names_doubt),
+        duplicates_section(results.duplicates, doubt),
+        bitmaps_section(results.bitmaps, results.picture_of, doubt),
         _classes_section(results.classes, doubt),
     ]
     findings = [
@@ -66,7 +65,7 @@ def heap_page(results: HeapResults) -> Page:
     return Page(
         title=clipped(PurePath(summary.file).name or summary.file),
         findings=list(filter(None, findings)),
-        assumptions=list(filter(None, [basis, names_doubt])),
+        assumptions=[basis],
         headlines=_headlines(results),
         sections=sections,
         complete=analysis.complete and (diff is None or diff.complete),
@@ -75,21 +74,12 @@ def heap_page(results: HeapResults) -> Page:
     )
 
 
-def _names_doubt(classes: pd.DataFrame) -> str:
-    """An image's class goes by its dex file and index until that file is given."""
-    unnamed = int(classes["name"].str.contains(r"#\d+").sum())
-    return (
-        f"Names are missing for {counted(unnamed, 'class')}, so bitmaps and collections cannot be told."
-        " Give the boot jars with --dex."
-        if unnamed
-        else ""
-    )
-
-
 def _warnings(results: HeapResults) -> list[str]:
     # A diff has the warnings of both dumps, each with its file's name.
     own = results.analysis.warnings
-    more = [each for each in results.bitmaps.warnings if each not in own]
+    more = [
+        each for each in results.bitmaps.warnings if each not in own and not each.startswith("cannot tell")
+    ]
     return [*(own if results.diff is None else results.diff.warnings), *more]
 
 
@@ -101,7 +91,8 @@ def _headlines(results: HeapResults) -> list[Headline]:
     headlines = [Headline("flags", size(summary.bytes), f"in {counted(summary.objects, 'object')}")]
     if results.diff is not None:
         grown = results.diff.dumps.bytes.iloc[-1] - results.diff.dumps.bytes.iloc[0]
-        headlines.append(Headline("changes", size_change(grown), "held, against the baseline"))
+        unsure = "" if results.diff.complete else ", in what was read"
+        headlines.append(Headline("changes", size_change(grown), f"held, against the baseline{unsure}"))
     if native := results.owners.native_bytes.sum():
         headlines.append(Headline("owners", size(native), "of native memory held"))
     return [

@@ -57,8 +57,9 @@ def leaks_section(leaks: Result) -> Section:
     ]
     note = "Objects. One has leaked if a rule says that it should be gone, and it is strongly held."
     blocks.append(table("What was checked", rules, columns, note, is_folded=True))
+    # Where none was found, the first sentence has said as much.
     doubt = "The input lacks something that this needs, so there may be leaks that are not shown."
-    return Section("leaks", "Leaks", blocks, "" if leaks.complete else doubt)
+    return Section("leaks", "Leaks", blocks, doubt if len(causes) and not leaks.complete else "")
 
 
 def _leak(leaks: Result, cause: dict[str, Any]) -> Leak:

@@ -65,7 +65,7 @@ def duplicates_section(waste: Result, doubt: str) -> Section:
 def bitmaps_section(result: Result, picture_of: PictureSource | None, doubt: str) -> Section:
     bitmaps = result.bitmaps
     if bitmaps.empty:
-        return Section("bitmaps", "Bitmaps", ["No bitmap was found."], doubt)
+        return Section("bitmaps", "Bitmaps", BITMAPS.lead(result), doubt)
     blocks: list[Block] = [
         each.replace("--save FOLDER", "`artdump bitmaps --save`") for each in BITMAPS.lead(result)
     ]

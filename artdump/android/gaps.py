@@ -1,0 +1,82 @@
+"""What an input that reads without a fault may still lack. No result may call such a heap clean."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from artdump.heap.class_names import looks_obfuscated
+from artdump.heap.model import HeapModel
+from artdump.result import nullable
+from artdump_parsers.columns import MISSING, UNKNOWN
+from artdump_parsers.plurals import counted
+from artdump_parsers.snapshot import Snapshot
+
+ROOTLESS = "cannot tell what is held: the dump lists no roots"
+OBFUSCATED = "names look obfuscated, so give --mapping"
+
+_ACTIVITY = "android.app.Activity"
+_FEWEST_OBFUSCATED = 5
+# Below this share, the short names are likelier those of a library that came obfuscated.
+_LOWEST_OBFUSCATED_SHARE = 0.1
+_DEX_INDEX = re.compile(r"#\d+$")
+
+
+def is_rootless(snapshot: Snapshot) -> bool:
+    """An image needs no roots."""
+    return not snapshot.origin.is_image and not (snapshot.roots.objects >= 0).any()
+
+
+def is_whole(snapshot: Snapshot) -> bool:
+    return not snapshot.losses and not is_rootless(snapshot)
+
+
+def looks_obfuscated_app(heap: HeapModel, lowest_share: float = _LOWEST_OBFUSCATED_SHARE) -> bool:
+    classes = heap.classes
+    # What still looks obfuscated in a mapped app came so from a library.
+    if heap.origin.is_mapped or not classes.named(_ACTIVITY).any():
+        return False
+    of_the_app = [classes.names[row] for row in np.flatnonzero(classes.loaders >= 0).tolist()]
+    return sum(map(looks_obfuscated, of_the_app)) >= max(_FEWEST_OBFUSCATED, lowest_share * len(of_the_app))
+
+
+def why_unnamed(heap: HeapModel) -> str | None:
+    """For the classes that might be the one sought: those that have instances, or a subclass with some."""
+    classes = heap.classes
+    if heap.origin.is_image:
+        unnamed = sum(_DEX_INDEX.search(name) is not None for name in classes.names)
+        amount = counted(unnamed, "class", "classes")
+        return f"names are missing for {amount}, so give the jars with --dex" if unnamed else None
+    is_unnamed = np.array([name.startswith("class@0x") for name in classes.names], np.bool_)
+    is_unnamed &= classes.is_present & ~classes.is_array
+    if is_unnamed.any() and heap.census.objects[classes.hierarchy.any(is_unnamed)].any():
+        return "some objects are of a class whose name is not in the dump"
+    return None
+
+
+def why_unseen(heap: HeapModel, *class_names: str) -> str | None:
+    """Why there may be instances of these platform classes, although no class has such a name."""
+    return None if heap.classes.named(*class_names).any() else why_unnamed(heap)
+
+
+def why_names_mislead(heap: HeapModel) -> str | None:
+    return why_unnamed(heap) or (OBFUSCATED if looks_obfuscated_app(heap) else None)
+
+
+def name_warnings(heap: HeapModel) -> list[str]:
+    """A dump's own reader counts the classes that it has no name for."""
+    if heap.origin.is_image:
+        return list(filter(None, [why_unnamed(heap)]))
+    return [OBFUSCATED] * looks_obfuscated_app(heap)
+
+
+def input_table(heap: HeapModel) -> pd.DataFrame:
+    """What led to no object and was skipped, and how many classes a mapping named."""
+    mapped = heap.origin.mapped_classes
+    return pd.DataFrame(
+        {
+            "dangling_roots": [np.count_nonzero(heap.snapshot.roots.objects == MISSING)],
+            "dangling_references": np.count_nonzero(heap.references.targets == MISSING),
+            "mapped_classes": nullable([UNKNOWN if mapped is None else mapped]),
+        }
+    )

@@ -1,0 +1,51 @@
+"""Looks for leaks by the shipped rules and a user's own, and says what they could not judge."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from artdump.android import gaps
+from artdump.android.holdings import Holdings
+from artdump.android.leaks.causes import Leaks
+from artdump.android.leaks.rules import Rule, read_rules
+from artdump.arguments import AnyPath
+from artdump.heap.selection import classes_named
+
+
+def find_leaks(
+    holdings: Holdings, expect_gone: Iterable[str], rule_files: Iterable[AnyPath], is_mapped: bool
+) -> Leaks:
+    heap = holdings.heap
+    named = [
+        Rule(
+            "expected-gone",
+            tuple(heap.classes.names[row] for row in np.flatnonzero(classes_named(heap, each, is_mapped))),
+            why="you expect it to be gone",
+        )
+        for each in expect_gone
+    ]
+    return Leaks(holdings, [*read_rules(rule_files), *named])
+
+
+def doubts_of(leaks: Leaks) -> list[str]:
+    if gaps.is_rootless(leaks.holdings.heap.snapshot):
+        return [gaps.ROOTLESS]
+    by_doubt: dict[str, list[str]] = {}
+    for outcome in leaks.outcomes:
+        if outcome.doubt:
+            by_doubt.setdefault(outcome.doubt, []).append(outcome.name)
+    return [doubt_sentence(names, doubt, len(leaks.outcomes)) for doubt, names in by_doubt.items()]
+
+
+def doubt_sentence(rules: list[str], doubt: str, all_rules: int) -> str:
+    which = "any rule" if len(rules) == all_rules else f"the rules for {', '.join(rules)}"
+    return f"cannot tell by {which}: {doubt}"
+
+
+def idle_rules(leaks: Leaks) -> list[str]:
+    """Only warnings, since a class may well not be loaded yet."""
+    return [
+        f"the rule `{rule.name}` judges nothing: no class here has the full name {rule.classes[0]}"
+        for rule in leaks.rules
+        if rule.is_users and rule.classes and not leaks.holdings.heap.classes.named(*rule.classes).any()
+    ]
