@@ -51,14 +51,13 @@ def renamed(snapshot: Snapshot, mapping: Mapping) -> Renamed:
             f" {counted(len(mapped), 'class', 'classes')} here, of which {len(misfits):,} have other fields,"
             f" and lacks {strangers:,} that look obfuscated"
         )
-    return Renamed(clear, len(mapped), doubt)
+    origin = replace(clear.origin, is_mapped=doubt is None, mapped_classes=len(mapped))
+    return Renamed(replace(clear, origin=origin), len(mapped), doubt)
 
 
 def with_mapping(snapshot: Snapshot, mapping: Mapping) -> Snapshot:
     clear, _, doubt = renamed(snapshot, mapping)
-    if doubt:
-        return replace(clear, warnings=(*clear.warnings, doubt))
-    return replace(clear, origin=replace(clear.origin, is_mapped=True))
+    return replace(clear, warnings=(*clear.warnings, doubt)) if doubt else clear
 
 
 def with_fitting_mapping(snapshot: Snapshot, mappings: Sequence[Mapping]) -> tuple[Snapshot, str | None]:
