@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from artdump.api import Heap, Result, Tables, diff, layout, load
     from artdump.capture_api import capture
     from artdump.device_api import analyze_device
+    from artdump_parsers.limits import Limits
 
 __version__ = "0.1.0"
 __all__ = [
     "ArtdumpError",
     "Heap",
     "InputError",
+    "Limits",
     "Result",
     "Tables",
     "UsageError",
@@ -24,7 +26,11 @@ __all__ = [
     "layout",
     "load",
 ]
-_MODULES = {"analyze_device": "artdump.device_api", "capture": "artdump.capture_api"}
+_MODULES = {
+    "analyze_device": "artdump.device_api",
+    "capture": "artdump.capture_api",
+    "Limits": "artdump_parsers.limits",
+}
 
 
 def __getattr__(name: str) -> Any:

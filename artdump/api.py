@@ -24,6 +24,7 @@ from artdump.retention_api import level_named
 from artdump.tables_api import TableMethods, Tables
 from artdump_parsers.errors import UsageError
 from artdump_parsers.formats import AnyPath, read_snapshot
+from artdump_parsers.limits import Limits, applied
 from artdump_parsers.mapping import read_mapping
 from artdump_parsers.vm.releases import release_named
 
@@ -40,12 +41,14 @@ def load(
     boot: AnyPath | None = None,
     dex: AnyPath | Iterable[AnyPath] = (),
     mapping: AnyPath | None = None,
+    limits: Limits | None = None,
 ) -> "Heap":
     """Opens a heap dump, a Perfetto trace or an ART image, compressed or not.
 
     Args:
         path: The file. It is mapped, never changed, and must stay as it is while the heap is in use.
-            A folder of images, or its boot.art, stands for the whole boot set.
+            A folder of images, or its boot.art, stands for the whole boot set. "-" is standard input, and
+            "dumps.zip/app.hprof" one of the dumps in an archive.
         process: A pid or a name, for a trace that has several processes.
         snapshot: Which one to read, from 1, if the file holds several. By default, the last.
         android: Use this release's class layout and flag numbering, such as 14, "16-qpr2" or "2015".
@@ -53,6 +56,7 @@ def load(
         boot: For an app image: its boot set, if that does not lie beside it. For a set: more of its files.
         dex: For images: jars, APKs, dex files or folders of them, from which to read names.
         mapping: The build's R8 or ProGuard mapping, to undo obfuscation.
+        limits: To read an input that is past the default `Limits`, or to be stricter.
 
     Raises:
         InputError: The file cannot be read. One that can be read in part gives a heap whose
@@ -61,23 +65,25 @@ def load(
     """
     release = None if android is None else release_named(android)
     pointer_size = checked_pointer_size(pointer_size)
-    names = None if mapping is None else read_mapping(mapping)
     process = process if isinstance(process, str) else whole_number("a pid", process)
-    found = read_snapshot(path, whole_number("snapshot", snapshot), boot, path_list(dex), process)
+    with applied(limits):
+        names = None if mapping is None else read_mapping(mapping)
+        found = read_snapshot(path, whole_number("snapshot", snapshot), boot, path_list(dex), process)
     found = with_mapping(found, names) if names else found
     return Heap(FlaggedHeap(HeapModel(found), release, pointer_size), names)
 
 
-def diff(dumps: Iterable["Heap | AnyPath"], *, retain: str = "soft") -> Result:
+def diff(dumps: Iterable["Heap | AnyPath"], *, retain: str = "soft", limits: Limits | None = None) -> Result:
     """What grew from the first dump to the last: tables `owners`, `classes` and `dumps`.
 
     Args:
         dumps: Two or more heaps or paths, the oldest first. They are read one at a time.
         retain: As for `Heap.objects()`. What is not held is left out.
+        limits: As for `load()`.
     """
     weakest, digests, warnings, complete = level_named(retain), [], [], True
     for each in [dumps] if isinstance(dumps, str) else dumps:
-        heap = each if isinstance(each, Heap) else load(each)
+        heap = each if isinstance(each, Heap) else load(each, limits=limits)
         file = well_formed(heap._model.origin.path)
         digests.append(digest(heap._holdings.holding(weakest), heap._holdings.folded(weakest), file))
         warnings += [f"{file}: {warning}" for warning in heap.warnings]
@@ -131,6 +137,7 @@ class Heap(TableMethods, AndroidMethods):
             "mismatches": self.mismatches(),
             "largest": flag_tables.largest_table(self._model),
             "leak_count": count_table(self._leaks()),
+            "input": self._input_table(),
         }
         return self._result(tables)
 
@@ -238,6 +245,7 @@ class Heap(TableMethods, AndroidMethods):
             "mismatches": self.mismatches,
             "largest": lambda: analysis().largest,
             "leak_count": lambda: analysis().leak_count,
+            "input": self._input_table,
         }
 
     def _extent(self, collection: str | None) -> Extent:

@@ -1,18 +1,18 @@
 """The public interface for many dumps at once."""
 
-import os
 from collections.abc import Iterable
 
 from artdump.arguments import AnyPath, checked_pointer_size, path_list, whole_number
 from artdump.collector.collection import extent_named
 from artdump.device.comparison import with_changes
+from artdump.device.mappings import readable_by_workers
 from artdump.device.reduction import Settings
 from artdump.device.survey import survey_device, survey_fleet
 from artdump.device.workers import open_pool
 from artdump.result import Result
 from artdump_parsers.dex.library import DexLibrary
 from artdump_parsers.errors import UsageError
-from artdump_parsers.mapping import read_mapping
+from artdump_parsers.limits import Limits, applied
 from artdump_parsers.vm.releases import release_named
 
 
@@ -29,6 +29,7 @@ def analyze_device(
     mapping: AnyPath | Iterable[AnyPath] = (),
     workers: int | None = None,
     scheduler: str | None = None,
+    limits: Limits | None = None,
 ) -> Result:
     """All the tables of `artdump device`: the totals of many processes, with what they share counted once.
 
@@ -37,7 +38,7 @@ def analyze_device(
         baseline: Another device, or fleet, to compare with.
         fleet: Take each subfolder or archive in `paths` as a device of its own.
         collection, clear_soft: As for `Heap.loads()`. Images are always replayed whole.
-        android, pointer_size, dex: As for `load()`.
+        android, pointer_size, dex, limits: As for `load()`.
         mapping: R8 or ProGuard mappings. Each process gets the one that fits it, if any does.
         workers: How many processes to use; by default one for each core.
         scheduler: The address of a Dask scheduler whose workers see the same files.
@@ -49,17 +50,21 @@ def analyze_device(
     inputs, baseline_inputs = path_list(paths), path_list(baseline)
     if not inputs:
         raise UsageError("name at least one folder, archive or file.")
-    settings = Settings(
-        android=None if android is None else release_named(android).name,
-        pointer_size=checked_pointer_size(pointer_size),
-        extent=None if collection is None else extent_named(collection),
-        clear_soft=bool(clear_soft),
-        dex=tuple(path_list(dex)),
-        mappings=tuple(os.path.abspath(read_mapping(each).path) for each in path_list(mapping)),  # noqa: PTH100
-    )
-    # Refuses a bad path once, before any worker starts.
-    DexLibrary(settings.dex)
     survey = survey_fleet if fleet else survey_device
-    with open_pool(whole_number("workers", workers, least=1), scheduler) as pool:
-        result = survey(pool, inputs, settings)
-        return with_changes(result, survey(pool, baseline_inputs, settings)) if baseline_inputs else result
+    with applied(limits), readable_by_workers(path_list(mapping)) as mappings:
+        settings = Settings(
+            android=None if android is None else release_named(android).name,
+            pointer_size=checked_pointer_size(pointer_size),
+            extent=None if collection is None else extent_named(collection),
+            clear_soft=bool(clear_soft),
+            dex=tuple(path_list(dex)),
+            mappings=mappings,
+            limits=limits,
+        )
+        # Refuses a bad path once, before any worker starts.
+        DexLibrary(settings.dex)
+        with open_pool(whole_number("workers", workers, least=1), scheduler) as pool:
+            result = survey(pool, inputs, settings)
+            return (
+                with_changes(result, survey(pool, baseline_inputs, settings)) if baseline_inputs else result
+            )

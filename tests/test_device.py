@@ -186,7 +186,7 @@ def test_an_archive_is_like_its_folder(tmp_path, kind):
     assert sorted(each.name for each in tmp_path.iterdir()) == [archive.name, "dumps"]
 
     archive.write_bytes(archive.read_bytes()[:-600])
-    assert str(archive) in analyze(archive, folder).failures.file.tolist()
+    assert f"part of {archive}" in analyze(archive, folder).failures.file.tolist()
 
 
 def test_bad_files_are_listed_and_the_rest_goes_on(run, tmp_path):

@@ -43,7 +43,7 @@ def test_a_tar_must_reach_its_end(tmp_path, damage):
     }
     archive.write_bytes(data[:second] + rest[damage])
     result = survey(archive)
-    assert (result.processes.name.tolist(), result.failures.file.tolist()) == (["a"], [str(archive)])
+    assert (result.processes.name.tolist(), result.failures.file.tolist()) == (["a"], [f"part of {archive}"])
 
 
 def test_a_dot_folder_is_read(tmp_path):

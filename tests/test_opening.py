@@ -12,7 +12,7 @@ import zipfile
 import pytest
 
 import artdump
-from artdump_parsers.opening import _zstd
+from artdump_parsers.decompression import zstd_module
 from tests.random_heaps import random_heap
 
 DATA = random_heap(1, objects=40, classes=4).to_bytes()
@@ -34,9 +34,9 @@ PACKERS = {
     "gzip": gzip.compress,
     "xz": lzma.compress,
     "bzip2": bz2.compress,
-    "zstd": _zstd().compress,
+    "zstd": zstd_module().compress,
     "gzip members": in_two_parts(gzip.compress),
-    "zstd frames": in_two_parts(_zstd().compress),
+    "zstd frames": in_two_parts(zstd_module().compress),
     "zip": lambda data: zipped({"notes.txt": "hi", "__MACOSX/._dump": b"\0\5\x16\7", "dump": data}),
     "gzip in zip": lambda data: zipped({"dump.gz": gzip.compress(data)}),
 }

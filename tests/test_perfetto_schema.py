@@ -7,7 +7,7 @@ from google.protobuf import text_format
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
 from artdump.heap.values import Values
-from artdump_parsers.opening import _zstd
+from artdump_parsers.decompression import zstd_module
 from artdump_parsers.perfetto import schema
 from dumpbuilder import Dump
 from dumpbuilder.perfetto import TRACE_DIALECTS, to_trace
@@ -53,7 +53,7 @@ def test_a_built_trace_survives_perfetto_s_text_form(load, android):
 def test_zstd_packets_and_art_s_own_process_name(load):
     dump = Dump()
     name = packet(message(131, number(1, 1000), blob(3, "com.example")))
-    heap = load(packet(blob(133, _zstd().compress(name + to_trace(dump)))), process="com.example")
+    heap = load(packet(blob(133, zstd_module().compress(name + to_trace(dump)))), process="com.example")
     assert heap.complete
     assert heap.summary().objects[0] == len(dump.objects)
 

@@ -10,6 +10,7 @@ from artdump.cli.options import (
     android_option,
     collection_options,
     dex_option,
+    limits_options,
     mapping_option,
     output_options,
     pointer_size_option,
@@ -38,6 +39,7 @@ from artdump.cli.status import Exit
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Use this Dask cluster, whose workers must see the same files."
 )
+@limits_options
 @output_options
 def device(paths: tuple[str, ...], output: Output, **options: Any) -> Exit:
     """Say where a device's Java heap goes and what the flags field costs it. Boot-image and zygote objects

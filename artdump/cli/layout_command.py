@@ -6,7 +6,7 @@ from dataclasses import replace
 import click
 
 import artdump
-from artdump.cli.options import Output, boot_option, output_options, process_option
+from artdump.cli.options import Output, boot_option, limits_options, output_options, process_option
 from artdump.cli.status import Exit
 
 
@@ -29,6 +29,7 @@ from artdump.cli.status import Exit
     type=click.Choice([4, 8]),
     help="Bytes in a native pointer; only ArtMethod depends on it. By default the dump's own, else 8.",
 )
+@limits_options
 @output_options
 def layout(
     type_name: str | None,
@@ -37,6 +38,7 @@ def layout(
     boot: str | None,
     process: str | None,
     pointer_size: int | None,
+    limits: artdump.Limits,
     output: Output,
 ) -> Exit:
     """Show the size of one of ART's C++ types and its members' offsets, or with no TYPE the sizes of all.
@@ -54,7 +56,7 @@ def layout(
     # Also with a dump, so that a mistyped name is refused before the dump is read.
     result = artdump.layout(type_name, android=android, pointer_size=pointer_size)
     if dump is not None:
-        result = artdump.load(dump, boot=boot, process=process).layout(
+        result = artdump.load(dump, boot=boot, process=process, limits=limits).layout(
             type_name, android=android, pointer_size=pointer_size
         )
     from artdump.report.layout import ONE_TYPE, TYPE_LIST

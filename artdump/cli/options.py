@@ -9,6 +9,7 @@ import click
 
 import artdump
 from artdump.cli.destination import check_destination, write_text
+from artdump.cli.limit_options import LIMIT_OPTIONS
 from artdump.cli.status import Exit, tell
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class Loading:
     boot: str | None
     dex: tuple[str, ...]
     mapping: tuple[str, ...]
+    limits: artdump.Limits
 
     @property
     def files(self) -> list[str]:
@@ -109,6 +111,7 @@ def mapping_option(repeated: str = "") -> Decorator:
     )
 
 
+limits_options = _bundled("limits", artdump.Limits, *LIMIT_OPTIONS)
 _LOADING = (
     android_option,
     pointer_size_option,
@@ -116,6 +119,7 @@ _LOADING = (
     dex_option,
     process_option(multiple=True),
     snapshot_option,
+    limits_options,
 )
 loading_options = _bundled("loading", Loading, mapping_option(), *_LOADING)
 series_loading_options = _bundled(

@@ -121,6 +121,7 @@ def _device_page(
         pointer_size=loading.pointer_size,
         dex=loading.dex,
         mapping=loading.mapping,
+        limits=loading.limits,
         **replay,
     )
     from artdump.report.page.device_page import device_page

@@ -22,6 +22,8 @@ from artdump.cli.options import (
 from artdump.cli.status import Exit
 from artdump.printable import printable, spreadsheet_text
 
+_FOR_A_DEVICE = ("android", "pointer_size", "dex", "mapping")
+
 
 def _source_options(command: Command) -> Command:
     for option in (
@@ -157,8 +159,11 @@ def _open(
     if not (is_export or device or len(paths) > 1 or is_folder_of_dumps(paths[0])):
         return artdump.Tables(loading.load(paths[0]), values=values, retain=retain)
     given: dict[str, Any] = vars(loading) | {"values": values, "retain": retain != "soft"}
-    shared = {} if is_export else {name: given.pop(name) for name in ("android", "pointer_size", "dex")}
+    del given["limits"]
+    shared = {} if is_export else {name: given.pop(name) for name in _FOR_A_DEVICE}
     if unused := next((name for name, value in given.items() if value), None):
         what = "an export" if is_export else "a device"
         raise click.UsageError(f"--{unused.replace('_', '-')} does not apply to {what}.")
-    return artdump.Tables(paths[0] if is_export else artdump.analyze_device(paths, **shared))
+    return artdump.Tables(
+        paths[0] if is_export else artdump.analyze_device(paths, limits=loading.limits, **shared)
+    )

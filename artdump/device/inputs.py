@@ -1,9 +1,6 @@
 """Finds the dumps and images among folders, archives and files."""
 
 import os
-import re
-import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -13,19 +10,24 @@ from typing import NamedTuple
 
 from artdump.android.capture_manifest import MANIFEST_NAME, SavedFacts, is_manifest, read_manifest
 from artdump.device.boot_sets import boot_set_for, join_boot_sets
+from artdump.device.scratch import ScratchNames
 from artdump_parsers import archives
-from artdump_parsers.errors import InputError, UsageError
+from artdump_parsers.archives import Member
+from artdump_parsers.archives.walking import Walk
+from artdump_parsers.errors import InputError, UsageError, no_scratch_space
 from artdump_parsers.formats import is_dump
 from artdump_parsers.image.boot_set import boot_set
 from artdump_parsers.image.files import ImageFile, is_named_as_image, open_image
+from artdump_parsers.limits import LimitError
 from artdump_parsers.opening import peek
 from artdump_parsers.perfetto.recognition import is_trace
 from artdump_parsers.perfetto.splitting import split_trace
 from artdump_parsers.plurals import counted
-from artdump_parsers.signatures import IMAGE_MAGIC, STREAM_MAGICS
+from artdump_parsers.scratch import Scratch
+from artdump_parsers.signatures import IMAGE_MAGIC
+from artdump_parsers.streams import is_own_stream, label_of, save_stream
 
 _DUMP_SUFFIXES = frozenset({".hprof", ".art", ".pftrace", ".perfetto-trace"})
-_OWN_DESCRIPTOR = re.compile(r"/dev/stdin|/(dev|proc/self)/fd/\d+")
 
 
 class Source(Enum):
@@ -59,16 +61,13 @@ class Failure(NamedTuple):
 
 @dataclass
 class Inputs:
+    copies: ScratchNames
     jobs: list[Job] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
-    labels: dict[str, str] = field(default_factory=dict)
-    """What the user calls each copy in the scratch folder."""
 
     def with_labels(self, message: str) -> str:
-        for copy, label in self.labels.items():
-            message = message.replace(copy, label)
-        return message
+        return self.copies.with_labels(message)
 
     def relabelled(self, failure: Failure) -> Failure:
         return Failure(*map(self.with_labels, failure))
@@ -112,7 +111,7 @@ def _is_image(path: Path, head: bytes | None) -> bool:
     """A file that is empty, damaged or cannot be read has only its name to go by."""
     if head and (is_dump(head) or archives.is_archive(head)):
         return head.startswith(IMAGE_MAGIC)
-    return is_named_as_image(path.name) and path.is_file()
+    return is_named_as_image(path.name) and os.path.isfile(path)  # noqa: PTH113
 
 
 def is_folder_of_dumps(path: str) -> bool:
@@ -133,16 +132,13 @@ def _is_named_as_dump(name: str) -> bool:
     return not _DUMP_SUFFIXES.isdisjoint(Path(name.lower()).suffixes[-2:])
 
 
-def _is_wanted_member(name: str, head: bytes) -> bool:
-    return (
-        is_dump(head) or is_manifest(head) or head.startswith(tuple(STREAM_MAGICS)) or _is_named_as_dump(name)
-    )
+def _is_wanted_member(member: Member) -> bool:
+    return is_dump(member.head) or is_manifest(member.head) or _is_named_as_dump(member.name)
 
 
 class _Finder:
     def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
-        self._found = Inputs()
+        self._found = Inputs(ScratchNames(scratch))
         self._seen: set[str] = set()
         self._boot_files: dict[str, list[ImageFile]] = defaultdict(list)
         self._app_images: list[ImageFile] = []
@@ -150,10 +146,10 @@ class _Finder:
         self._saved: dict[Path, SavedFacts] = {}
 
     def add_named(self, name: str) -> None:
-        if _OWN_DESCRIPTOR.fullmatch(name):
-            self._add_descriptor(name)
+        if is_own_stream(name):
+            self._add_stream(name)
             return
-        if not Path(name).is_dir():
+        if not os.path.isdir(name):  # noqa: PTH112 - Path.is_dir raises where it may not look.
             self._add_file(Path(name), name, must_be_dump=True)
             if is_manifest(peek(beside := Path(name).parent / MANIFEST_NAME) or b""):
                 self._add_file(beside, str(beside), must_be_dump=False)
@@ -202,43 +198,57 @@ class _Finder:
         else:
             self._found.skipped.append(label)
 
-    def _add_descriptor(self, name: str) -> None:
+    def _add_stream(self, name: str) -> None:
         """A worker does not have this process's descriptors, so it gets a copy."""
-        copy = Path(tempfile.mkdtemp(dir=self._scratch), "input")
+        label = label_of(name)
+        copy = self._found.copies.path_for(label)
         try:
-            with Path(name).open("rb") as source, copy.open("wb") as target:
-                shutil.copyfileobj(source, target)
-        except OSError as error:
-            self._found.failures.append(Failure(name, f"{str(error.strerror).lower()}."))
-            return
-        self._found.labels[str(copy)] = name
-        self._add_file(copy, name, must_be_dump=True)
-
-    def _add_archive(self, path: Path, label: str, must_hold_dumps: bool) -> None:
-        members = 0
-        try:
-            for name, copy in archives.unpack(
-                path, Path(tempfile.mkdtemp(dir=self._scratch)), _is_wanted_member
-            ):
-                members += 1
-                self._found.labels[str(copy)] = f"{label}/{name}"
-                if not archives.is_archive(peek(copy) or b""):
-                    self._add_file(copy, f"{label}/{name}", must_be_dump=_is_named_as_dump(name))
-                else:
-                    self._found.failures.append(
-                        Failure(f"{label}/{name}", "this is an archive in an archive. Unpack it first.")
-                    )
+            save_stream(name, copy)
         except InputError as error:
             self._found.failures.append(Failure.of(label, error))
             return
-        if not members and must_hold_dumps:
-            self._found.failures.append(Failure(label, "this archive holds no heap dump."))
-        elif not members:
-            self._found.skipped.append(label)
+        self._add_file(copy, label, must_be_dump=True)
+
+    def _add_archive(self, path: Path, label: str, must_hold_dumps: bool) -> None:
+        walk, members, failures = Walk(path), 0, self._found.failures
+        try:
+            for name, member in walk.members():
+                if _is_wanted_member(member):
+                    members += 1
+                    self._add_member(member, f"{label}/{name}", walk.scratch)
+        except InputError as error:
+            failures.append(Failure.of(f"part of {label}" if members else label, error))
+            return
+        for inner, loss in walk.losses.items():
+            failures.append(Failure(f"part of {label}/{inner}" if inner else f"part of {label}", f"{loss}."))
+        if not members and not walk.losses:
+            if must_hold_dumps:
+                failures.append(Failure(label, "this archive holds no heap dump."))
+            else:
+                self._found.skipped.append(label)
+
+    def _add_member(self, member: Member, label: str, scratch: Scratch) -> None:
+        copy = self._found.copies.path_for(label)
+        try:
+            scratch.expect(member.size)
+            loss = scratch.save(member.chunks(), copy)
+        except LimitError:
+            raise
+        except InputError as error:
+            self._found.failures.append(Failure.of(label, error))
+            return
+        if loss:
+            self._found.failures.append(Failure(f"part of {label}", f"{loss}."))
+        self._add_file(copy, label, must_be_dump=_is_named_as_dump(member.name))
 
     def _add_trace(self, path: Path, label: str) -> None:
+        into = self._found.copies.path_for(label).parent
         try:
-            split = split_trace(path, Path(tempfile.mkdtemp(dir=self._scratch)))
+            into.mkdir(parents=True)
+            split = split_trace(path, into)
+        except OSError as error:
+            self._found.failures.append(Failure.of(label, no_scratch_space(label, error)))
+            return
         except InputError as error:
             self._found.failures.append(Failure.of(label, error))
             return

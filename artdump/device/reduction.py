@@ -6,11 +6,13 @@ from zlib import crc32
 
 import numpy as np
 
+from artdump.android import gaps
 from artdump.android.process import process_name
 from artdump.collector.collection import Extent, collect, default_extent
 from artdump.collector.loads import dispatch_loads, unchanged_loads
 from artdump.collector.marker import Tally
 from artdump.device.inputs import Failure, Job, Source
+from artdump.device.mappings import MappingFile
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.heap.model import Census, HeapModel
@@ -20,7 +22,7 @@ from artdump_parsers.classes import CLASS
 from artdump_parsers.columns import Bytes, Floats, Ids, Indexes, Longs
 from artdump_parsers.errors import InputError
 from artdump_parsers.formats import read_image_files, read_snapshot
-from artdump_parsers.mapping import read_mapping
+from artdump_parsers.limits import LimitError, Limits, applied
 from artdump_parsers.snapshot import Snapshot, Space
 from artdump_parsers.vm.members import POINTER_SIZES
 from artdump_parsers.vm.releases import release_named
@@ -34,7 +36,8 @@ class Settings(NamedTuple):
     extent: Extent | None = None
     clear_soft: bool = False
     dex: tuple[str, ...] = ()
-    mappings: tuple[str, ...] = ()
+    mappings: tuple[MappingFile, ...] = ()
+    limits: Limits | None = None
 
 
 @dataclass(frozen=True)
@@ -84,10 +87,11 @@ class Reduction:
 
 def reduce_job(job: Job, settings: Settings) -> Reduction | Failure:
     try:
-        return _reduce(job, settings)
+        with applied(settings.limits):
+            return _reduce(job, settings)
     except InputError as error:
         others = tuple(path for path in job.boot if path != error.path)
-        if 0 < len(others) < len(job.boot):
+        if 0 < len(others) < len(job.boot) and not isinstance(error, LimitError):
             outcome = reduce_job(job._replace(boot=others), settings)
             if isinstance(outcome, Reduction):
                 return replace(outcome, left_out=(Failure.of(error.path, error), *outcome.left_out))
@@ -105,7 +109,9 @@ def _read(job: Job, settings: Settings) -> Snapshot:
 
 
 def _reduce(job: Job, settings: Settings) -> Reduction:
-    snapshot, mapping = with_fitting_mapping(_read(job, settings), list(map(read_mapping, settings.mappings)))
+    snapshot, mapping = with_fitting_mapping(
+        _read(job, settings), [each.read() for each in settings.mappings]
+    )
     heap = HeapModel(snapshot)
     release = None if settings.android is None else release_named(settings.android)
     flagged = FlaggedHeap(heap, release, settings.pointer_size)
@@ -124,8 +130,8 @@ def _reduce(job: Job, settings: Settings) -> Reduction:
         pointer_size=flagged.layout.pointer_size,
         own_pointer_size=flagged.layout.own.pointer_size,
         collection=extent.value,
-        warnings=[*snapshot.losses, *snapshot.warnings, *flagged.warnings()],
-        complete=not snapshot.losses,
+        warnings=[*snapshot.losses, *snapshot.warnings, *flagged.warnings(), *gaps.name_warnings(heap)],
+        complete=gaps.is_whole(snapshot),
         class_names=heap.classes.names,
         kinds=flagged.kinds,
         class_spaces=heap.class_spaces,

@@ -1,7 +1,6 @@
 """Takes devices from their paths to their results, through one pool of workers."""
 
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -35,9 +34,9 @@ def survey_device(pool: Pool, paths: Sequence[str], settings: Settings) -> Resul
         *totals.warnings,
         *_several_boots(totals),
         *(
-            f"{each} fits no process, so it is not used"
+            f"{each.label} fits no process, so it is not used"
             for each in settings.mappings
-            if well_formed(each) not in used
+            if well_formed(each.label) not in used
         ),
         *totals.copies.warnings,
     ]
@@ -46,9 +45,11 @@ def survey_device(pool: Pool, paths: Sequence[str], settings: Settings) -> Resul
 
 def survey_fleet(pool: Pool, paths: Sequence[str], settings: Settings) -> Result:
     devices = list(devices_in(paths))
+    if not devices:
+        raise _nothing_read(paths, [])
     rows, failures, warnings, complete = [], [], [], True
     with progress.stage("Analysing devices", len(devices)) as advance:
-        surveyed = _survey(pool, ([str(each)] for each in devices), settings, shows_progress=False)
+        surveyed = _survey(pool, [[str(each)] for each in devices], settings, shows_progress=False)
         for path, totals in zip(devices, surveyed, strict=True):
             if totals.processes:
                 name = {"device": well_formed(bare_name(path.name)), "path": well_formed(str(path))}
@@ -78,14 +79,14 @@ class _Device:
 
 
 def _survey(
-    pool: Pool, devices: Iterable[Sequence[str]], settings: Settings, shows_progress: bool
+    pool: Pool, devices: Sequence[Sequence[str]], settings: Settings, shows_progress: bool
 ) -> Iterator[DeviceTotals]:
     """Workers go on to the next device while this one's last dumps finish."""
-    with scratch_folder() as root:
+    with scratch_folder(devices[0][0]) as root:
 
         def jobs() -> Iterator[tuple[_Device, Job | None]]:
-            for paths in devices:
-                scratch = Path(tempfile.mkdtemp(dir=root))
+            for number, paths in enumerate(devices):
+                scratch = Path(root, str(number))
                 device = _Device(find_inputs(paths, scratch), scratch)
                 yield from ((device, job) for job in device.inputs.jobs)
                 # Marks the end of the device, which may have had no jobs.

@@ -20,3 +20,17 @@ class InputError(ArtdumpError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}. {self.advice}."
+
+
+def cause_of(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()
+
+
+def no_scratch_space(path: str | os.PathLike[str], error: OSError) -> InputError:
+    import tempfile
+
+    # Unset if Python found no folder that it can write in.
+    folder = tempfile.tempdir
+    cause = f"cannot use scratch space in {folder}: {cause_of(error)}"
+    advice = "Free some space, or set TMPDIR to another folder"
+    return InputError(path, cause if folder else "no temporary folder can be written", advice)
