@@ -13,6 +13,8 @@ from artdump_parsers.id_index import index_ids, sort_ids
 from artdump_parsers.names import Names
 
 _DESCRIPTOR = re.compile(r"(\[+)(?:L(.*);|([ZBCSIJFD]))", re.DOTALL)
+# A JVM ends a lambda's name with a slash and a number, which Class.getName keeps.
+_PACKAGE_SLASH = re.compile(r"/(?!(\d+|0x[0-9a-f]+)(\[\])*$)")
 _PRIMITIVES = dict(zip("ZBCSIJFD", "boolean byte char short int long float double".split(), strict=True))  # noqa: SIM905
 
 
@@ -21,7 +23,7 @@ def source_name(name: str) -> str:
     if name.startswith("[") and (array := _DESCRIPTOR.fullmatch(name)):
         dimensions, class_name, primitive = array.groups()
         name = (_PRIMITIVES[primitive] if primitive else class_name) + "[]" * len(dimensions)
-    return name.replace("/", ".")
+    return _PACKAGE_SLASH.sub(".", name) if "$$Lambda" in name else name.replace("/", ".")
 
 
 class Strings:
