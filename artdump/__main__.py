@@ -1,3 +1,3 @@
-from artdump.cli.main import main
+from artdump.cli.process import main
 
 main()

@@ -22,7 +22,7 @@ from artdump.result import Result
 from artdump.retention.diff import diff_tables, digest
 from artdump.retention_api import level_named
 from artdump.tables_api import TableMethods, Tables
-from artdump_parsers.errors import UsageError
+from artdump_parsers.errors import InputError, UsageError, cause_of
 from artdump_parsers.formats import AnyPath, read_snapshot
 from artdump_parsers.limits import Limits, applied
 from artdump_parsers.mapping import read_mapping
@@ -66,9 +66,15 @@ def load(
     release = None if android is None else release_named(android)
     pointer_size = checked_pointer_size(pointer_size)
     process = process if isinstance(process, str) else whole_number("a pid", process)
-    with applied(limits):
-        names = None if mapping is None else read_mapping(mapping)
-        found = read_snapshot(path, whole_number("snapshot", snapshot), boot, path_list(dex), process)
+    try:
+        with applied(limits):
+            names = None if mapping is None else read_mapping(mapping)
+            found = read_snapshot(path, whole_number("snapshot", snapshot), boot, path_list(dex), process)
+    except OSError as error:
+        # Even to ask what kind of file a path names can fail, as where its folder may not be entered.
+        if error.filename is None:
+            raise
+        raise InputError(error.filename, cause_of(error), "Check the path") from error
     found = with_mapping(found, names) if names else found
     return Heap(FlaggedHeap(HeapModel(found), release, pointer_size), names)
 

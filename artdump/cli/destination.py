@@ -1,5 +1,6 @@
 """Where a result goes: standard output, or a file that appears whole or not at all."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -7,24 +8,33 @@ from pathlib import Path
 
 from artdump import UsageError
 from artdump.atomic import replacing, unwritable
+from artdump.cli.status import abandon
 from artdump_parsers.perfetto.recognition import is_trace
 from artdump_parsers.signatures import INPUT_MAGICS
 
-_STANDARD_OUTPUT = "-"
+_STANDARD_INPUT = _STANDARD_OUTPUT = "-"
 _HEAD_LENGTH = 512
+
+
+def check_inputs(inputs: Sequence[str]) -> None:
+    if inputs.count(_STANDARD_INPUT) > 1:
+        raise UsageError("standard input can be read only once. Give the others as files.")
 
 
 def check_destination(path: str | None, inputs: Sequence[str]) -> None:
     """Refuses, before any long work, what could not be written or would destroy an input."""
+    check_inputs(inputs)
     if path is None or path == _STANDARD_OUTPUT:
+        if sys.stdout is None:
+            raise UsageError("standard output is closed. Name a file with -o.")
         return
     target = Path(path)
     try:
         if target.is_dir():
             raise UsageError(f"{path}: this is a folder. Give -o a file name.")
-        if not target.resolve().parent.is_dir():
+        if not Path(os.path.realpath(target)).parent.is_dir():
             raise UsageError(f"{path}: its folder does not exist. Create it, or choose another path.")
-        if target.is_file() and any(Path(each).exists() and target.samefile(each) for each in inputs):
+        if target.is_file() and any(os.path.exists(each) and target.samefile(each) for each in inputs):  # noqa: PTH110
             raise UsageError(f"{path}: this is an input, and artdump never changes one. Choose another name.")
         # A folder or a boot set has inputs that the command line does not name.
         if target.is_file() and _may_be_input(target):
@@ -38,29 +48,39 @@ def check_destination(path: str | None, inputs: Sequence[str]) -> None:
 def _may_be_input(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(_HEAD_LENGTH)
-    return head.startswith(INPUT_MAGICS) or is_trace(head)
+    from artdump_parsers.archives import is_archive
+
+    return head.startswith(INPUT_MAGICS) or is_trace(head) or is_archive(head)
 
 
-def write_text(path: str | None, pieces: Iterable[str], fallbacks: dict[int, str]) -> None:
-    """`fallbacks` replace drawing characters on a console that cannot show them."""
+def write_text(path: str | None, pieces: Iterable[str], fallbacks: dict[int, str] | None = None) -> None:
+    """`fallbacks` replace drawing characters on a console that cannot show them.
+
+    Text without any is for programs, so a pipe gets the very bytes that a file would: UTF-8 and line feeds.
+    """
     if path is None or path == _STANDARD_OUTPUT:
         _print(pieces, fallbacks)
         return
     with replacing(path) as file:
-        file.writelines(piece.encode() for piece in pieces)
+        file.writelines(piece.encode(errors="replace") for piece in pieces)
 
 
-def _print(pieces: Iterable[str], fallbacks: dict[int, str]) -> None:
+def _print(pieces: Iterable[str], fallbacks: dict[int, str] | None) -> None:
+    if sys.stdout is None:
+        return
     encoding = sys.stdout.encoding or "utf-8"
+    as_bytes = fallbacks is None and not sys.stdout.isatty() and hasattr(sys.stdout, "buffer")
     try:
         for piece in pieces:
-            sys.stdout.write(_encodable(piece, encoding, fallbacks))
+            if as_bytes:
+                sys.stdout.buffer.write(piece.encode(errors="replace"))
+            else:
+                sys.stdout.write(_encodable(piece, encoding, fallbacks or {}))
         sys.stdout.flush()
     except OSError as error:
-        # What is still buffered would fail again when Python exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        # A reader such as `head` has simply seen enough.
-        if not isinstance(error, BrokenPipeError):
+        abandon(sys.stdout)
+        # A reader such as `head` has simply seen enough. Windows says so with EINVAL.
+        if not isinstance(error, BrokenPipeError) and (os.name, error.errno) != ("nt", errno.EINVAL):
             raise unwritable("standard output", error) from error
 
 

@@ -13,13 +13,14 @@ from artdump.cli.options import (
     limits_options,
     mapping_option,
     output_options,
+    paths_argument,
     pointer_size_option,
 )
 from artdump.cli.status import Exit
 
 
 @click.command(short_help="Totals for a whole device, with what processes share counted once.")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
+@paths_argument
 @click.option(
     "--baseline",
     metavar="PATH",

@@ -28,6 +28,7 @@ def analyze(dump: str, collection: str | None, clear_soft: bool, loading: Loadin
     what the flags field costs in memory.
 
     DUMP is an HPROF file from Android or a JVM, a Perfetto trace, an ART image, or a folder of boot images.
+    It may be compressed, in an archive (dumps.zip/app.hprof), or - for standard input.
 
     \b
     Examples:

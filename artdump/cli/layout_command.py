@@ -6,6 +6,7 @@ from dataclasses import replace
 import click
 
 import artdump
+from artdump.cli import input_watch
 from artdump.cli.options import Output, boot_option, limits_options, output_options, process_option
 from artdump.cli.status import Exit
 
@@ -56,6 +57,7 @@ def layout(
     # Also with a dump, so that a mistyped name is refused before the dump is read.
     result = artdump.layout(type_name, android=android, pointer_size=pointer_size)
     if dump is not None:
+        input_watch.watch(dump)
         result = artdump.load(dump, boot=boot, process=process, limits=limits).layout(
             type_name, android=android, pointer_size=pointer_size
         )

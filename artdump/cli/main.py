@@ -1,9 +1,6 @@
-"""The entry point: the list of commands, and the one place where an error becomes a line and a status."""
+"""The list of commands, and the one place where an error becomes a line and a status."""
 
-import signal
-import sys
 from collections.abc import Sequence
-from typing import NoReturn
 
 import click
 
@@ -18,6 +15,9 @@ from artdump.cli import (
     report_command,
     retention_commands,
 )
+from artdump.cli.failures import explain
+from artdump.cli.input_watch import watching
+from artdump.cli.process import main as main
 from artdump.cli.progress_bars import progress_on_terminal
 from artdump.cli.status import Exit, tell
 from artdump.cli.table_commands import export, sql
@@ -61,8 +61,9 @@ cli.add_command(android_commands.check)
 
 def run(arguments: Sequence[str] | None = None) -> int:
     try:
-        with progress_on_terminal():
-            return int(cli.main(arguments, "artdump", standalone_mode=False) or Exit.DONE)
+        with progress_on_terminal(), watching():
+            status = cli.main(arguments, "artdump", standalone_mode=False, windows_expand_args=False)
+            return int(status or Exit.DONE)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return Exit.USAGE
@@ -76,22 +77,10 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except artdump.InputError as error:
         tell("error", str(error))
         return Exit.UNREADABLE
-    except MemoryError:
-        tell(
-            "error",
-            "there is not enough memory for this input. Close other programs, or use a larger machine.",
-        )
-        return Exit.UNREADABLE
     except (click.Abort, KeyboardInterrupt):
         return Exit.INTERRUPTED
-
-
-def _terminate(*_: object) -> NoReturn:
-    """Unwinds, so that workers are stopped and scratch files removed."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    sys.exit(Exit.TERMINATED)
-
-
-def main() -> NoReturn:
-    signal.signal(signal.SIGTERM, _terminate)
-    sys.exit(run())
+    except Exception as error:
+        if (explanation := explain(error)) is None:
+            raise
+        tell("error", explanation)
+        return Exit.UNREADABLE

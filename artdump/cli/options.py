@@ -1,16 +1,20 @@
 """Options that mean the same in every command."""
 
 import functools
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import artdump
+from artdump.cli import input_watch
 from artdump.cli.destination import check_destination, write_text
 from artdump.cli.limit_options import LIMIT_OPTIONS
 from artdump.cli.status import Exit, tell
+from artdump.cli.wildcards import expanded
 
 if TYPE_CHECKING:
     from artdump.report.views import View
@@ -51,7 +55,7 @@ class Loading:
 
     @property
     def files(self) -> list[str]:
-        return [*self.mapping, *self.dex]
+        return [*self.mapping, *self.dex, *filter(None, [self.boot])]
 
     def load(self, path: str) -> "artdump.Heap":
         return next(self.load_each([path]))
@@ -60,11 +64,18 @@ class Loading:
         for name in _FOR_EACH_DUMP:
             if len(getattr(self, name)) not in (0, 1, len(paths)):
                 raise click.UsageError(f"Give --{name} once, or once for each dump.")
+        if len(self.mapping) == 1 < len(paths) and (self.mapping[0] == "-" or _is_pipe(self.mapping[0])):
+            raise click.UsageError("A pipe can be read only once. Save the mapping to a file.")
         for place, path in enumerate(paths):
             options: dict[str, Any] = dict(vars(self))
             for name in _FOR_EACH_DUMP:
                 options[name] = options[name][place % len(options[name])] if options[name] else None
+            input_watch.watch(path)
             yield artdump.load(path, **options)
+
+
+def _is_pipe(path: str) -> bool:
+    return os.path.exists(path) and Path(path).is_fifo()  # noqa: PTH110
 
 
 boot_option = click.option(
@@ -175,18 +186,22 @@ class Output:
         if self.table is not None and self.table not in result:
             raise artdump.UsageError(f"there is no table {self.table!r}; choose from {', '.join(result)}.")
         tell_warnings(result, about, partial_advice)
-        write_text(self.path, render(view, result, self.format_name, self.limit, self.table), ASCII_FALLBACKS)
+        pieces = render(view, result, self.format_name, self.limit, self.table)
+        write_text(self.path, pieces, ASCII_FALLBACKS if self.format_name == "text" else None)
         return Exit.DONE if result.complete else Exit.PARTIAL
 
 
 def tell_warnings(
     result: "artdump.Result", about: str | None = None, partial_advice: str = _PARTIAL_ADVICE
 ) -> None:
+    from artdump_parsers.streams import label_of
+
+    input_watch.confirm(result.complete)
     has_doubts = any(each.startswith("cannot tell") for each in result.warnings)
     for position, warning in enumerate(result.warnings):
         is_explained = result.complete or position or has_doubts
         advice = "" if is_explained else partial_advice
-        tell("warning", f"{about + ': ' if about else ''}{warning}.{advice}")
+        tell("warning", f"{label_of(about) + ': ' if about else ''}{warning}.{advice}")
 
 
 def _format_option(*formats: str) -> Decorator:
@@ -221,7 +236,9 @@ space_option = click.option(
 )
 
 # Nothing is checked here, so that a missing file is reported like any other unreadable one.
-dump_argument = click.argument("dump", type=click.Path(readable=False))
+path_argument = functools.partial(click.argument, type=click.Path(readable=False), callback=expanded)
+dump_argument = path_argument("dump")
+paths_argument = path_argument("paths", metavar="PATH...", nargs=-1, required=True)
 
 
 def collection_options(command: Command) -> Command:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import artdump
+from artdump.cli import input_watch
 from artdump.cli.destination import check_destination, write_text
-from artdump.cli.options import Loading, collection_options, series_loading_options
+from artdump.cli.options import Loading, collection_options, paths_argument, series_loading_options
 from artdump.cli.status import Exit, tell
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command(short_help="One HTML page to explore and share.")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
+@paths_argument
 @click.option("-o", "--output", metavar="FILE", required=True, type=click.Path(), help="Write to this file.")
 @click.option(
     "--baseline",
@@ -48,16 +49,17 @@ def report(
       artdump report after.hprof --baseline before.hprof -o growth.html
       artdump report dumps/ -o device.html
     """
-    check_destination(output, [*paths, *baseline, *loading.files, *filter(None, [loading.boot])])
+    check_destination(output, [*paths, *baseline, *loading.files])
     if device or max(len(paths), len(baseline)) > 1 or any(map(_is_folder_of_dumps, [*paths, *baseline])):
         page = _device_page(paths, baseline, values, loading, replay)
     else:
         page = _heap_page(paths[0], baseline, values, loading, replay)
     from artdump.report.page.document import as_html
 
+    input_watch.confirm(page.complete)
     for warning in page.warnings:
         tell("warning", f"{warning}.")
-    write_text(output, [as_html(page, artdump.__version__)], {})
+    write_text(output, [as_html(page, artdump.__version__)])
     return Exit.DONE if page.complete else Exit.PARTIAL
 
 

@@ -13,6 +13,7 @@ from artdump.cli.options import (
     like_option,
     loading_options,
     output_options,
+    path_argument,
     retain_option,
     series_loading_options,
     space_option,
@@ -122,9 +123,7 @@ def show(dump: str, id: str, loading: Loading, output: Output) -> Exit:
 
 
 @click.command(short_help="What grew between dumps, and under whom.")
-@click.argument(
-    "dumps", metavar="OLD NEW [NEWER...]", nargs=-1, required=True, type=click.Path(readable=False)
-)
+@path_argument("dumps", metavar="OLD NEW [NEWER...]", nargs=-1, required=True)
 @retain_option()
 @series_loading_options
 @output_options

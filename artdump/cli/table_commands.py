@@ -1,5 +1,6 @@
 """Commands that hand tables to other tools: files, and SQL."""
 
+import codecs
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -9,17 +10,19 @@ from typing import Any
 import click
 
 import artdump
-from artdump.cli.destination import write_text
+from artdump.cli.destination import check_inputs, write_text
 from artdump.cli.options import (
     Command,
     Loading,
     Output,
     loading_options,
     output_options,
+    path_argument,
+    paths_argument,
     retain_option,
     tell_warnings,
 )
-from artdump.cli.status import Exit
+from artdump.cli.status import Exit, tell
 from artdump.printable import printable, spreadsheet_text
 
 _FOR_A_DEVICE = ("android", "pointer_size", "dex", "mapping")
@@ -36,7 +39,7 @@ def _source_options(command: Command) -> Command:
 
 
 @click.command(short_help="Write a heap's or a device's tables as Parquet or CSV.")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(readable=False))
+@paths_argument
 @click.option(
     "-o",
     "--output",
@@ -73,6 +76,7 @@ def export(
     from artdump.warehouse.folders import check_writer
 
     check_writer(file_format)
+    check_inputs([*paths, *source["loading"].files])
     tables = _open(paths, **source)
     files = tables.export(folder, format=file_format, tables=names)
     result = artdump.Result({"files": files}, complete=tables.complete, warnings=tables.warnings)
@@ -82,7 +86,7 @@ def export(
 
 
 @click.command(short_help="Query a heap's, a device's or an export's tables.")
-@click.argument("origin", metavar="PATH", type=click.Path(readable=False))
+@path_argument("origin", metavar="PATH")
 @click.argument("query", required=False)
 @click.option(
     "-f", "--file", metavar="FILE", type=click.Path(readable=False), help="Read the query from this file."
@@ -104,13 +108,14 @@ def sql(origin: str, query: str | None, file: str | None, output: Output, **sour
     """
     if query is not None and file is not None:
         raise click.UsageError("Give a QUERY or --file, not both.")
-    output.check([origin, *source["loading"].files, *filter(None, [file]), *_exported_files(origin)])
+    query_file = "-" if query == "-" else file
+    output.check([origin, *source["loading"].files, *filter(None, [query_file]), *_exported_files(origin)])
     from artdump.report.formats import markdown_text
     from artdump.report.tables import COLUMNS, ROWS
     from artdump.warehouse.queries import check_query
 
-    if file is not None or query == "-":
-        query = _read_query(file or "-")
+    if query_file is not None:
+        query = _read_query(query_file)
     if query is not None:
         # Before a large dump is read.
         check_query(query)
@@ -132,8 +137,15 @@ def sql(origin: str, query: str | None, file: str | None, output: Output, **sour
 
 
 def _read_query(file: str) -> str:
+    if file == "-" and sys.stdin is None:
+        raise artdump.UsageError("standard input is closed. Give the query as an argument.")
+    if file == "-" and sys.stdin.isatty():
+        tell("note", f"type the query, and end it with Ctrl-{'Z and Enter' if os.name == 'nt' else 'D'}.")
     try:
-        return (sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()).decode("utf-8-sig")
+        raw = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+        # As Windows PowerShell writes a file.
+        is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return raw.decode("utf-16" if is_wide else "utf-8-sig")
     except OSError as error:
         raise artdump.UsageError(f"{file}: cannot read the query: {str(error.strerror).lower()}.") from error
     except UnicodeDecodeError as error:
