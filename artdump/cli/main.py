@@ -15,7 +15,7 @@ from artdump.cli import (
     report_command,
     retention_commands,
 )
-from artdump.cli.failures import explain
+from artdump.cli.failures import explain, require_room_to_start
 from artdump.cli.input_watch import watching
 from artdump.cli.process import main as main
 from artdump.cli.progress_bars import progress_on_terminal
@@ -36,6 +36,7 @@ def cli() -> None:
     Exit status: 0 done, 1 a check failed, 2 wrong usage, 3 input unreadable,
     4 the result is partial.
     """
+    require_room_to_start()
 
 
 cli.add_command(heap_commands.analyze)
