@@ -3,14 +3,10 @@
 Needs Linux, gcc and valgrind. The code is linked into a small C program, so that cachegrind can name it.
 """
 
-import os
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
-from unittest import mock
-
-from numba.core.codegen import ll
 
 from artdump.collector.cache.geometry import Caches
 from artdump.collector.cache.simulator import Outcome, Simulator
@@ -24,7 +20,7 @@ from artdump.collector.scanning.counts import AppliedScanner
 from artdump.collector.scanning.scanner import Scanner
 from artdump.collector.timing.markers import TIMEABLE, compiled_marker
 from artdump.flags.flagged import FlaggedHeap
-from artdump_parsers.kernels.compiler import compile_for
+from artdump_parsers.kernels.compiler import machine_code
 
 # Numba passes an array as its owner, parent, length, item size, data, shape and stride.
 _DRIVER = """
@@ -84,8 +80,7 @@ def _cachegrind(arena: Arena, scanner: Scanner, caches: Caches) -> dict[str, int
             positions=len(position),
         )
         (folder / "driver.c").write_text(source)
-        # The object also has a wrapper for Python, which is never called.
-        link = "gcc -O1 -no-pie driver.c marker.o -o driver -Wl,--unresolved-symbols=ignore-all -static"
+        link = "gcc -O1 -no-pie driver.c marker.o -o driver -static"
         simulate = (
             "valgrind --tool=cachegrind --cache-sim=yes --cachegrind-out-file=counts"
             f" --D1={caches.l1_bytes},{caches.l1_ways},{caches.line_bytes}"
@@ -104,10 +99,10 @@ def _cachegrind(arena: Arena, scanner: Scanner, caches: Caches) -> dict[str, int
 def _write_object_file(arena: Arena, scanner: Scanner, folder: Path) -> str:
     """Returns the marker's symbol."""
     marker: Any = compiled_marker(scanner, arena.offsets)
-    # Numba shows the code only of what it has just compiled.
-    with mock.patch.dict(os.environ, ARTDUMP_CACHE_DIR=str(folder)):
-        compiled = compile_for(marker.__wrapped__, (arena.memory, arena.regions, start(arena.regions)))
-    (overload,) = compiled.overloads.values()
-    machine = ll.Target.from_default_triple().create_target_machine(ll.get_host_cpu_name(), opt=3)
-    (folder / "marker.o").write_bytes(machine.emit_object(ll.parse_assembly(overload.library.get_llvm_str())))
-    return str(overload.fndesc.mangled_name)
+    code = machine_code(
+        marker.__wrapped__, (arena.memory, arena.regions, start(arena.regions)), checked=False
+    )
+    if code is None:
+        raise SystemExit("this release of Numba makes no code that runs by itself")
+    (folder / "marker.o").write_bytes(code.object_file)
+    return code.symbol

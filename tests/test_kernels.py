@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from artdump_parsers.columns import MISSING, NULL
 from artdump_parsers.hprof.numbers import read_each
 from artdump_parsers.id_index import index_ids
+from artdump_parsers.kernels import kernel
 
 PROGRAM = """
 import numpy as np
@@ -47,14 +48,14 @@ def scaled(value):
 @pytest.fixture
 def compute(tmp_path):
     """Runs the program in a new process. It reads element 5 of a 4-element view of 10 numbers."""
-    (tmp_path / "program.py").write_text(PROGRAM)
 
-    def compute(parts=PARTS, checked=False, cache="cache"):
+    def compute(parts=PARTS, checked=False, cache="cache", before="", after=""):
         (tmp_path / "parts.py").write_text(parts)
         env = os.environ | {
             "ARTDUMP_BOUNDS_CHECK": str(int(checked)),
             "ARTDUMP_CACHE_DIR": str(tmp_path / cache),
         }
+        (tmp_path / "program.py").write_text(before + PROGRAM + after)
         command = [sys.executable, "-B", "program.py"]
         return subprocess.run(
             command, cwd=tmp_path, env=env, capture_output=True, text=True, check=True
@@ -88,6 +89,33 @@ def test_an_unusable_cache_costs_only_time(compute, tmp_path):
     for path in cached:
         path.write_bytes(path.read_bytes()[:40])
     assert compute() == "51"
+
+
+def test_cached_code_runs_without_numba(compute):
+    asks = "import sys; print('numba' in sys.modules)"
+    assert compute(after=asks).split() == ["51", "True"]
+    assert compute(after=asks).split() == ["51", "False"]
+
+
+def test_a_numba_that_passes_arguments_differently_is_left_to_call_the_kernel(compute, tmp_path):
+    changed = "from artdump_parsers.kernels import compiler; compiler._llvm_type = lambda _: 'i128'"
+    assert compute(before=changed) == "51"
+    assert not (tmp_path / "cache").exists()
+
+
+@kernel
+def _describe(table, pair, flag, absent):
+    small, large = pair
+    return table[1, 2] + (flag if absent is None else 100), np.int8(small), large, table.shape[0] / 4
+
+
+@pytest.mark.parametrize(
+    "table",
+    [np.arange(12).reshape(3, 4), np.arange(12).reshape(4, 3).T, np.arange(48).reshape(6, 8)[::2, ::2]],
+)
+def test_arguments_and_results_of_every_kind_arrive_whole(table):
+    found = _describe(table, (np.int16(-3), 2**64 - 1), True, None)
+    assert found == (table[1, 2] + 1, -3, 2**64 - 1, 0.75)
 
 
 ids = st.one_of(st.integers(0, 200), st.integers(0, 2**64 - 1), st.integers(2**64 - 50, 2**64 - 1))

@@ -21,7 +21,7 @@ from artdump.collector.timing.markers import compiled_marker
 from artdump.collector.timing.rounds import Timings
 from artdump.collector.timing.tables import timing_tables
 from artdump.scanners import AFTER, BEFORE
-from artdump_parsers.kernels.compiler import compile_for
+from artdump_parsers.kernels.compiler import dispatcher_for
 from dumpbuilder import DIALECTS, Dump
 from tests.random_heaps import random_heap
 
@@ -96,11 +96,10 @@ def arena(load):
         (AFTER, {68: 2, 64: 2, 104: 1, 108: 1}),
     ],
 )
-def test_the_optimiser_keeps_every_load(arena, scanner, loads_by_offset, monkeypatch, tmp_path):
-    # Numba shows the code only of what it has just compiled.
-    monkeypatch.setenv("ARTDUMP_CACHE_DIR", str(tmp_path))
+def test_the_optimiser_keeps_every_load(arena, scanner, loads_by_offset):
     arguments = (arena.memory, arena.regions, start(arena.regions))
-    compiled = compile_for(compiled_marker(scanner, arena.offsets).__wrapped__, arguments)
+    compiled = dispatcher_for(compiled_marker(scanner, arena.offsets).__wrapped__, checked=True)
+    compiled.compile(tuple(map(compiled.typeof_pyval, arguments)))
     (code,) = compiled.inspect_llvm().values()
 
     loaded = re.findall(r"load atomic i32, \S+ (%\S+) monotonic", code)

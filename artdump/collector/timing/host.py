@@ -10,9 +10,9 @@ from pathlib import Path
 
 def cpu_name() -> str:
     # The model's name is often vague in a virtual machine, so add the one that the compiler tunes for.
-    from numba.core.codegen import ll
+    from artdump_parsers.kernels.machine_code import processor
 
-    return f"{_model_name() or platform.processor() or platform.machine()} ({ll.get_host_cpu_name()})"
+    return f"{_model_name() or platform.processor() or platform.machine()} ({processor()})"
 
 
 def _model_name() -> str | None:

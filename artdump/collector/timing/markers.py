@@ -26,7 +26,4 @@ def compiled_marker(scanner: Scanner, offsets: ClassOffsets) -> Marker:
     def mark_after(memory: Bytes, regions: Regions, position: Longs) -> None:
         run(Machine(memory, regions, offsets), position, None, True, None, None, 0)
 
-    marker = {BEFORE: mark_before, AFTER: mark_after}[scanner]
-    # A name apiece keeps the layouts apart, in the cache and among the loaded symbols.
-    marker.__name__ = marker.__qualname__ = "_".join([marker.__name__, *map(str, offsets)])
-    return kernel(marker)
+    return kernel({BEFORE: mark_before, AFTER: mark_after}[scanner])

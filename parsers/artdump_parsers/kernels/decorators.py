@@ -3,7 +3,9 @@
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
+
+from artdump_parsers.kernels.arguments import signature_of
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -19,17 +21,17 @@ def helper(function: Callable[P, R]) -> Callable[P, R]:
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """A compiled loop that Python calls."""
-    compiled: Any = None
+    by_signature: dict[object, Callable[..., R]] = {}
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        nonlocal compiled
-        if compiled is None:
-            from artdump_parsers.kernels.compiler import compile_for
+        signature = signature_of(args)
+        if signature not in by_signature:
+            from artdump_parsers.kernels.loading import runnable
 
             with _compiling:
-                compiled = compiled or compile_for(function, args)
-        result: R = compiled(*args, **kwargs)
-        return result
+                if signature not in by_signature:
+                    by_signature[signature] = runnable(function, args)
+        return by_signature[signature](*args, **kwargs)
 
     return call

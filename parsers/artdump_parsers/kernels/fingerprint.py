@@ -1,7 +1,6 @@
 """Identifies everything that a kernel's machine code depends on.
 
-Numba's own cache looks at the kernel's file alone, so it would serve stale code after a change to an
-imported constant, a helper, or the order of a named tuple's fields.
+That is more than its own source: imported constants, helpers, and the order of named tuples' fields.
 """
 
 import hashlib
@@ -27,6 +26,7 @@ def fingerprint(function: Function) -> str:
     parts: list[object] = []
     for each in (function, *helpers_of(function)):
         parts += [_describe(each.__code__), [_describe(hint) for hint in each.__annotations__.values()]]
+        parts += [_describe(cell.cell_contents) for cell in each.__closure__ or ()]
         parts += [(name, _describe(value)) for name, value in _globals_used(each)]
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 

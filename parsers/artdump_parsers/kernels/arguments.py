@@ -1,0 +1,48 @@
+"""A kernel's arguments as machine code takes them: Numba's calling convention, in which all is flat."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+_POINTER, _SIZE = ctypes.c_void_p, ctypes.c_ssize_t
+
+
+def signature_of(argument: Any) -> Any:
+    """Equal for arguments that the same machine code can take. Its text is the same in every process."""
+    if isinstance(argument, np.ndarray):
+        flags = argument.flags
+        return argument.dtype.str, argument.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable
+    if isinstance(argument, tuple):
+        return getattr(argument, "_fields", ()), tuple(map(signature_of, argument))
+    return None if argument is None else _number_type(argument).str
+
+
+def flattened(argument: Any) -> list[Any]:
+    if isinstance(argument, np.ndarray):
+        # The first two would name the array's owner, which the caller keeps alive.
+        head = _POINTER(), _POINTER(), _SIZE(argument.size), _SIZE(argument.itemsize)
+        return [*head, _POINTER(argument.ctypes.data), *map(_SIZE, argument.shape + argument.strides)]
+    if isinstance(argument, tuple):
+        return [value for member in argument for value in flattened(member)]
+    if argument is None:
+        return [_POINTER()]
+    return [np.ctypeslib.as_ctypes_type(_number_type(argument))(argument)]
+
+
+def typed(argument: Any) -> Any:
+    """With each number as the NumPy scalar that `flattened` passes, for Numba to take its type from."""
+    if isinstance(argument, tuple):
+        return getattr(argument, "_make", tuple)(map(typed, argument))
+    is_number = argument is not None and not isinstance(argument, np.ndarray)
+    return _number_type(argument).type(argument) if is_number else argument
+
+
+def _number_type(number: Any) -> np.dtype[Any]:
+    if isinstance(number, np.generic):
+        return number.dtype
+    if isinstance(number, bool | float):
+        return np.dtype(type(number))
+    if isinstance(number, int):
+        return np.dtype(np.int64 if number < 2**63 else np.uint64)
+    raise TypeError(f"a kernel takes no {type(number).__name__}")

@@ -1,0 +1,34 @@
+"""Gets a kernel ready to run: from the cache if it is there, else through Numba."""
+
+import hashlib
+import os
+from typing import Any
+
+from artdump_parsers import progress
+from artdump_parsers.kernels.arguments import signature_of
+from artdump_parsers.kernels.fingerprint import Function, fingerprint
+from artdump_parsers.kernels.machine_code import LinkedKernel, host
+from artdump_parsers.kernels.store import read_code, write_code
+
+# Raise it when the compiler's options or the cache's format change.
+_REVISION = 1
+
+
+def runnable(function: Function, arguments: tuple[Any, ...]) -> Function:
+    """For arguments of the same signature as these."""
+    settings = sorted(each for each in os.environ.items() if each[0].startswith("NUMBA_"))
+    if ("NUMBA_DISABLE_JIT", "1") in settings:
+        return function
+    checked = os.environ.get("ARTDUMP_BOUNDS_CHECK") == "1"
+    key = _REVISION, fingerprint(function), signature_of(arguments), checked, host(), settings
+    name = f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}"
+    code = read_code(name)
+    if code is None:
+        with progress.stage("Compiling (first run only)"):
+            from artdump_parsers.kernels import compiler
+
+            code = compiler.machine_code(function, arguments, checked)
+        if code is None:
+            return compiler.numba_function(function, checked)
+        write_code(name, code)
+    return LinkedKernel(function.__name__, code, arguments)
