@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump.heap.decoding import LATIN_1, UTF_16_BE, UTF_16_LE, decoded
 from artdump.heap.model import HeapModel
 from artdump_parsers.classes import STRING, Fields
 from artdump_parsers.columns import (
@@ -146,15 +147,9 @@ class Values:
     def texts(self, strings: Integers) -> list[str | None]:
         """None for anything but a string, or a char array, whose characters are in the input."""
         found, is_wide = self.characters(strings)
-        of_chars = "utf-16-be" if found.big_endian else "utf-16-le"
-        encodings = np.select([is_wide, found.types == ValueType.CHAR], ["utf-16-le", of_chars], "latin-1")
-        spans = zip(found.starts.tolist(), found.sizes.tolist(), encodings.tolist(), strict=True)
-        return [
-            None
-            if start == UNKNOWN
-            else found.data[start : start + size].tobytes().decode(encoding, "replace")
-            for start, size, encoding in spans
-        ]
+        of_chars = UTF_16_BE if found.big_endian else UTF_16_LE
+        encodings = np.select([is_wide, found.types == ValueType.CHAR], [UTF_16_LE, of_chars], LATIN_1)
+        return decoded(found.data, found.starts.astype(np.int64), found.sizes.astype(np.int64), encodings)
 
     def _class_of(self, objects: Integers) -> Indexes:
         return self._heap.objects.classes[np.maximum(objects, 0)]
