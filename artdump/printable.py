@@ -1,6 +1,15 @@
 """Keeps text from a dump or a file name from acting on the terminal that shows it."""
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
+import re
+from collections.abc import Sequence
+from itertools import repeat
+
+# Where the decimal mark is a comma, a spreadsheet also starts a cell at a semicolon. It takes the
+# full-width signs for the plain ones. A negative number is no formula.
+_FORMULA_START = re.compile(
+    r'(?:^|(?<=;))(?=[ "]*[=+\-@\uff1d\uff0b\uff0d\uff20])(?!-[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?$)',
+    re.MULTILINE,
+)
 
 
 def printable(text: str) -> str:
@@ -14,8 +23,15 @@ def spreadsheet_text(cell: object) -> str:
     """A cell for CSV: printable, and nothing that a spreadsheet would run as a formula."""
     if not isinstance(cell, str):
         return str(cell)
-    text = printable(cell)
-    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return _FORMULA_START.sub("'", printable(cell))
+
+
+def spreadsheet_lines(texts: Sequence[str]) -> str:
+    """As `spreadsheet_text` for many texts at once, a line each."""
+    escapes = {ord(each): printable(each) for each in set("".join(texts)) if not each.isprintable()}
+    return _FORMULA_START.sub(
+        "'", "\n".join(map(str.translate, texts, repeat(escapes)) if escapes else texts)
+    )
 
 
 def well_formed(text: str) -> str:

@@ -117,6 +117,25 @@ def test_a_name_reaches_no_shell_and_no_path_and_replaces_no_dump(phone):
     assert "$" not in (home / "calls").read_text()
 
 
+def test_files_are_named_for_any_system_and_a_serial_is_one_word(run, phone):
+    serial = "192.0.2.1:5555; $(x) 'y'"
+    home = phone({"aux.player": None, "-a\\b<c>*é\x1b": None, "x" * 300: None}, devices={serial: "device"})
+    Path("out").mkdir()
+    Path("out/_AUX.player-100.hprof").touch()
+    done = run("capture", "--all", "--serial", serial, "-o", "out")
+    assert (done.status, "\x1b" in done.out) == (0, False)
+    assert names_in("out") == [
+        "_AUX.player-100.hprof",
+        "_a_b_c____-101.hprof",
+        "_aux.player-100-2.hprof",
+        "capture.json",
+        "x" * 120 + "-102.hprof",
+    ]
+    assert not any(
+        "$" in line.removeprefix(f"-s {serial} ") for line in (home / "calls").read_text().splitlines()
+    )
+
+
 @pytest.mark.parametrize(
     ("devices", "arguments", "status", "words"),
     [

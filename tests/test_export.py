@@ -115,7 +115,7 @@ def test_text_is_exact_in_parquet_and_guarded_in_csv(run, tmp_path):
         "": "",
         "x\0a\n": "x\\x00a\\n",
         "x\0b": "x\\x00b",
-        "'); DROP TABLE strings; --": "'); DROP TABLE strings; --",
+        "'); DROP TABLE strings; --": "'); DROP TABLE strings;' --",
         "é☃" * 500_000: "é☃" * 500_000,
     }
     dump, name = Dump(), "@it's\",\x1b"

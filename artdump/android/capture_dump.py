@@ -10,6 +10,7 @@ from pathlib import Path
 
 from artdump.android.adb import Adb, AdbTimeoutError, DeviceLostError, last_line
 from artdump.android.adb_device import Build, Process, java_processes
+from artdump.file_names import fit_stem
 from artdump_parsers.errors import InputError
 from artdump_parsers.formats import read_snapshot
 
@@ -19,7 +20,6 @@ _SECONDS_BETWEEN_POLLS = 0.25
 _SECONDS_TO_CLEAN_UP = 10
 _MOST_PULLS_OF_ONE_SIZE = 3
 _FIRST_SDK_WITH_STAT = 23
-_LONGEST_NAME = 120
 _REFUSAL = re.compile(r"^(?:Error\b|[\w.$]*(?:Exception|Error):).*", re.MULTILINE)
 _SIZE_AHEAD_OF_DATE = re.compile(r"\s(\d+) \d{4}-\d\d-\d\d ")
 
@@ -101,10 +101,11 @@ class Dumper:
         self.left_behind.append(remote)
 
     def _free_path(self, process: Process) -> Path:
-        name = re.sub(r"^\W|[^\w.-]", "_", process.name, flags=re.ASCII)[:_LONGEST_NAME]
         endings = ("" if number == 1 else f"-{number}" for number in count(1))
-        paths = (self._folder / f"{name}-{process.pid}{ending}.hprof" for ending in endings)
-        return next(path for path in paths if not path.exists())
+        names = (f"{fit_stem(process.name)}-{process.pid}{ending}.hprof" for ending in endings)
+        # The folder may be copied to a system that ignores case.
+        taken = {each.name.lower() for each in self._folder.iterdir()}
+        return self._folder / next(name for name in names if name.lower() not in taken)
 
 
 def _is_whole(path: Path) -> bool:

@@ -106,7 +106,10 @@ def updated_text(
     document: Any = tomlkit.parse(read_text(path) if Path(path).exists() else f"version = {VERSION}\n")
     for budget in budgets:
         table = document.setdefault(budget.scope, tomlkit.table(is_super_table=budget.subject is not None))
-        table = table if budget.subject is None else table.setdefault(budget.subject, tomlkit.table())
+        if budget.subject is not None:
+            if budget.subject not in table:
+                table[_key(budget.subject)] = tomlkit.table()
+            table = table[budget.subject]
         table[budget.measure] = _with_headroom(budget, measure(budget))
     if leaks is not None:
         section = document.setdefault("leaks", tomlkit.table())
@@ -117,6 +120,14 @@ def updated_text(
             if leaks:
                 accepted.add_line(indent="")
     return str(tomlkit.dumps(document))
+
+
+def _key(name: str) -> Any:
+    """With invisible characters as escapes, lest they hide something in a review."""
+    from tomlkit.items import SingleKey
+
+    plain = SingleKey(name).as_string()
+    return SingleKey(name, original="".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in plain))
 
 
 def _with_headroom(budget: Budget, amount: int) -> int | str:

@@ -15,7 +15,13 @@ from artdump.result import Result
 SCHEMA = 1
 _ROWS_AT_ONCE = 50_000
 _MOST_COLUMNS_FOR_ONE_ROW = 8
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$@#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+_MARKDOWN_SYNTAX = re.compile(
+    r"[\\`*\[\]<>|&~$@#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])"
+    # What a code host would make a link of.
+    r"|:(?=//)|(?<=www)\.",
+    re.IGNORECASE,
+)
+_LIST_MARK = re.compile(r"^([0-9]*)([-+.)])(?= )")
 
 
 def as_json(result: Result) -> Iterator[str]:
@@ -53,7 +59,7 @@ def as_csv(result: Result) -> Iterator[str]:
 
 def as_markdown(result: Result, lead: list[str], totals: dict[str, int]) -> Iterator[str]:
     """`lead` is the opening paragraphs, and `totals` each table's length before any limit."""
-    parts = [markdown_text(each) for each in lead]
+    parts = [_LIST_MARK.sub(r"\1\\\2", markdown_text(each).lstrip()) for each in lead]
     parts += [f"> **Warning:** {markdown_text(warning)}." for warning in result.warnings]
     for name, table in result.items():
         parts.append(f"### {name}")

@@ -152,7 +152,7 @@ def find_cut(
         # Nobody frees an object by unloading the class whose static holds it.
         class_objects = heap.classes.objects[heap.classes.is_present]
         is_pinned[class_objects] |= is_held[class_objects]
-    records = _distinct_records(view.roots)
+    records = distinct_records(view.roots)
     fixed = np.zeros(writer.names.member_count, np.bool_) if is_fixed is None else is_fixed
     rules = Rules(
         is_held,
@@ -165,7 +165,7 @@ def find_cut(
     return cut and (cut, records[cut.roots])
 
 
-def _distinct_records(roots: Roots) -> Longs:
+def distinct_records(roots: Roots) -> Longs:
     """Each frame and each JNI global must let go on its own. Other repeats say the same thing twice."""
     handles = np.where(roots.kinds == RootKind.JNI_GLOBAL, np.arange(len(roots.kinds)), NULL)
     keys = np.stack([handles, roots.frames, roots.threads, roots.kinds, roots.objects])

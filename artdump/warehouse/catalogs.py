@@ -1,6 +1,7 @@
 """Where a query's tables come from: a heap or a result, or an exported folder."""
 
 import glob
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,7 +38,12 @@ class Stored:
         self._paths = {name: str((folder / self._manifest.file_name(name)).absolute()) for name in self.names}
         if well_formed(str(folder.absolute())) != str(folder.absolute()):
             raise InputError(folder, "DuckDB cannot open a path that is not UTF-8", "Rename the folder")
-        # DuckDB takes every path for a pattern.
+        # DuckDB takes every path for a pattern, and a backslash in a pattern for a separator.
+        if os.sep != "\\" and any(
+            "\\" in path and glob.escape(path) != path for path in self._paths.values()
+        ):
+            cause = "DuckDB cannot open a path that has both a backslash and one of *, ? and ["
+            raise InputError(folder, cause, "Rename the folder")
         self.files = [each for path in self._paths.values() for each in (path, glob.escape(path))]
 
     def columns(self, name: str) -> dict[str, str]:

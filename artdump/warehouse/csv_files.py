@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from artdump.printable import spreadsheet_text
+from artdump.printable import spreadsheet_lines
 from artdump.retention.object_tables import ROOT_DOMINATOR
 from artdump.warehouse.batches import ROOT_ID, holds_ids, numbered
 from artdump_parsers.columns import NULL, Bytes, Ids, Integers, Longs, starts_from_counts
 from artdump_parsers.kernels import kernel
 
-_NEEDS_QUOTES = re.compile(r'[",]|^$')
+_NEEDS_QUOTES = re.compile(r'^(?:[^",\n]*+[",].*)?$', re.MULTILINE)
 _LONGEST_NUMBER = 20
 _BYTES_AT_ONCE = 1 << 24
 _ZERO, _LETTER_A, _LETTER_X, _COMMA, _NEWLINE = b"0ax,\n"
@@ -37,16 +37,18 @@ def write_csv(batches: Iterable[pd.DataFrame], path: Path) -> int:
     with path.open("wb") as file:
         for position, batch in enumerate(batches):
             if position == 0:
-                file.write(b",".join(map(_word, batch.columns)) + b"\n")
+                file.write(b",".join(_words(batch.columns)) + b"\n")
             file.writelines(_lines([_cells(batch[name], categories) for name in batch.columns]))
             rows += len(batch)
     return rows
 
 
-def _word(value: object) -> bytes:
-    text = spreadsheet_text(value)
+def _words(values: Iterable[object]) -> list[bytes]:
+    if not (texts := list(map(str, values))):
+        return []
+    lines = spreadsheet_lines(texts).replace('"', '""')
     # Quotes tell an empty text from a null.
-    return ('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text).encode()
+    return _NEEDS_QUOTES.sub(r'"\g<0>"', lines).encode().split(b"\n")
 
 
 def _cells(column: "pd.Series[Any]", categories: dict[str, list[bytes]]) -> _Cells:
@@ -55,16 +57,16 @@ def _cells(column: "pd.Series[Any]", categories: dict[str, list[bytes]]) -> _Cel
     if holds_ids(column):
         ids = column.to_numpy()
         choices = np.select([ids == 0, ids == ROOT_ID], [NULL, 0], _NUMBER)
-        return _Cells([_word(ROOT_DOMINATOR)], choices, ids, 16)
+        return _Cells(_words([ROOT_DOMINATOR]), choices, ids, 16)
     if column.dtype.kind == "i" and not (column < 0).any():
         numbers = column.to_numpy(np.uint64, na_value=0)
         return _Cells([], np.where(column.isna(), NULL, _NUMBER), numbers)
     if isinstance(column.dtype, pd.CategoricalDtype):
         if (name := str(column.name)) not in categories:
-            categories[name] = list(map(_word, column.cat.categories))
+            categories[name] = _words(column.cat.categories)
         return _Cells(categories[name], column.cat.codes.to_numpy(np.int64), no_numbers)
     choices, distinct = numbered(np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist())
-    return _Cells(list(map(_word, distinct)), choices, no_numbers)
+    return _Cells(_words(distinct), choices, no_numbers)
 
 
 def _lines(columns: list[_Cells]) -> Iterable[bytes]:

@@ -37,7 +37,7 @@ _MOST_PARQUET_THREADS = 4
 def import_duckdb(purpose: str, other_way: str = "") -> ModuleType:
     try:
         import duckdb
-    except ImportError:
+    except ModuleNotFoundError:
         advice = f'Install it with `pip install ".[sql]"`{other_way}.'
         raise UsageError(f"{purpose} needs DuckDB. {advice}") from None
     return duckdb

@@ -1,12 +1,13 @@
 """Writes tables into a folder. No file appears there until all are whole."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
+from artdump import atomic
+from artdump.file_names import fit_stem
 from artdump.warehouse.batches import Source, Table, column_types
 from artdump.warehouse.csv_files import write_csv
 from artdump.warehouse.database import import_duckdb, write_parquet
@@ -25,24 +26,24 @@ def write_folder(source: Source, names: Sequence[str], folder: Path, file_format
     check_writer(file_format)
     if unfit := [name for name in names if not TABLE_NAME.fullmatch(name)]:
         raise UsageError(f"the table name {unfit[0]!r} must be of small letters, digits and _.")
+    if unfit := [name for name in names if fit_stem(name) != name]:
+        raise UsageError(f"not every system can have a file named {unfit[0]!r}. Rename that table.")
     files = [f"{name}.{file_format}" for name in names]
     try:
         is_new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            earlier = _replaceable(folder, files)
-            with tempfile.TemporaryDirectory(prefix=".artdump-", dir=folder.absolute()) as drafts:
+            with atomic.as_one_step(folder):
+                _replaceable(folder, files)
+            with atomic.draft_in(folder) as drafts:
+                drafts.mkdir()
                 tables = {
-                    name: _write_table(source.tables[name], Path(drafts, file), file_format)
+                    name: _write_table(source.tables[name], drafts / file, file_format)
                     for name, file in zip(names, files, strict=True)
                 }
                 manifest = Manifest(file_format, source.complete, source.warnings, tables)
-                manifest.write(Path(drafts))
-                # The manifest goes first and comes last, so that it never describes a mixture.
-                for file in [MANIFEST_NAME, *earlier]:
-                    (folder / file).unlink(missing_ok=True)
-                for file in [*files, MANIFEST_NAME]:
-                    Path(drafts, file).replace(folder / file)
+                manifest.write(drafts)
+                _move_in(drafts, folder, files)
         finally:
             with suppress(OSError):
                 if is_new and not any(folder.iterdir()):
@@ -52,6 +53,15 @@ def write_folder(source: Source, names: Sequence[str], folder: Path, file_format
         cause = "it is no folder" if is_file else error.strerror.lower() if error.strerror else str(error)
         raise UsageError(f"{folder}: cannot export here: {cause}. Choose another folder.") from error
     return manifest
+
+
+def _move_in(drafts: Path, folder: Path, files: Sequence[str]) -> None:
+    """The manifest goes first and comes last, so that it never describes a mixture."""
+    with atomic.as_one_step(folder):
+        for file in [MANIFEST_NAME, *_replaceable(folder, files)]:
+            (folder / file).unlink(missing_ok=True)
+        for file in [*files, MANIFEST_NAME]:
+            atomic.replace(drafts / file, folder / file)
 
 
 def _replaceable(folder: Path, files: Sequence[str]) -> list[str]:

@@ -11,7 +11,7 @@ from artdump.result import nullable, text_column
 from artdump.retention.dominators import TOP
 from artdump.retention.graph import LEVEL_NAMES, Level
 from artdump.retention.object_tables import SPACE_NAMES
-from artdump.retention.path_tables import ROOT_KIND_NAMES
+from artdump.retention.path_tables import ROOT_KIND_NAMES, distinct_records
 from artdump.retention.slots import Member, SlotNames
 from artdump.retention.view import Holding, View
 from artdump.warehouse.batches import ROOT_ID, Labels, spans
@@ -84,7 +84,7 @@ def reference_batches(view: View, names: SlotNames) -> Iterator[pd.DataFrame]:
 
 
 def root_batches(view: View) -> Iterator[pd.DataFrame]:
-    roots, kinds = view.roots, Labels(ROOT_KIND_NAMES)
+    roots, kinds = view.roots.take(np.sort(distinct_records(view.roots))), Labels(ROOT_KIND_NAMES)
     for span in spans(len(roots.objects)):
         yield pd.DataFrame(
             {
