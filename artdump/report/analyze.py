@@ -176,6 +176,20 @@ def _garbage(result: Result) -> str:
     return f"The collection would free {counted(replay.garbage, 'object')} ({size(replay.garbage_bytes)})."
 
 
+def _input(result: Result) -> list[str]:
+    found = result.input.iloc[0]
+    dangling = [
+        counted(number, noun)
+        for number, noun in ((found.dangling_roots, "root"), (found.dangling_references, "reference"))
+        if number
+    ]
+    mapped = found.mapped_classes
+    return [
+        f"Skipped {' and '.join(dangling)} to objects that are not in the input." if dangling else "",
+        "" if pd.isna(mapped) else f"The mapping names {counted(mapped, 'class', 'classes')} here.",
+    ]
+
+
 def _next_steps(result: Result) -> list[str]:
     largest = ", ".join(
         f"{short_name(each.name)} {size(each.shallow_bytes)}" for each in rows_of(result.largest)
@@ -196,7 +210,7 @@ def _text(result: Result, limit: int) -> list[str]:
         _loads(result),
         _spaces(result),
         *_mismatches(result, limit),
-        paragraph(_garbage(result), LOADS_ARE_NOT_TIME),
+        paragraph(_garbage(result), *_input(result), LOADS_ARE_NOT_TIME),
         "\n".join(map(paragraph, _next_steps(result))),
     ]
 

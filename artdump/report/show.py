@@ -10,6 +10,7 @@ from artdump.report.paths import indented, reference_words
 from artdump.report.views import View
 from artdump.report.wording import count, grid, label, paragraph, size
 from artdump.result import Result
+from artdump_parsers.classes import STRING
 
 _LONGEST_FIELD_TEXT = 50
 _MORE = "... --limit N shows more"
@@ -27,6 +28,7 @@ def _heading(one: dict[str, Any]) -> str:
         f"It is in the {one['space']} space, and its reachability is {one['reachability']}.",
         f"It takes {size(one['shallow_bytes'])} and retains {size(one['retained_bytes'])}{native}.",
         "" if pd.isna(one["length"]) else f"Its length is {count(one['length'])}.",
+        "The input lacks its characters." * (one["class"] == STRING and pd.isna(one["text"])),
         "" if pd.isna(one["roots"]) else f"It is a root: {one['roots']}.",
         ""
         if pd.isna(one["dominator"]) or one["dominator"] == "root"
