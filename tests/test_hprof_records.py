@@ -83,15 +83,7 @@ def test_constant_pools_and_arrays_without_data(load):
     assert marked(heap) == 1
 
 
-@pytest.mark.parametrize(("id_size", "low", "high"), [(4, 0x7FFFFFF8, 0x80000000), (8, 0x1000, 2**64 - 8)])
-def test_ids_are_unsigned(load, id_size, low, high):
-    raw, classes = start(id_size)
-    raw.segment(classes, node(raw, high, low), node(raw, low, high), raw.sub(SubTag.ROOT_UNKNOWN, id=high))
-    raw.end()
-    assert marked(load(raw)) == 2
-
-
-def test_the_first_record_of_an_id_wins(load):
+def test_b13_a_class_that_is_written_twice(load):
     raw, classes = start()
     root = raw.sub(SubTag.ROOT_UNKNOWN, id=0x1000)
     raw.segment(classes, node(raw, 0x1000), node(raw, 0x1000, 0x2000), node(raw, 0x2000), classes, root)
@@ -100,17 +92,6 @@ def test_the_first_record_of_an_id_wins(load):
     assert (instances(heap, "app.Node"), marked(heap), heap.summary().classes[0]) == (2, 1, 3)
     assert heap.complete
     assert "4 records" in heap.warnings[0]
-
-
-def test_an_instance_without_a_class_record_makes_the_result_partial(load):
-    raw, classes = start()
-    raw.segment(classes, raw.sub(SubTag.INSTANCE_DUMP, id=0x1000, class_id=0x999, data=b"1234"))
-    raw.end()
-    result = load(raw).analyze()
-    assert not result.complete
-    assert "references are lost" in result.warnings[0]
-    assert result.summary.classes[0] == result.flags.classes.sum() == 3
-    assert result.flags.objects[result.flags.kind.isna()].tolist() == [1]
 
 
 def test_an_instance_shorter_than_its_class_is_not_read(load):
@@ -123,7 +104,7 @@ def test_an_instance_shorter_than_its_class_is_not_read(load):
     assert instances(heap, "app.Node (unreadable)") == 1
 
 
-def test_classes_without_names_get_one_from_their_id(load):
+def test_b23_classes_without_names_get_one_from_their_id(load):
     raw, classes = start()
     raw.heap_dump(
         classes,

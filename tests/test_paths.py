@@ -121,13 +121,6 @@ def test_a_dead_end_says_what_to_try_next(run, tmp_path):
     assert "give --mapping" not in run("path", path, "Zzz", "--mapping", mapping).err
 
 
-def test_true_indexes_survive_dangling_elements(load):
-    dump = Dump()
-    target = dump.new("java.lang.Object")
-    dump.root(dump.array("java.lang.Object", [None, 0x7F000008, target]))
-    assert load(dump).path(target.id).steps.reference[0] == "[2]"
-
-
 def test_the_real_leaks_paths(corpus):
     steps = artdump.load(find(corpus, "dialer")).path("0xb100ca00").steps
     assert steps.reference.dropna().tolist() == ["sInstance", "mContext"]

@@ -1,6 +1,5 @@
 """`artdump report`: what it takes as input, and what the file holds."""
 
-import html
 import json
 import re
 import shutil
@@ -16,19 +15,11 @@ from artdump.report.wording import count
 from dumpbuilder import Dump
 from dumpbuilder.perfetto import to_trace
 from tests.built_device import process
+from tests.every_command import own_part
+from tests.every_command import page_words as words
 from tests.framework import App
 
 SAMPLE = str(Path(__file__).parents[1] / "sample_dumps" / "phone.hprof.xz")
-
-
-def own_part(path):
-    """The page without its libraries."""
-    return path.read_text("utf-8").partition("</main>")[0]
-
-
-def words(path):
-    body = re.sub(r"<(script|style).*?</\1>", "", own_part(path), flags=re.DOTALL)
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", body)).split())
 
 
 def sections(path):

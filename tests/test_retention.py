@@ -75,7 +75,7 @@ def assert_equals_remove_and_recount(heap, data, retain):
 
 @settings(max_examples=100)
 @given(seed=st.integers(0, 10**6), nodes=st.integers(1, 60), density=st.floats(0.2, 1))
-def test_dominators_on_random_graphs(load, seed, nodes, density):
+def test_b31_dominators_on_random_graphs(load, seed, nodes, density):
     data = random_graph(seed, nodes, density)[0].to_bytes()
     assert_equals_remove_and_recount(load(data), data, "strong")
 
@@ -98,7 +98,7 @@ def test_the_known_dominators_of_a_real_dump(corpus):
     assert found == dict.fromkeys("ABCDEHIK", "R") | {"F": "C", "G": "C", "L": "D", "J": "G", "R": None}
 
 
-def test_a_long_chain_with_shared_objects_at_its_end(load):
+def test_b31_a_long_chain_with_shared_objects_at_its_end(load):
     dump = Dump()
     node = dump.define("app.Node", {"next": "object"})
     leaves = [dump.new("java.lang.Object") for _ in range(50)]
