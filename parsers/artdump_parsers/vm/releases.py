@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import lru_cache
 from typing import Any
 
 from construct import Struct
@@ -13,6 +14,12 @@ from artdump_parsers.errors import UsageError
 from artdump_parsers.structs import offset_of
 from artdump_parsers.vm import art_field, art_method, class_loader, dex_cache, mirror, mirror_class
 from artdump_parsers.vm.members import DEFAULT_POINTER_SIZE, POINTER_SIZES, Member, MemberKind, members_of
+
+# Construct adds up a declaration's members anew each time that it is asked.
+_remembered = lru_cache(maxsize=1024)
+_size_of: Callable[[Struct], int] = _remembered(Struct.sizeof)
+_offset_of = _remembered(offset_of)
+_members_of = _remembered(members_of)
 
 
 class Tables(Enum):
@@ -47,13 +54,13 @@ class Release:
         return _STRUCTS[type_name](self, pointer_size)
 
     def sizeof(self, type_name: str, pointer_size: int = DEFAULT_POINTER_SIZE) -> int:
-        return int(self.struct(type_name, pointer_size).sizeof())
+        return _size_of(self.struct(type_name, pointer_size))
 
     def offsetof(self, type_name: str, member: str, pointer_size: int = DEFAULT_POINTER_SIZE) -> int:
-        return offset_of(self.struct(type_name, pointer_size), member)
+        return _offset_of(self.struct(type_name, pointer_size), member)
 
     def members(self, type_name: str, pointer_size: int = DEFAULT_POINTER_SIZE) -> list[Member]:
-        return members_of(self.struct(type_name, pointer_size))
+        return list(_members_of(self.struct(type_name, pointer_size)))
 
     def is_heap_object(self, type_name: str) -> bool:
         return self.members(type_name)[0].name == mirror.CLASS_POINTER
