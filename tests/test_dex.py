@@ -41,11 +41,13 @@ def sample(version=39):
 
 
 def read_everything(data):
-    for dex in read_dex_files("app.dex", data):
+    files = read_dex_files("app.dex", data)
+    for dex in files:
         dex.type_names(range(dex.type_count))
         dex.type_names(dex.class_def_types)
         dex.field_names(range(dex.field_count))
         dex.field_types(range(dex.field_count))
+    return [loss for dex in files for loss in dex.losses]
 
 
 @pytest.mark.parametrize("version", range(35, 42))
@@ -89,13 +91,14 @@ def test_other_formats_are_refused(start, message):
 
 
 @pytest.mark.parametrize("data", [sample().to_bytes(), container([sample(41), sample(41)])], ids=["39", "41"])
-def test_damage_is_an_input_error_at_worst(data):
+def test_damage_is_an_error_or_a_loss(data):
+    assert read_everything(data) == []
     for position in range(len(data)):
-        with pytest.raises(InputError):
-            read_everything(data[:position])
-        for byte in (b"\0", b"\xff"):
+        with contextlib.suppress(InputError):
+            assert f"cut off after {position:,} of {len(data):,} bytes" in read_everything(data[:position])[0]
+        for byte in {b"\0", b"\xff"} - {data[position : position + 1]}:
             with contextlib.suppress(InputError):
-                read_everything(data[:position] + byte + data[position + 1 :])
+                assert read_everything(data[:position] + byte + data[position + 1 :])
 
 
 def test_multidex_entries(tmp_path):

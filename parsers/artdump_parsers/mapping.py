@@ -7,14 +7,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from artdump_parsers import limits
 from artdump_parsers.errors import InputError
 from artdump_parsers.opening import open_source
 
 # A member's line has a space in what precedes its arrow, so a class's line may be indented too.
 _CLASS = re.compile(r"^[ \t]*([^\s#]+)[ \t]+->[ \t]+([^\s:]+)[ \t]*:[ \t]*(?:#.*)?$", re.MULTILINE)
 _FIELD = re.compile(r"^[ \t]*([^\s#(]+)[ \t]+([^\s(]+)[ \t]+->[ \t]+([^\s#]+)", re.MULTILINE)
+# A line number is a Java int.
+_LINE = r"([0-9]{1,10})"
 _METHOD = re.compile(
-    r"^[ \t]*(?:(\d+):(\d+):)?[^\s#]+[ \t]+([^\s(]+)\([^)\n]*\)(?::(\d+)(?::(\d+))?)?[ \t]+->[ \t]+([^\s#]+)",
+    rf"^[ \t]*(?:{_LINE}:{_LINE}:)?[^\s#:]+[ \t]+([^\s(]+)\([^)\n]*\)"
+    rf"(?::{_LINE}(?::{_LINE})?)?[ \t]+->[ \t]+([^\s#]+)",
     re.MULTILINE,
 )
 _MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
@@ -28,6 +32,7 @@ class MappedField(NamedTuple):
 @dataclass
 class MappedClass:
     name: str
+    _path: str
     _text: str
     _start: int
     _end: int
@@ -37,6 +42,7 @@ class MappedClass:
         """By obfuscated name, which fields of different types may share."""
         found: dict[str, list[MappedField]] = {}
         for type_name, name, obfuscated in _FIELD.findall(self._text, self._start, self._end):
+            limits.check_name_length(self._path, len(name.encode()))
             # A field that was moved here from another class has that one's name in front.
             found.setdefault(obfuscated, []).append(MappedField(type_name, name.rpartition(".")[2]))
         return found
@@ -77,8 +83,12 @@ def read_mapping(path: str | os.PathLike[str]) -> Mapping:
             else "this is no R8 or ProGuard mapping: it has no line like `a.Clear -> a.b:`"
         )
         raise InputError(source.path, cause, "Name the build's mapping.txt")
+    limits.check_name_length(source.path, max(len(line[1].encode()) for line in lines))
     ends = [*(line.start() for line in lines[1:]), len(text)]
     return Mapping(
         source.path,
-        {line[2]: MappedClass(line[1], text, line.end(), end) for line, end in zip(lines, ends, strict=True)},
+        {
+            line[2]: MappedClass(line[1], source.path, text, line.end(), end)
+            for line, end in zip(lines, ends, strict=True)
+        },
     )

@@ -1,21 +1,26 @@
 """One dex file's types and fields. Its code is never read."""
 
+import zlib
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from construct import Struct
 from numpy.typing import NDArray
 
+from artdump_parsers import limits
 from artdump_parsers.columns import Bytes, Integers, Longs
 from artdump_parsers.dex import records
 from artdump_parsers.dex.descriptors import source_name, value_type
 from artdump_parsers.errors import InputError
 from artdump_parsers.names import decode_modified_utf8
+from artdump_parsers.structs import offset_of
 
 T = TypeVar("T")
 Selection = Integers | Sequence[int]
 
+_CHECKSUMMED_FROM = offset_of(records.HEADER, "signature")
 _LONGEST_LEB128 = 5
 _LEB128_CONTINUES = 0x80
 # The class file format's limit, which bounds the search for the end of a damaged string.
@@ -37,9 +42,6 @@ def read_dex_files(path: str, data: bytes) -> list["DexFile"]:
     while True:
         header = _read_header(path, data, start)
         container_size = header.get("container_size", header.file_size)
-        if container_size > len(data):
-            cause = f"the dex file is cut off after {len(data):,} of {container_size:,} bytes"
-            raise InputError(path, cause, "Copy the file again")
         if header.get("header_offset", 0) != start:
             raise _damaged(path, "a header is not where it says it is")
         if not records.HEADER.sizeof() <= header.file_size <= container_size - start:
@@ -47,7 +49,10 @@ def read_dex_files(path: str, data: bytes) -> list["DexFile"]:
         data = data[:container_size]
         files.append(DexFile(path, data, header))
         start += header.file_size
-        if start == container_size:
+        # The header of a later one may be lost to a cut.
+        if start == container_size or len(data) < min(
+            start + records.CONTAINER_HEADER.sizeof(), container_size
+        ):
             return files
 
 
@@ -83,11 +88,15 @@ def _damaged(path: str, detail: str) -> InputError:
 
 
 class DexFile:
-    """An index that the file lacks raises InputError, since indexes come from an image."""
+    """An index that the file lacks raises InputError, since indexes come from an image.
+
+    A file that is cut off is read as far as it goes, and a name past the cut raises InputError too.
+    """
 
     def __init__(self, path: str, data: bytes, header: Any) -> None:
         self.path = path
-        self._data = data
+        self._data, self._header = data, header
+        self._size: int = header.get("container_size", header.file_size)
         self._string_offsets = self._table("string", header.string_ids, records.STRING_ID)["data_offset"]
         self._descriptors = self._table("type", header.type_ids, records.TYPE_ID)["descriptor"]
         self._fields = self._table("field", header.field_ids, records.FIELD_ID)
@@ -96,7 +105,7 @@ class DexFile:
         """The type index of each class_def."""
 
         for what, values, limit in (
-            ("a string lies past its end", self._string_offsets, len(data)),
+            ("a string lies past its end", self._string_offsets, self._size),
             ("a type has no name", self._descriptors, len(self._string_offsets)),
             ("a field has no name", self._fields["name"], len(self._string_offsets)),
             ("a field has no type", self._fields["type"], self.type_count),
@@ -104,6 +113,26 @@ class DexFile:
         ):
             if len(values) and int(values.max()) >= limit:
                 raise _damaged(path, what)
+
+    @cached_property
+    def losses(self) -> list[str]:
+        """Why its names cannot be vouched for, if they cannot."""
+        if len(self._data) < self._size:
+            return [f"{self.path}: {self._cut}"]
+        start = self._header.get("header_offset", 0)
+        covered = memoryview(self._data)[start + _CHECKSUMMED_FROM : start + self._header.file_size]
+        if self._header.checksum not in (0, zlib.adler32(covered)):
+            return [f"{self.path} fails its checksum, so some of the names from it may be wrong"]
+        return []
+
+    @property
+    def _cut(self) -> str:
+        return f"the dex file is cut off after {len(self._data):,} of {self._size:,} bytes"
+
+    def _ends_early(self, detail: str) -> InputError:
+        if len(self._data) < self._size:
+            return InputError(self.path, self._cut, "Copy the file again")
+        return _damaged(self.path, detail)
 
     @property
     def type_count(self) -> int:
@@ -129,7 +158,7 @@ class DexFile:
         if section.count == 0:
             return np.empty(0, records.row_type(record))
         if section.offset + section.count * record.sizeof() > len(self._data):
-            raise _damaged(self.path, f"its {name} table runs past its end")
+            raise self._ends_early(f"its {name} table runs past its end")
         return np.frombuffer(self._data, records.row_type(record), section.count, section.offset)
 
     def _take(self, noun: str, column: Integers, indexes: Selection) -> Integers:
@@ -157,6 +186,7 @@ class DexFile:
                 start = offset + skipped
                 end = self._data.find(0, start, start + _LONGEST_NAME + 1)
                 if end >= 0:
+                    limits.check_name_length(self.path, end - start)
                     return decode_modified_utf8(self._data[start:end])
                 break
-        raise _damaged(self.path, "a name has no end")
+        raise self._ends_early("a name has no end")

@@ -8,11 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from artdump_parsers import limits
 from artdump_parsers.dex import records
 from artdump_parsers.dex.dex_file import DexFile, is_dex, may_hold_several, read_dex_files
 from artdump_parsers.dex.locations import entry_name
 from artdump_parsers.errors import InputError
 
+_CHUNK = 1 << 20
 _ZIP_MAGIC = b"PK"
 _HEAD_LENGTH = records.HEADER.sizeof()
 
@@ -44,12 +46,27 @@ def _read_from_archive(path: Path, archive: zipfile.ZipFile, position: int) -> D
             if position and not may_hold_several(head):
                 position -= 1
             else:
-                files = read_dex_files(f"{path}!{name}", head + entry.read() if is_dex(head) else head)
+                limits.check_unpacked(path, archive.getinfo(name).file_size)
+                files = read_dex_files(f"{path}!{name}", _with_rest(head, entry))
                 if position < len(files):
                     return files[position]
                 position -= len(files)
         number += 1
     return None
+
+
+def _with_rest(head: bytes, entry: IO[bytes]) -> bytes:
+    """Unpacks no more than the dex header says that there is, however much the entry holds."""
+    if not head.startswith(records.MAGIC) or len(head) < _HEAD_LENGTH:
+        return head
+    head += entry.read(records.CONTAINER_HEADER.sizeof() - len(head))
+    is_container = may_hold_several(head) and len(head) == records.CONTAINER_HEADER.sizeof()
+    header = (records.CONTAINER_HEADER if is_container else records.HEADER).parse(head)
+    left, pieces = header.get("container_size", header.file_size) - len(head), [head]
+    while left > 0 and (piece := entry.read(min(left, _CHUNK))):
+        pieces.append(piece)
+        left -= len(piece)
+    return b"".join(pieces)
 
 
 @contextmanager

@@ -1,15 +1,17 @@
 """Takes real names and field types from the dex files that an image was compiled from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from artdump_parsers.columns import Longs
+from artdump_parsers.columns import Bools, Longs
 from artdump_parsers.dex.library import DexFile, DexLibrary
+from artdump_parsers.errors import InputError
 from artdump_parsers.image.class_objects import ClassObjects
 from artdump_parsers.image.dex_caches import DexCaches
 from artdump_parsers.image.field_arrays import FieldRecords
 from artdump_parsers.image.field_names import DeclaredFields
+from artdump_parsers.limits import LimitError
 from artdump_parsers.value_types import ValueType, width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
 
@@ -21,35 +23,56 @@ class DexNames:
     fields: list[DeclaredFields] = field(default_factory=list)
     statics: list[DeclaredFields] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    losses: list[str] = field(default_factory=list)
 
 
 def read_dex_names(
     library: DexLibrary, classes: ClassObjects, caches: DexCaches, fields: FieldRecords, statics: FieldRecords
 ) -> DexNames:
+    """A damaged dex file costs its own names, and nothing else."""
     names, found_any = DexNames(), False
-    definitions, type_indexes = classes.member("dex_class_def_idx_"), classes.member("dex_type_idx_")
     for cache, location in enumerate(caches.locations):
-        dex = library.find(location) if location else None
-        if dex is None:
-            continue
+        try:
+            dex = library.find(location) if location else None
+            if dex is None:
+                continue
+            if not _add_names(names, dex, classes, caches.of_classes == cache, fields, statics):
+                names.warnings.append(
+                    f"the dex file for {location} is of another build, so its names are not used"
+                )
+            names.losses.extend(dex.losses)
+        except LimitError:
+            raise
+        except InputError as error:
+            names.losses.append(f"the names in {error.path} are not used: {error.cause}")
         found_any = True
-        is_from_it = caches.of_classes == cache
-        rows = np.flatnonzero(is_from_it)
-        selections = [(each, np.flatnonzero(is_from_it[each.owners])) for each in (fields, statics)]
-        if not _defines(dex, definitions[rows], type_indexes[rows]) or not all(
-            _declares(dex, *selection) for selection in selections
-        ):
-            names.warnings.append(
-                f"the dex file for {location} is of another build, so its names are not used"
-            )
-            continue
-        names.classes.update(zip(rows.tolist(), dex.type_names(type_indexes[rows]), strict=True))
-        for declared, (records, selected) in zip((names.fields, names.statics), selections, strict=True):
-            indexes = records.dex_indexes[selected]
-            declared.append(DeclaredFields(selected, dex.field_names(indexes), dex.field_types(indexes)))
     if not found_any:
         names.warnings.append("--dex holds none of the dex files that these images were compiled from")
-    return names
+    return replace(names, losses=list(dict.fromkeys(names.losses)))
+
+
+def _add_names(
+    names: DexNames, dex: DexFile, classes: ClassObjects, is_from_it: Bools, *tables: FieldRecords
+) -> bool:
+    """All or none of them. False if the file does not fit the classes."""
+    rows = np.flatnonzero(is_from_it)
+    definitions, type_indexes = (
+        classes.member(name)[rows] for name in ("dex_class_def_idx_", "dex_type_idx_")
+    )
+    selections = [(each, np.flatnonzero(is_from_it[each.owners])) for each in tables]
+    if not _defines(dex, definitions, type_indexes) or not all(_declares(dex, *each) for each in selections):
+        return False
+    class_names = dex.type_names(type_indexes)
+    fields, statics = (_declared(dex, *selection) for selection in selections)
+    names.classes.update(zip(rows.tolist(), class_names, strict=True))
+    names.fields.append(fields)
+    names.statics.append(statics)
+    return True
+
+
+def _declared(dex: DexFile, records: FieldRecords, rows: Longs) -> DeclaredFields:
+    indexes = records.dex_indexes[rows]
+    return DeclaredFields(rows, dex.field_names(indexes), dex.field_types(indexes))
 
 
 def _defines(dex: DexFile, definitions: Longs, type_indexes: Longs) -> bool:

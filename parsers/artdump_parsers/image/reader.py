@@ -34,9 +34,7 @@ def read_images(path: Images, boot: Images | None = None, dex: DexLibrary | None
     memory = load_memory(selection.path, selection.files)
     tables, roots = read_class_tables(memory), read_image_roots(memory)
     found = find_class_objects(memory, tables, may_lack_classes=bool(selection.boot.gaps))
-    classes, fields, statics, dex_warnings = _read_classes(
-        found, name_core_classes(found, roots, tables), dex
-    )
+    classes, fields, statics, from_dex = _read_classes(found, name_core_classes(found, roots, tables), dex)
 
     spaces = np.full(len(memory.sizes), Space.IMAGE, np.uint8)
     spaces[memory.file_starts[len(selection.boot.files)] :] = Space.APP
@@ -60,14 +58,17 @@ def read_images(path: Images, boot: Images | None = None, dex: DexLibrary | None
         roots=_as_roots(roots),
         contents=ImageContents(memory, found.release, classes, objects, fields, statics, app_table),
         stored_sizes=memory.sizes,
-        warnings=(*selection.warnings, *size_warnings, *dex_warnings),
-        losses=tuple(describe_absent_files(selection.boot, memory, roots, classes, objects.classes)),
+        warnings=(*selection.warnings, *size_warnings, *from_dex.warnings),
+        losses=(
+            *describe_absent_files(selection.boot, memory, roots, classes, objects.classes),
+            *from_dex.losses,
+        ),
     )
 
 
 def _read_classes(
     found: ClassObjects, core: dict[int, str], dex: DexLibrary | None
-) -> tuple[Classes, FieldRecords, FieldRecords, list[str]]:
+) -> tuple[Classes, FieldRecords, FieldRecords, DexNames]:
     memory, release, padded = found.memory, found.release, found.padded
     known = stored_names(found) | core
     is_reference_class = np.zeros(len(found), np.bool_)
@@ -99,7 +100,7 @@ def _read_classes(
         ),
         head_slots=tuple(java_name(member) for member in release.reference_members("mirror::Class")),
     )
-    return classes, fields, statics, from_dex.warnings
+    return classes, fields, statics, from_dex
 
 
 def _as_roots(roots: ImageRoots) -> Roots:

@@ -80,7 +80,9 @@ def read_class_table(types: Messages, type_ids: Longs, is_aligned: bool) -> Clas
     order = np.argsort(objects.view(np.uint32), kind="stable")
     new_rows = np.argsort(order).astype(np.int32)
 
-    class_of = new_rows[np.append(np.where(is_class_type, class_class, class_of_type), [0, 0])][type_of]
+    class_of = np.append(
+        new_rows[np.where(is_class_type, class_class, class_of_type)], np.zeros(2, np.int32)
+    )[type_of]
     class_of[strays] = new_rows[first_undefined + which]
     names = [names[row] for row in order.tolist()]
     return ClassTable(

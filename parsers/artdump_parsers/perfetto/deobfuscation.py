@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
+from artdump_parsers import limits
 from artdump_parsers.perfetto.messages import Spans, decode
 from artdump_parsers.perfetto.schema import DeobfuscationMapping, ObfuscatedClass, ObfuscatedMember
 
@@ -24,12 +25,14 @@ class Renamings:
     """By the obfuscated names of the class, then of the field."""
 
 
-def read_mappings(spans: Spans) -> dict[str, dict[str, Renaming]]:
+def read_mappings(path: str, spans: Spans) -> dict[str, dict[str, Renaming]]:
     """By package, then by obfuscated class name."""
     package, listed = DeobfuscationMapping.PACKAGE_NAME, DeobfuscationMapping.OBFUSCATED_CLASSES
     mappings = decode(spans, parts=[package, listed])
     classes = decode(mappings.parts(listed), parts=list(ObfuscatedClass))
     members = decode(classes.parts(ObfuscatedClass.OBFUSCATED_MEMBERS), parts=list(ObfuscatedMember))
+    clear_names = (classes, ObfuscatedClass.DEOBFUSCATED_NAME), (members, ObfuscatedMember.DEOBFUSCATED_NAME)
+    limits.check_name_length(path, max(messages.longest(field) for messages, field in clear_names))
     # A field that the optimiser moved from another class is qualified with it.
     bare = (name.rpartition(".")[2] for name in members.texts(ObfuscatedMember.DEOBFUSCATED_NAME))
     fields = zip(members.texts(ObfuscatedMember.OBFUSCATED_NAME), bare, strict=True)

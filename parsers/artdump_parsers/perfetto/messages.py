@@ -99,6 +99,11 @@ class Messages:
         rows = np.where(np.diff(starts) > 0, starts[:-1], len(bounds) - 2)
         return Spans(self.spans.data, bounds[rows], bounds[rows + 1])
 
+    def longest(self, field: int) -> int:
+        """The bytes of its longest part."""
+        bounds = self.lists(field).values
+        return int((bounds[1::2] - bounds[::2]).max(initial=0))
+
     def texts(self, field: int) -> list[str]:
         return self.first_parts(field).as_names().to_list()
 

@@ -47,14 +47,23 @@ def read_packets(source: Source) -> Packets:
     packets = _split(source.data)
     # One sentence for a cut, from the layer that saw it first.
     losses = list(source.losses) or packets.losses
+    starts, ends = packets.messages.spans[1:]
+    malformed = packets.messages.stops[packets.messages.stops != ends]
     if len(packets.having(*_DECOMPRESSORS)):
         damaged: list[int] = []
         packets = _split(spooled(source.path, _inflated(packets, damaged)))
         if damaged:
-            losses.append(f"{counted(len(damaged), 'compressed packet')} cannot be unpacked")
-    if faults := packets.messages.faults:
-        losses.append(f"the trace has {counted(faults, 'malformed packet')}")
+            losses.append(
+                f"{counted(len(damaged), 'compressed packet')} cannot be unpacked{_from(starts[damaged])}"
+            )
+    # Inflating leaves out the packets that seem not to matter, as a malformed one may.
+    if faults := max(packets.messages.faults, len(malformed)):
+        losses.append(f"the trace has {counted(faults, 'malformed packet')}{_from(malformed)}")
     return Packets(packets.messages, losses)
+
+
+def _from(offsets: Longs) -> str:
+    return f", {'the first ' * (len(offsets) > 1)}at byte {offsets[0]:,}" if len(offsets) else ""
 
 
 def _split(data: Bytes) -> Packets:

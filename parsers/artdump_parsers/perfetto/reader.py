@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from artdump_parsers import progress
+from artdump_parsers import limits, progress
 from artdump_parsers.classes import CLASS, STRING, Classes, GraphFacts, StatedKind, StoredFacts
 from artdump_parsers.columns import NULL, UNKNOWN, Bytes, Counts, Ids, Longs, concatenated_ranges
 from artdump_parsers.errors import InputError
+from artdump_parsers.hierarchy import greatest_depth
 from artdump_parsers.opening import Source
 from artdump_parsers.perfetto import dialect, findings
 from artdump_parsers.perfetto.choice import choose_process, choose_snapshot, passed_over
@@ -44,6 +45,7 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
         raise InputError(source.path, cause, "Record it again, for longer and with a larger buffer")
 
     ids, sizes, lineage = dialect.addresses(graph), _sizes(graph), read_lineage(graph)
+    limits.check_depth(source.path, greatest_depth(lineage.superclasses))
     classes = _classes(graph, lineage, _renamings(outline, pid, records, graph), ids, sizes)
     kinds = _stated_kinds(graph)
     runtime = dialect.read_dialect(graph, classes, kinds)
@@ -104,7 +106,7 @@ def _stated_kinds(graph: Graph) -> Bytes:
 
 
 def _renamings(outline: Outline, pid: int, records: Records, graph: Graph) -> Renamings:
-    mappings = read_mappings(outline.parts(TracePacket.DEOBFUSCATION_MAPPING))
+    mappings = read_mappings(outline.path, outline.parts(TracePacket.DEOBFUSCATION_MAPPING))
     if not mappings:
         return Renamings(graph.table.names)
     interned = records.location_names

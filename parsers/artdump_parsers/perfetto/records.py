@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump_parsers import limits
 from artdump_parsers.columns import Bools, Bytes, Longs, row_of_each_item, starts_from_counts
 from artdump_parsers.perfetto.messages import Lists, Messages, Spans, decode
 from artdump_parsers.perfetto.outline import Dump, Outline
@@ -46,6 +47,7 @@ def read_records(outline: Outline, dump: Dump) -> Records:
         outline.graphs.take(np.array(dump.packets)),
         parts=[*tables, HeapGraph.FIELD_NAMES, HeapGraph.LOCATION_NAMES],
     )
+    limits.check_objects(outline.path, int(graphs.part_counts(HeapGraph.OBJECTS).sum()))
     lists = [Object.REFERENCE_FIELD_ID, Object.REFERENCE_OBJECT_ID, Object.RUNTIME_INTERNAL_OBJECT_ID]
     objects = decode(
         graphs.parts(HeapGraph.OBJECTS), numbers=[each for each in Object if each not in lists], lists=lists
@@ -63,6 +65,8 @@ def read_records(outline: Outline, dump: Dump) -> Records:
     fields, locations = (
         _interned(graphs.parts(each)) for each in (HeapGraph.FIELD_NAMES, HeapGraph.LOCATION_NAMES)
     )
+    longest = max(types.longest(of_type.CLASS_NAME), fields.longest(InternedString.STR))
+    limits.check_name_length(outline.path, longest)
     gaps = starts_from_counts(graphs.part_counts(HeapGraph.OBJECTS))[:-1][dump.follows_gap]
     faults = sum(each.faults for each in (objects, types, roots, fields, locations))
     return Records(_object_records(objects, gaps), types, roots, fields, locations, faults)

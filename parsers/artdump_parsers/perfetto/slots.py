@@ -26,6 +26,12 @@ from artdump_parsers.perfetto.graph import Graph
 from artdump_parsers.perfetto.messages import Lists
 from artdump_parsers.snapshot import MOST_SLOTS, References
 
+# ART writes nearly every slot, null or not, so a short trace cannot stand for a vast table.
+_MOST_SLOTS_PER_WRITTEN = 64
+_SLOTS_ALWAYS_ALLOWED = 1 << 20
+# Bounds the search for the slots of named references, which would else be quadratic in a damaged object.
+_STEPS_PER_REFERENCE = 256
+
 
 class _Layouts(NamedTuple):
     """Class `c` has the entries `starts[c]:starts[c + 1]`, one for each slot of an instance."""
@@ -51,6 +57,9 @@ def read_references(path: str, graph: Graph, classes: Classes, own_fields: Lists
     records, count = graph.records, len(graph.order)
     slot_counts = np.where((graph.first_instances >= 0) & ~classes.is_array, classes.slot_counts, 0)
     least = int(slot_counts[graph.table.class_of].sum())
+    if least > _SLOTS_ALWAYS_ALLOWED + _MOST_SLOTS_PER_WRITTEN * (count + len(records.targets.values)):
+        cause = f"the trace is damaged: its types claim {least:,} references, far more than its objects list"
+        raise InputError(path, cause, "Copy it again with `adb pull`, or record it again")
     if least + len(records.targets.values) + len(records.natively_held.values) + len(classes) > MOST_SLOTS:
         raise InputError(path, f"it has more than {MOST_SLOTS:,} references", "Capture a smaller heap")
     layouts = _layouts(classes, own_fields, slot_counts, graph.names.class_pointer)
@@ -128,6 +137,7 @@ def _place(
         count = written.targets.starts[row + 1] - first_target
         is_named = written.field_ids.starts[row + 1] - first_name == count
         used, likely = slot_count, 0
+        steps_left = _STEPS_PER_REFERENCE * (count + slot_count)
         for position in range(count):
             slot = -1
             if is_named:
@@ -135,7 +145,8 @@ def _place(
                 if name == layouts.class_pointer:
                     continue
                 # Named references come in the order of the slots, with few exceptions.
-                for _ in range(slot_count):
+                for _ in range(min(slot_count, steps_left)):
+                    steps_left -= 1
                     likely = likely if likely < slot_count else 0
                     likely += 1
                     if layouts.field_ids[layout + likely - 1] == name:
