@@ -1,0 +1,1 @@
+"""For each format: its seeds, where their parts lie, and how a mutant is read."""
