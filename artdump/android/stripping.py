@@ -1,4 +1,14 @@
-"""What is left of a text in a dump that was stripped for privacy."""
+"""What is left of a text in a dump that was stripped: its length."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from artdump.heap.model import HeapModel
+from artdump.heap.values import Values
+from artdump_parsers.classes import STRING
+from artdump_parsers.columns import UNKNOWN, Bools, Integers, Longs
+from artdump_parsers.value_types import ValueType
 
 # Shark's stripper writes question marks, into one byte of a char or both, and others write zeros.
 _FILLERS = "?\0\u3f3f\u3f00"
@@ -6,3 +16,25 @@ _FILLERS = "?\0\u3f3f\u3f00"
 
 def is_blanked(text: str | None) -> bool:
     return text is None or not text.strip(_FILLERS)
+
+
+def can_compare(heap: HeapModel, values: Values, strings: Integers, others: Sequence[str]) -> Bools:
+    """Whether it is known if each string is one of `others`. Its length is often enough to tell it is not."""
+    is_legible = np.array([text == "" or not is_blanked(text) for text in values.texts(strings)], np.bool_)
+    lengths = _lengths(heap, values, strings)
+    theirs = [len(each.encode("utf-16-le", "surrogatepass")) // 2 for each in others]
+    can_tell: Bools = is_legible | ((lengths != UNKNOWN) & ~np.isin(lengths, theirs))
+    return can_tell
+
+
+def _lengths(heap: HeapModel, values: Values, strings: Integers) -> Longs:
+    found, is_wide = values.characters(strings)
+    lengths = found.sizes // np.where(is_wide | (found.types == ValueType.CHAR), 2, 1)
+    is_inline = heap.classes.slot_counts[heap.objects.classes[np.maximum(strings, 0)]] == 0
+    has_array = (found.types != 0) & (is_inline | (values.references(strings, STRING, "value") >= 0))
+    # Old strings may share an array, of which each uses a part.
+    offsets, counts = (values.numbers(strings, STRING, name) for name in ("offset", "count"))
+    lengths = np.where(
+        has_array & values.is_instance(strings, STRING) & heap.origin.has_values, lengths, UNKNOWN
+    )
+    return np.where(offsets.is_known & counts.is_known, counts.values, lengths)

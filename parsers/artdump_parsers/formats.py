@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from artdump_parsers.archives import is_archive
 from artdump_parsers.errors import InputError, UsageError
 from artdump_parsers.hprof.reader import is_hprof, read_hprof
-from artdump_parsers.opening import Source, open_source, peek
+from artdump_parsers.limits import LimitError
+from artdump_parsers.opening import open_source, peek
 from artdump_parsers.perfetto.recognition import is_trace
 from artdump_parsers.signatures import IMAGE_MAGIC
 from artdump_parsers.snapshot import Snapshot
+from artdump_parsers.transit import MOST_TEXT_AHEAD
 
 if TYPE_CHECKING:
     from artdump_parsers.image.files import ImageFolder
@@ -20,19 +22,7 @@ if TYPE_CHECKING:
 
 AnyPath = str | os.PathLike[str]
 
-_CAPTURE = "Capture one with `artdump capture PACKAGE`"
-
-_LOOKALIKES = {
-    b"\x7fELF": "a native program, library or core file",
-    b"\xca\xfe\xba\xbe": "a Java class file",
-    b"dex\n": "a dex file",
-    b"\x89PNG": "a PNG picture",
-    b"%PDF": "a PDF document",
-    b"7z\xbc\xaf": "a 7-Zip archive",
-    b"Rar!": "a RAR archive",
-    b"Android Native Heap Dump": "a native heap dump (`am dumpheap -n`)",
-    b"version https://git-lfs": "a Git LFS pointer",
-}
+_SAMPLE = 1 << 20
 
 
 def is_dump(head: bytes) -> bool:
@@ -46,6 +36,21 @@ def read_snapshot(
     dex: Sequence[AnyPath] = (),
     process: int | str | None = None,
 ) -> Snapshot:
+    try:
+        return _read_snapshot(path, snapshot, boot, dex, process)
+    except InputError as error:
+        if (better := _with_better_cause(path, error)) is error:
+            raise
+        raise better from error
+
+
+def _read_snapshot(
+    path: AnyPath,
+    snapshot: int | None,
+    boot: AnyPath | None,
+    dex: Sequence[AnyPath],
+    process: int | str | None,
+) -> Snapshot:
     archived = _archived_images(path)
     source = None if archived or Path(path).is_dir() else open_source(path, is_dump)
     if process is not None and (source is None or not is_trace(source.head)):
@@ -56,14 +61,16 @@ def read_snapshot(
         if snapshot not in (None, 1):
             raise UsageError(f"{os.fspath(path)}: there is no snapshot {snapshot}; an image holds one.")
         return _read_images(source or archived or path, boot, dex)
-    if is_hprof(source.head):
+    if is_hprof(source.data[:MOST_TEXT_AHEAD].tobytes()):
         found = read_hprof(source, snapshot)
     elif is_trace(source.head):
         from artdump_parsers.perfetto.reader import read_trace
 
         found = read_trace(source, process, snapshot)
     else:
-        raise _not_a_dump(source)
+        from artdump_parsers.lookalikes import what_is
+
+        raise InputError(source.path, *what_is(source.data))
     if boot is not None or dex:
         return replace(
             found, warnings=(*found.warnings, "--boot and --dex are ignored, since this is no image")
@@ -98,13 +105,23 @@ def _read_images(path: "Images", boot: "Images | None", dex: Sequence[AnyPath]) 
     return replace(found, origin=replace(found.origin, is_image=True))
 
 
-def _not_a_dump(source: Source) -> InputError:
-    head = source.head
-    if not head:
-        cause = "the file is empty, as a refused or unfinished capture leaves it"
-        return InputError(source.path, cause, "Check that the app is debuggable, and capture it again")
-    looks_like = next((what for magic, what in _LOOKALIKES.items() if head.startswith(magic)), None)
-    if looks_like is None and all(byte >= 0x20 or byte in b"\t\r\n" for byte in head):
-        looks_like = "text"
-    cause = f"this is {looks_like}, not a Java heap dump" if looks_like else "this is not a Java heap dump"
-    return InputError(source.path, cause, _CAPTURE)
+def _with_better_cause(path: AnyPath, error: InputError) -> InputError:
+    """A decompressor or a parser sees only damage, where the file's own bytes may show what happened."""
+    import zipfile
+
+    import numpy as np
+
+    from artdump_parsers import lookalikes
+
+    try:
+        if isinstance(error, LimitError) or not Path(path).is_file() or error.path != os.fspath(path):
+            return error
+        with Path(path).open("rb") as file:
+            sample = np.frombuffer(file.read(_SAMPLE), np.uint8)
+            verdict = None if is_hprof(sample.tobytes()) else lookalikes.damage_in_transit(sample)
+            if verdict is None and "no heap dump" in error.cause and zipfile.is_zipfile(file):
+                with zipfile.ZipFile(file) as archive:
+                    verdict = lookalikes.what_archive_is(archive.namelist())
+    except (OSError, ValueError, zipfile.BadZipFile):
+        return error
+    return InputError(path, *verdict) if verdict else error

@@ -146,6 +146,8 @@ class Origin:
     snapshots: int = 1
     has_values: bool = True
     """False for a heap graph, which has no primitive fields, array elements or characters."""
+    stripped_by: str | None = None
+    """The tool that removed the contents of strings and arrays, but left their lengths."""
     is_aligned: bool = True
     """False if the ids cannot be ART's addresses, as in a hand-written graph. Sizes are then not rounded."""
     is_mapped: bool = False

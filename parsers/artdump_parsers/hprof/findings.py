@@ -4,20 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from artdump_parsers.classes import OBJECT, Classes, Role
-from artdump_parsers.columns import MISSING, Longs
-from artdump_parsers.hprof.outline import Outline, Segments
-from artdump_parsers.hprof.records import ANDROID_VERSION, Tag
-from artdump_parsers.hprof.scan import Break, Stop
-from artdump_parsers.hprof.shapes import Dump
-from artdump_parsers.opening import Source
+from artdump_parsers.classes import OBJECT, Classes
+from artdump_parsers.hprof.faults import describe_faults
+from artdump_parsers.hprof.framing import Framed
+from artdump_parsers.hprof.outline import Harm, Segments
+from artdump_parsers.hprof.records import Tag
+from artdump_parsers.hprof.shrinkers import Shrinker
 from artdump_parsers.plurals import counted
 from artdump_parsers.snapshot import Roots
-from artdump_parsers.value_types import ValueType
-
-# Every ART dump has a few roots that lead nowhere. This many, and this share, mean that objects were removed.
-_FEWEST_REMOVED = 10
-_LOWEST_REMOVED_SHARE = 0.25
 
 
 @dataclass
@@ -25,17 +19,31 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     losses: list[str] = field(default_factory=list)
 
-    def note_file(
-        self, source: Source, outline: Outline, snapshots: list[Segments], number: int, was_requested: bool
-    ) -> None:
-        """One sentence for a cut, from the layer that saw it first."""
-        cut = next(iter(source.losses), outline.damage)
-        if not snapshots[-1].is_closed:
-            cut = cut or f"the file is cut off at byte {len(source.data):,}, before its end record"
-        is_cut = bool(source.losses) or outline.is_cut or not snapshots[-1].is_closed
-        is_unaffected = snapshots[number - 1].is_closed and was_requested and number < len(snapshots)
-        if cut:
-            (self.losses if is_cut and not is_unaffected else self.warnings).append(cut)
+    def note_file(self, framed: Framed, snapshots: list[Segments], number: int, was_requested: bool) -> None:
+        outline, chosen = framed.outline, snapshots[number - 1]
+        faults = outline.faults
+        # What follows a closed snapshot matters only if a later one was meant, and may have been lost.
+        is_unaffected = chosen.is_closed and was_requested and number < len(snapshots)
+        is_harmless = faults.harms == Harm.UNFILLED_LENGTH
+        if is_unaffected:
+            is_harmless |= faults.records >= chosen.ends[-1]
+        elif snapshots[-1].is_closed:
+            is_stray = np.isin(faults.harms, (Harm.ZEROS, Harm.NO_RECORD))
+            is_harmless |= is_stray & (faults.records >= outline.ends[-1])
+        cuts = self.warnings if is_unaffected else self.losses
+        cuts += framed.source.losses[:1]
+        # One sentence for a cut, from the layer that saw it first.
+        is_told = faults.are_cuts & bool(framed.source.losses)
+        self.losses += describe_faults(framed.dump.data, faults.take(~is_harmless & ~is_told))
+        self.warnings += framed.repairs
+        self.warnings += describe_faults(framed.dump.data, faults.take(is_harmless & ~is_told))
+        unclosed = next((each for each in snapshots if not each.is_closed), None)
+        is_ended = len(faults.ends) and faults.ends[-1] == len(framed.dump.data) > faults.starts[-1]
+        if unclosed is snapshots[-1]:
+            if not (framed.source.losses or faults.are_cuts.any() or is_ended):
+                cuts.append(f"the file is cut off at byte {len(framed.dump.data):,}, before its end record")
+        elif unclosed:
+            cuts.append(f"the heap that stops at byte {unclosed.ends[-1]:,} has no end record")
         if len(snapshots) > 1 and not was_requested:
             self.warnings.append(f"this is snapshot {number} of {len(snapshots)}; --snapshot picks another")
         if len(unknown := np.flatnonzero(~np.isin(outline.tags, list(Tag)))):
@@ -44,23 +52,6 @@ class Findings:
                 f"skipped {size:,} bytes in {counted(len(unknown), 'record')} of an unknown kind,"
                 f" the first with tag {outline.tags[unknown[0]]:#04x} at byte {outline.offsets[unknown[0]]:,}"
             )
-
-    def note_breaks(self, dump: Dump, breaks: list[Break], segments: Segments) -> None:
-        if not segments.is_closed:
-            breaks = [
-                each for each in breaks if each.cause is not Stop.OVERRUN or each.segment_end < len(dump.data)
-            ]
-        if not breaks:
-            return
-        cause, offset, _ = breaks[0]
-        what = {
-            Stop.UNKNOWN_TAG: f"an unknown tag {dump.data[offset]:#04x}",
-            Stop.OVERRUN: "a record that overruns its segment",
-            Stop.MALFORMED: "a malformed record",
-        }[cause]
-        more = f" and {counted(len(breaks) - 1, 'more fault')}" if len(breaks) > 1 else ""
-        lost = sum(each.segment_end - each.offset for each in breaks)
-        self.losses.append(f"lost {counted(lost, 'byte')} of the heap to {what} at byte {offset:,}{more}")
 
     def note_dropped_records(self, count: int) -> None:
         if count:
@@ -84,24 +75,15 @@ class Findings:
             findings = self.warnings if classes.named(OBJECT).any() else self.losses
             findings.append(f"the dump has no name for {counted(unnamed, 'class', 'classes')}")
 
-    def note_android_tools(
-        self, version: str, classes: Classes, overhead_lengths: Longs, roots: Roots
-    ) -> None:
-        if version != ANDROID_VERSION:
-            self.warnings.append(
-                "hprof-conv removed the spaces and most root kinds, so every object counts as the app's;"
-                " analyse the original file if you have it"
-            )
-        statics = classes.statics
-        holds_overhead = (
-            statics.count((statics.roles == Role.INVENTED) & (statics.types == ValueType.OBJECT)) > 0
+    def note_shrinkers(self, shrinkers: list[Shrinker]) -> None:
+        for each in shrinkers:
+            (self.losses if each.removes_objects else self.warnings).append(each.sentence)
+
+    def note_conversion(self) -> None:
+        self.warnings.append(
+            "hprof-conv removed the spaces and most root kinds, so every object counts as the app's;"
+            " analyse the original file if you have it"
         )
-        for is_missing in (roots.objects == MISSING, overhead_lengths[holds_overhead] == 0):
-            is_many = is_missing.sum() >= max(_FEWEST_REMOVED, _LOWEST_REMOVED_SHARE * len(is_missing))
-            if is_many and not self._is_explained:
-                self.losses.append(
-                    "many objects were removed from this dump, as by `hprof-conv -z` or a shrinker"
-                )
 
     def note_roots(self, roots: Roots) -> None:
         if not (roots.objects >= 0).any() and not self._is_explained:
