@@ -8,7 +8,6 @@ import pandas as pd
 
 from artdump.android.bitmaps import Bitmaps
 from artdump.android.holdings import Holdings
-from artdump.android.stripping import is_blanked
 from artdump.result import id_column, looked_up, text_column
 from artdump.retention.graph import Level
 from artdump_parsers.classes import STRING
@@ -16,9 +15,6 @@ from artdump_parsers.columns import NULL, UNKNOWN, Bools, Bytes, Indexes, Longs
 from artdump_parsers.kernels import helper, kernel
 from artdump_parsers.snapshot import Payloads
 
-_SAMPLED_STRINGS = 200
-_FEWEST_TO_JUDGE = 5
-_STRIPPED_SHARE = 0.9
 _LONGEST_VALUE = 200
 
 
@@ -33,18 +29,10 @@ class Candidates(NamedTuple):
 
 
 def why_contents_are_unknown(holdings: Holdings) -> str | None:
-    strings = holdings.values.instances_of(STRING)
-    if not holdings.heap.origin.has_values:
-        return "cannot tell which strings, arrays and bitmaps repeat: this input holds no contents"
-    texts = [
-        text for text in holdings.values.texts(strings[:: len(strings) // _SAMPLED_STRINGS + 1]) if text != ""
-    ]
-    blanked = sum(map(is_blanked, texts))
-    if len(texts) >= _FEWEST_TO_JUDGE and blanked >= _STRIPPED_SHARE * len(texts):
-        return (
-            "cannot tell which strings, arrays and bitmaps repeat: this dump was stripped of their contents"
-        )
-    return None
+    origin, doubt = holdings.heap.origin, "cannot tell which strings, arrays and bitmaps repeat"
+    if not origin.has_values:
+        return f"{doubt}: this input holds no contents"
+    return f"{doubt}: {origin.stripped_by} removed their contents" if origin.stripped_by else None
 
 
 def duplicates_table(holdings: Holdings, is_wanted: Bools, with_values: bool) -> pd.DataFrame:
