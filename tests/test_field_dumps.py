@@ -105,13 +105,14 @@ def test_chunks_change_nothing(load, monkeypatch):
 @pytest.mark.parametrize("tool", ["KOOM", "Tailor", "Tailor unpacked"])
 def test_a_shrunk_dump_that_is_cut(load, tool):
     data = TOOLS[tool](built("14"))
-    whole = load(data)._model.objects.ids
+    snapshot = load(data)._model.snapshot
+    whole = np.append(snapshot.objects.ids, snapshot.invented.ids)
     for missing in (1, 10, 33, 700):
         heap = load(data[:-missing])
         assert "cut off at byte" in heap.warnings[0]
         assert not heap.complete
         assert np.isin(heap._model.objects.ids, whole).all()
-        assert len(heap._model.objects) > 0.3 * len(whole)
+        assert len(heap._model.objects) > 0.3 * len(snapshot.objects)
 
 
 def real(corpus, name):

@@ -84,6 +84,8 @@ NAMED = {
     "gzip in UTF-8": (PACKED.decode(errors="replace").encode(), "PowerShell", "adb pull"),
     "trace in UTF-8": (TRACE.decode(errors="replace").encode(), "PowerShell", "adb pull"),
     "gzip with CR LF": (through_a_terminal(PACKED), "into CR LF", "adb pull"),
+    "Tailor with CR LF": (through_a_terminal(shrink.tailor(DATA)), "into CR LF", "adb pull"),
+    "Tailor's checksum": (shrink.tailor(DATA)[:-4] + b"1234", "damaged", "again"),
     "trace with CR LF": (through_a_terminal(TRACE), "into CR LF", "adb pull"),
     "image with CR CR LF": (through_a_terminal(IMAGE, 2), "into CR CR LF", "adb pull"),
     "gzip after text": (WARNING + PACKED, "50 bytes of text", "tail -c +51"),

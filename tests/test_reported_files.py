@@ -42,7 +42,7 @@ def test_b01_an_empty_file(run, written):
 def test_b01_a_batch_goes_on_past_an_empty_file(run, written):
     folder = written(b"").parent
     Dump().write(folder / "good.hprof")
-    tables = run("device", folder, "--jobs", "1", "--format", "json").json["tables"]
+    tables = run("device", folder, "--workers", "1", "--format", "json").json["tables"]
     (failure,) = tables["failures"]
     assert (len(tables["processes"]), failure["file"].endswith("app.hprof")) == (1, True)
     assert "empty" in failure["error"]

@@ -1,11 +1,11 @@
-"""Builds a record from its Construct declaration, quickly where it is only a row of numbers."""
+"""Builds or reads a record by its Construct declaration, quickly where it is only a row of numbers."""
 
 import struct
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, BinaryIO
 
-from construct import FormatField, GreedyBytes
+from construct import Container, FormatField, GreedyBytes
 
 _LISTS = ("constants", "statics", "fields", "elements", "frames", "sites", "samples")
 _DEFAULTS: dict[str, object] = {"reserved": (0, 0), "data": b"", "text": b"", **dict.fromkeys(_LISTS, ())}
@@ -18,6 +18,18 @@ def pack(declaration: Any, members: Mapping[str, Any]) -> bytes:
     if len(complete) > len(defaults):
         raise TypeError(f"unknown members {sorted(members.keys() - defaults)}; choose from {list(defaults)}")
     return build(complete)
+
+
+def unpack(declaration: Any, stream: BinaryIO) -> Any:
+    """Only for a row of numbers."""
+    names, row = _row(declaration)
+    return Container(zip(names, row.unpack(stream.read(row.size)), strict=True))
+
+
+@cache
+def _row(declaration: Any) -> tuple[list[str], struct.Struct]:
+    formats = "".join(member.subcon.fmtstr.removeprefix(">") for member in declaration.subcons)
+    return [member.name for member in declaration.subcons], struct.Struct(">" + formats)
 
 
 @cache

@@ -12,9 +12,9 @@ from artdump_parsers.hprof.reader import is_hprof, read_hprof
 from artdump_parsers.limits import LimitError
 from artdump_parsers.opening import open_source, peek
 from artdump_parsers.perfetto.recognition import is_trace
-from artdump_parsers.signatures import IMAGE_MAGIC
+from artdump_parsers.signatures import HPROF_MAGIC, IMAGE_MAGIC
 from artdump_parsers.snapshot import Snapshot
-from artdump_parsers.transit import MOST_TEXT_AHEAD
+from artdump_parsers.transit import MOST_TEXT_AHEAD, text_ahead_of
 
 if TYPE_CHECKING:
     from artdump_parsers.image.files import ImageFolder
@@ -118,7 +118,11 @@ def _with_better_cause(path: AnyPath, error: InputError) -> InputError:
             return error
         with Path(path).open("rb") as file:
             sample = np.frombuffer(file.read(_SAMPLE), np.uint8)
-            verdict = None if is_hprof(sample.tobytes()) else lookalikes.damage_in_transit(sample)
+            # HPROF's own reader has looked into that already.
+            is_plain_hprof = (
+                sample[text_ahead_of(HPROF_MAGIC, sample.tobytes()) :].tobytes().startswith(HPROF_MAGIC)
+            )
+            verdict = None if is_plain_hprof else lookalikes.damage_in_transit(sample)
             if verdict is None and "no heap dump" in error.cause and zipfile.is_zipfile(file):
                 with zipfile.ZipFile(file) as archive:
                     verdict = lookalikes.what_archive_is(archive.namelist())

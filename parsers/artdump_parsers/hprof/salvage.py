@@ -93,12 +93,7 @@ def _settle_heap(
     data: Bytes, shapes: Shapes, lengths: Lengths, offset: int, may_roam: bool
 ) -> tuple[int, int, int, bool]:
     body, stated, time = offset + HEADER_SIZE, stated_end(data, offset), time_of(data, offset)
-    is_bounded = stated == len(data) or (
-        is_plausible(data, lengths, stated)
-        and (is_of_heap(data[stated]) or stated > body)
-        and time_of(data, stated) == time
-    )
-    is_bounded = is_bounded or begins_records(data, lengths, stated, time)
+    is_bounded = _ends_as_stated(data, lengths, offset)
     limit = stated if is_bounded else len(data)
     if not is_bounded and not may_roam:
         limit = _next_records(data, lengths, body, time, True)
@@ -137,6 +132,19 @@ def _settle_heap(
         # A false length led the walk across that header, so it is not known where the walk went wrong.
         return body, resume, Harm.OVERRUN.value, True
     return end, resume, harm, False
+
+
+@helper
+def _ends_as_stated(data: Bytes, lengths: Lengths, offset: int) -> bool:
+    stated, time = stated_end(data, offset), time_of(data, offset)
+    if stated + HEADER_SIZE > len(data):
+        return stated == len(data)
+    if time_of(data, stated) == time and lengths.longest[data[stated]] >= 0:
+        # After a length of 0, or one that may have wrapped, a root or an array may look like a header.
+        is_sure = stated > offset + HEADER_SIZE and stated + LENGTH_WRAPS_AT > len(data)
+        if is_sure or is_of_heap(data[stated]):
+            return True
+    return begins_records(data, lengths, stated, time)
 
 
 @helper

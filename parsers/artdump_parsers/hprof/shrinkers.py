@@ -42,8 +42,8 @@ _NO_SHARED = "totals are too low, and what only they hold looks like garbage, ev
 KOOM = Shrinker(
     "KOOM",
     "the zygote's and image's objects and the contents of all strings and primitive arrays",
-    "totals are too low, what only those objects hold looks like garbage even if it leaked,"
-    f" and {_NO_CONTENTS}",
+    "totals are too low, every class counts as the app's, what only those objects hold looks like garbage"
+    f" even if it leaked, and {_NO_CONTENTS}",
     _EVERY_TYPE,
     removes_objects=True,
 )
