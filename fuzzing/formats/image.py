@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from artdump_parsers.image.files import ImageFile
-from artdump_parsers.image.unpacking import unpack
+from artdump_parsers.image.unpacking import stored_parts, unpack
 from artdump_parsers.image.versions import BLOCK, FIELD_ARRAY, HASH_SET
 from artdump_parsers.opening import Source
 from dumpbuilder.image import APP, BOOT, IMAGE_DIALECTS, LIBART, stored, to_images
@@ -70,8 +70,10 @@ def _built(dialect: str, name: str, compressed: bool) -> Specimen:
 def _real(path: Path, expands: bool) -> Specimen:
     data = path.read_bytes()
     if expands:
-        unpacked = unpack(_opened(data))
-        data = stored(unpacked.file.header.fields, unpacked.body.tobytes(), unpacked.bitmap.tobytes(), False)
+        file = _opened(data)
+        data = stored(
+            file.header.fields, unpack(file).body.tobytes(), stored_parts(file)[-1].tobytes(), False
+        )
     return Specimen(
         f"{path.parent.name}/{path.name}{', unpacked' * expands}", path.name, dissect(data), read_heap
     )

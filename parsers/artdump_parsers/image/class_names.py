@@ -5,7 +5,7 @@ import numpy as np
 from artdump_parsers.columns import NULL
 from artdump_parsers.image.class_objects import ClassObjects
 from artdump_parsers.image.dex_caches import DexCaches
-from artdump_parsers.image.strings import read_strings
+from artdump_parsers.image.strings import read_names
 
 _MOST_DIMENSIONS = 255
 
@@ -14,7 +14,7 @@ def stored_names(classes: ClassObjects) -> dict[int, str]:
     """By row, as `Class.getName` gives them. From Android 10, few classes have one."""
     strings = classes.memory.find(classes.member("name_"))
     rows = np.flatnonzero(strings >= 0)
-    names = dict(zip(rows.tolist(), read_strings(classes.memory, strings[rows]), strict=True))
+    names = dict(zip(rows.tolist(), read_names(classes.memory, strings[rows]), strict=True))
     # An array's name tells its element's, whose own string may be in an absent file.
     for array in rows[classes.components[rows] >= 0].tolist():
         if names[array].startswith("[L"):

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from artdump_parsers import limits
 from artdump_parsers.classes import NOT_AN_ARRAY
 from artdump_parsers.columns import MISSING, NULL, UNKNOWN, Bools, Bytes, Ids, Indexes, Integers, Longs
-from artdump_parsers.hierarchy import Hierarchy, in_cycles
+from artdump_parsers.hierarchy import Hierarchy, greatest_depth, in_cycles
 from artdump_parsers.id_index import index_ids
 from artdump_parsers.image.class_layout import detect_releases
 from artdump_parsers.image.class_table import ClassTable
@@ -76,6 +77,7 @@ class ClassObjects:
     @cached_property
     def hierarchy(self) -> Hierarchy:
         self.require(~in_cycles(self.superclasses), "is its own ancestor")
+        limits.check_depth(self.memory.path, greatest_depth(self.superclasses))
         return Hierarchy(self.superclasses)
 
     @cached_property
@@ -118,7 +120,9 @@ def find_class_objects(memory: Memory, tables: Sequence[ClassTable], may_lack_cl
     # java.lang.Class may itself be absent, but it is the class of whatever the class tables list.
     listed = memory.find(np.concatenate([table.addresses for table in tables]))
     ids, votes = np.unique(class_ids[listed[listed >= 0]], return_counts=True)
-    class_class_id = int(ids[np.argmax(votes)]) if len(ids) else 0
+    # Where a cut has taken the tables, it shows by being its own class.
+    likeliest = ids[[np.argmax(votes)]] if len(ids) else class_ids[class_ids == memory.index.ids]
+    class_class_id = int(likeliest[0]) if len(likeliest) else 0
     memory.require(class_ids != 0, None, "has no class")
     objects = np.flatnonzero(class_ids == class_class_id).astype(np.int32)
     releases = detect_releases(memory, objects)

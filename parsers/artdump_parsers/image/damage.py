@@ -3,8 +3,12 @@
 from artdump_parsers.errors import InputError
 
 
+class DamagedFileError(InputError):
+    """The fault is surely in this file, so the rest of its set may still be read."""
+
+
 def damaged(path: str, what: str) -> InputError:
-    return InputError(path, f"the image is cut off or damaged: {what}", "Copy the file again")
+    return DamagedFileError(path, f"the image is cut off or damaged: {what}", "Copy the file again")
 
 
 def mismatched(path: str, what: str) -> InputError:

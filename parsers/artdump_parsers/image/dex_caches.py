@@ -9,7 +9,7 @@ import numpy as np
 from artdump_parsers.columns import Ids, Indexes, Integers
 from artdump_parsers.image.class_objects import ClassObjects
 from artdump_parsers.image.memory import Memory
-from artdump_parsers.image.strings import read_strings
+from artdump_parsers.image.strings import read_names
 
 # Before Android 8.1, a colon sets off the second and later dex files of a jar.
 _OLD_SEPARATOR = re.compile(r":(?=classes\d+\.dex$)")
@@ -42,7 +42,5 @@ def read_dex_caches(classes: ClassObjects) -> DexCaches:
 def read_locations(memory: Memory, caches: Integers) -> list[str | None]:
     present = np.flatnonzero(caches >= 0)
     strings = memory.find(memory.member(caches[present], "mirror::DexCache", "location_"))
-    texts = dict(
-        zip(present[strings >= 0].tolist(), read_strings(memory, strings[strings >= 0]), strict=True)
-    )
+    texts = dict(zip(present[strings >= 0].tolist(), read_names(memory, strings[strings >= 0]), strict=True))
     return [_OLD_SEPARATOR.sub("!", texts[row]) if row in texts else None for row in range(len(caches))]

@@ -1,12 +1,14 @@
 """Finds the image files in a folder, and tells boot files from app images by their headers alone."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from artdump_parsers.columns import Bytes
 from artdump_parsers.errors import InputError
 from artdump_parsers.image.header import Header, is_image, read_header
+from artdump_parsers.limits import LimitError
 from artdump_parsers.opening import SNIFF_LENGTH, Source, open_source
 
 
@@ -36,14 +38,19 @@ class ImageFolder:
     app_images: tuple[ImageFile, ...] = ()
     failures: tuple[InputError, ...] = ()
     """One for each file that is or is named like an image, but whose header cannot be used."""
+    losses: tuple[str, ...] = ()
+    """What is missing from the archive that held them."""
 
     @classmethod
-    def of(cls, path: str, files: list[ImageFile], failures: list[InputError]) -> "ImageFolder":
+    def of(
+        cls, path: str, files: list[ImageFile], failures: list[InputError], losses: Iterable[str] = ()
+    ) -> "ImageFolder":
         return cls(
             path,
             boot_files=tuple(file for file in files if not file.header.is_app),
             app_images=tuple(file for file in files if file.header.is_app),
             failures=tuple(failures),
+            losses=tuple(losses),
         )
 
     @property
@@ -62,6 +69,8 @@ def list_images(folder: str | os.PathLike[str]) -> ImageFolder:
         if _may_be_image(path):
             try:
                 files.append(open_image(path))
+            except LimitError:
+                raise
             except InputError as error:
                 failures.append(error)
     return ImageFolder.of(os.fspath(folder), files, failures)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from artdump_parsers import progress
+from artdump_parsers import limits, progress
 from artdump_parsers.columns import (
     MISSING,
     NULL,
@@ -21,7 +21,7 @@ from artdump_parsers.columns import (
 from artdump_parsers.errors import InputError
 from artdump_parsers.id_index import IdIndex, index_ids
 from artdump_parsers.image.files import ImageFile
-from artdump_parsers.image.unpacking import Section, unpack
+from artdump_parsers.image.unpacking import Section, Unpacked, cut_short, unpack
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
 from artdump_parsers.vm.releases import Release
 
@@ -77,6 +77,7 @@ class Memory:
     fields: Joined
     dex_cache_arrays: Joined
     class_tables: Sequence[Section]
+    losses: tuple[str, ...]
 
     def find(self, addresses: Integers) -> Indexes:
         return self.index.find_all(addresses.astype(np.uint64, copy=False))
@@ -116,6 +117,7 @@ class Memory:
 
 def load_memory(path: str, files: Sequence[ImageFile]) -> Memory:
     """`files` are in order of address, and do not overlap."""
+    limits.check_unpacked(path, sum(file.header.fields.image_size for file in files))
     unpacked = []
     with progress.stage("Reading", sum(len(file.data) for file in files)) as advance:
         for file in files:
@@ -126,7 +128,8 @@ def load_memory(path: str, files: Sequence[ImageFile]) -> Memory:
         return Joined([each.section(name) for each in unpacked])
 
     heap = joined("objects")
-    in_file = [each.object_offsets() for each in unpacked]
+    in_file = [_object_offsets(heap, position, each) for position, each in enumerate(unpacked)]
+    limits.check_objects(path, sum(map(len, in_file)))
     offsets = np.concatenate([each + start for each, start in zip(in_file, heap.starts, strict=False)])
     ids = np.concatenate([each + address for each, address in zip(in_file, heap.addresses, strict=True)])
     if not len(ids):
@@ -145,4 +148,17 @@ def load_memory(path: str, files: Sequence[ImageFile]) -> Memory:
         fields=joined("fields"),
         dex_cache_arrays=joined("dex_cache_arrays"),
         class_tables=[Section(table.address, table.data.copy()) for table in tables],
+        losses=tuple(each.loss for each in unpacked if each.loss),
     )
+
+
+def _object_offsets(heap: Joined, position: int, unpacked: Unpacked) -> Longs:
+    if unpacked.bitmap is not None:
+        return unpacked.object_offsets()
+    from artdump_parsers.image.walking import Sections, walk_objects
+
+    sections = Sections(heap.words, heap.addresses, heap.starts, heap.lengths)
+    offsets = walk_objects(sections, position, unpacked.file.header.version.releases)
+    if offsets is None:
+        raise cut_short(unpacked.file)
+    return offsets

@@ -5,21 +5,26 @@ import numpy as np
 from artdump_parsers.classes import REFERENCE, Classes, StoredFacts
 from artdump_parsers.columns import NULL, UNKNOWN
 from artdump_parsers.dex.library import DexLibrary
+from artdump_parsers.errors import InputError
 from artdump_parsers.image.absent_files import describe_absent_files
+from artdump_parsers.image.checksums import failing_checksums
 from artdump_parsers.image.class_names import name_classes, stored_names
 from artdump_parsers.image.class_objects import ClassObjects, find_class_objects
 from artdump_parsers.image.class_table import read_class_tables
 from artdump_parsers.image.contents import ImageContents
 from artdump_parsers.image.core_classes import name_core_classes
+from artdump_parsers.image.damage import DamagedFileError
 from artdump_parsers.image.dex_caches import read_dex_caches
 from artdump_parsers.image.dex_names import DexNames, read_dex_names
 from artdump_parsers.image.field_arrays import FieldRecords, read_field_records
 from artdump_parsers.image.field_names import describe_fields, java_name, mirrored_names
+from artdump_parsers.image.files import ImageFile
 from artdump_parsers.image.header import is_image
 from artdump_parsers.image.image_roots import ImageRoots, read_image_roots
 from artdump_parsers.image.memory import load_memory
 from artdump_parsers.image.object_sizes import array_lengths, check_sizes
-from artdump_parsers.image.selection import Images, select_images
+from artdump_parsers.image.selection import Images, Selection, select_images
+from artdump_parsers.limits import LimitError
 from artdump_parsers.snapshot import Objects, Origin, RootKind, Roots, Runtime, Snapshot, Space
 from artdump_parsers.value_types import width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
@@ -31,6 +36,43 @@ __all__ = ["is_image", "read_images"]
 def read_images(path: Images, boot: Images | None = None, dex: DexLibrary | None = None) -> Snapshot:
     """`path` is a folder, a boot file or an app image; a file may be open already, as a pipe must be."""
     selection = select_images(path, boot)
+    suspects = failing_checksums(selection.boot.groups, selection.app)
+    try:
+        return _read_selection(selection, suspects, dex)
+    except LimitError:
+        raise
+    except InputError as error:
+        if (rest := _read_without_damaged(selection, suspects, dex, error)) is None:
+            raise
+        return rest
+
+
+def _read_without_damaged(
+    selection: Selection, suspects: list[ImageFile], dex: DexLibrary | None, error: InputError
+) -> Snapshot | None:
+    """Leaves out one boot file after another, as long as each is known to be the one at fault."""
+    while len(selection.boot.files) > 1:
+        files = selection.boot.files
+        if isinstance(error, DamagedFileError):
+            culprits, cause = [file for file in files if file.path == error.path], error.cause
+        else:
+            culprits, cause = [file for file in files if file in suspects], "it fails its checksum"
+        if not culprits:
+            break
+        try:
+            selection = selection.without(culprits[0], cause)
+        except InputError:
+            break
+        try:
+            return _read_selection(selection, suspects, dex)
+        except LimitError:
+            raise
+        except InputError as later:
+            error = later
+    return None
+
+
+def _read_selection(selection: Selection, suspects: list[ImageFile], dex: DexLibrary | None) -> Snapshot:
     memory = load_memory(selection.path, selection.files)
     tables, roots = read_class_tables(memory), read_image_roots(memory)
     found = find_class_objects(memory, tables, may_lack_classes=bool(selection.boot.gaps))
@@ -60,6 +102,13 @@ def read_images(path: Images, boot: Images | None = None, dex: DexLibrary | None
         stored_sizes=memory.sizes,
         warnings=(*selection.warnings, *size_warnings, *from_dex.warnings),
         losses=(
+            *selection.losses,
+            *memory.losses,
+            *(
+                f"{file.name} fails its checksum, so some of its values are wrong"
+                for file in selection.files
+                if file in suspects
+            ),
             *describe_absent_files(selection.boot, memory, roots, classes, objects.classes),
             *from_dex.losses,
         ),

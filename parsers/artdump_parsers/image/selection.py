@@ -1,7 +1,7 @@
 """Decides which files a path stands for."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from artdump_parsers.archives import is_archive
@@ -21,45 +21,73 @@ class Selection:
     boot: BootSet
     app: ImageFile | None
     warnings: tuple[str, ...]
+    losses: tuple[str, ...]
 
     @property
     def files(self) -> list[ImageFile]:
         """In order of address."""
         return [*self.boot.files, *([self.app] if self.app else [])]
 
+    def without(self, file: ImageFile, cause: str) -> "Selection":
+        """`file` is one of several boot files."""
+        rest = boot_set(each for each in self.boot.files if each is not file)
+        losses = (*self.losses, _left_out(file.path, cause))
+        return replace(self, boot=rest.under(self.app) if self.app else rest, losses=losses)
+
+
+@dataclass
+class _Notes:
+    warnings: list[str] = field(default_factory=list)
+    losses: list[str] = field(default_factory=list)
+
+    def add_unreadable(self, folder: ImageFolder, has_boot_files: bool) -> None:
+        """Without a header, only the name tells whether a file that cannot be read belongs to the set."""
+        for failure in folder.failures:
+            is_boot = "boot" in Path(failure.path).name
+            if is_boot and not has_boot_files:
+                raise failure
+            (self.losses if is_boot else self.warnings).append(_left_out(failure.path, failure.cause))
+
+
+def _left_out(path: str, cause: str) -> str:
+    return f"{Path(path).name} is left out: {cause}"
+
 
 def select_images(path: Images, boot: Images | None = None) -> Selection:
     """Reads headers only."""
-    named = _open(path)
+    notes = _Notes()
+    named, warnings = _open(path, notes), notes.warnings
     if isinstance(named, ImageFile) and named.header.is_app:
-        return _over_boot_set(named, boot)
-    found, warnings = _boot_set_at(named)
+        return _over_boot_set(named, boot, notes)
+    found = _boot_set_at(named, notes)
     if boot is not None:
-        more, more_warnings = _boot_set_at(_open(boot))
+        more = _boot_set_at(_open(boot, notes), notes)
         alone, found = found, boot_set([*found.files, *more.files])
-        warnings += more_warnings
         if len(found.files) == len(alone.files):
             warnings.append("--boot is ignored, since it adds no file to this set")
     if isinstance(named, ImageFile) and named is not found.files[0]:
         warnings.append(f"{named.name} is part of a boot set, so all {len(found.files)} files of it are read")
     name = path.path if isinstance(path, Source | ImageFolder) else os.fspath(path)
-    return Selection(name, found, None, tuple(warnings))
+    return Selection(name, found, None, tuple(warnings), tuple(notes.losses))
 
 
 def open_boot_set(path: AnyPath) -> BootSet:
     """The set in a folder, or the one that a boot file is part of. Reads headers only."""
-    return _boot_set_at(_open(path))[0]
+    return _boot_set_at(_open(path, _Notes()), _Notes())
 
 
-def _open(path: Images) -> ImageFile | ImageFolder:
+def _open(path: Images, notes: _Notes) -> ImageFile | ImageFolder:
     if isinstance(path, Source):
         return ImageFile.of(path)
     if isinstance(path, ImageFolder):
+        notes.losses += path.losses
         # An archive of one app image stands for that image.
         return path.app_images[0] if len(path.app_images) == 1 and not path.boot_files else path
     if os.path.isdir(path):  # noqa: PTH112
         return find_images(path)
-    return (is_archive(peek(Path(path)) or b"") and archived_images(path)) or open_image(path)
+    archived = archived_images(path) if is_archive(peek(Path(path)) or b"") else None
+    notes.losses += archived.losses if archived else ()
+    return archived or open_image(path)
 
 
 def _beside(file: ImageFile) -> ImageFolder:
@@ -68,34 +96,27 @@ def _beside(file: ImageFile) -> ImageFolder:
     return list_images(path.parent) if has_neighbours else ImageFolder(str(path.parent))
 
 
-def _boot_set_at(given: ImageFile | ImageFolder) -> tuple[BootSet, list[str]]:
+def _boot_set_at(given: ImageFile | ImageFolder, notes: _Notes) -> BootSet:
     path, named = given.path, given if isinstance(given, ImageFile) else None
     if named is not None and named.header.is_app:
         raise InputError(path, "this is an app image, not a boot image", "Name a boot.art or its folder")
     folder = _beside(given) if isinstance(given, ImageFile) else given
-    warnings = _skipped(folder)
+    notes.add_unreadable(folder, has_boot_files=bool(named or folder.boot_files))
     if not named and not folder.boot_files:
         if not folder.app_images:
             raise folder.failures[0]
         advice = "Name one of them, and its boot set with --boot"
         raise InputError(path, "this folder holds app images but no boot image", advice)
-    return boot_set([*([named] if named else []), *folder.boot_files]), warnings
+    return boot_set([*([named] if named else []), *folder.boot_files])
 
 
-def _skipped(folder: ImageFolder) -> list[str]:
-    """Without a header, only the name tells whether a file that cannot be read belongs to the set."""
-    for failure in folder.failures:
-        if "boot" in Path(failure.path).name:
-            raise failure
-    return [f"{Path(failure.path).name} is left out: {failure.cause}" for failure in folder.failures]
-
-
-def _over_boot_set(app: ImageFile, boot: Images | None) -> Selection:
+def _over_boot_set(app: ImageFile, boot: Images | None, notes: _Notes) -> Selection:
+    warnings = notes.warnings
     if boot is not None:
-        whole, warnings = _boot_set_at(_open(boot))
+        whole = _boot_set_at(_open(boot, notes), notes)
     else:
         folder = _beside(app)
-        warnings = _skipped(folder)
+        notes.add_unreadable(folder, has_boot_files=bool(folder.boot_files))
         if not folder.boot_files:
             advice = "Name the folder of the device's boot.art with --boot"
             raise InputError(app.path, "this is an app image, and no boot image lies beside it", advice)
@@ -105,4 +126,4 @@ def _over_boot_set(app: ImageFile, boot: Images | None) -> Selection:
         warnings.append(f"{app.name} was compiled without these boot files, so they are left out: {unused}")
     if not needed.vouches_for(app):
         warnings.append(f"without the absent files, the boot checksum in {app.name} cannot be checked")
-    return Selection(app.path, needed, app, tuple(warnings))
+    return Selection(app.path, needed, app, tuple(warnings), tuple(notes.losses))

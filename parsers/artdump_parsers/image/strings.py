@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump_parsers import limits
 from artdump_parsers.columns import Integers, Longs
 from artdump_parsers.image.memory import Memory
 
@@ -32,6 +33,12 @@ def read_strings(memory: Memory, strings: Integers) -> list[str]:
     data = memory.heap.data.data
     spans = zip(*(column.tolist() for column in locate_characters(memory, strings)), strict=True)
     return [str(data[at : at + length * width], _ENCODINGS[width], "replace") for at, length, width in spans]
+
+
+def read_names(memory: Memory, strings: Integers) -> list[str]:
+    """Many classes may share one string, so its length is checked before it is decoded for each."""
+    limits.check_name_length(memory.path, int(locate_characters(memory, strings).lengths.max(initial=0)))
+    return read_strings(memory, strings)
 
 
 def strings_ending_with(memory: Memory, strings: Integers, suffix: str) -> Longs:

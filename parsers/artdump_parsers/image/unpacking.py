@@ -8,6 +8,7 @@ import numpy as np
 from construct import Array
 
 from artdump_parsers.columns import Bytes, Longs, round_up
+from artdump_parsers.errors import InputError
 from artdump_parsers.image.damage import damaged
 from artdump_parsers.image.files import ImageFile
 from artdump_parsers.image.header import PAGE_SIZES
@@ -19,6 +20,8 @@ _MOST_EXPANSION = 255
 _LARGEST_LZ4_BLOCK = 0x7E000000
 # ART makes a block of no less than tens of kilobytes; a table of tiny ones would only take long.
 _MOST_BLOCKS = 1 << 16
+# Objects and fields are never so small a share of an image that a cut one could be larger than this.
+_MOST_PER_BYTE_PRESENT = 32
 
 
 class Section(NamedTuple):
@@ -39,7 +42,21 @@ class Unpacked:
     file: ImageFile
     body: Bytes
     """The image from the end of its header."""
-    bitmap: Bytes
+    bitmap: Bytes | None
+    """None if the file is cut off."""
+    has_tables: bool = True
+
+    @property
+    def loss(self) -> str | None:
+        if self.bitmap is not None:
+            return None
+        cut = f"{self.file.name} is cut off after {len(self.file.data):,} of {full_length(self.file):,} bytes"
+        if self.has_tables:
+            return f"{cut}; its objects are all there, but cannot be checked against its bitmap"
+        return (
+            f"{cut}; its objects are all there, but not its class table, so the kinds of some classes may be"
+            " wrong, and what loaders and dex caches hold is lost"
+        )
 
     def section(self, name: str) -> Section:
         """Empty if the version has no such section."""
@@ -55,6 +72,8 @@ class Unpacked:
 
     def object_offsets(self) -> Longs:
         """Where each object begins in the objects' section."""
+        if self.bitmap is None:
+            raise cut_short(self.file)
         first = self.file.header.size // OBJECT_ALIGNMENT
         end = first + len(self.section("objects").data) // OBJECT_ALIGNMENT
         used = -(-end // 8)
@@ -66,19 +85,72 @@ class Unpacked:
 
 
 def unpack(file: ImageFile) -> Unpacked:
+    if len(file.data) < full_length(file):
+        return _unpack_cut(file)
+    return Unpacked(file, _whole_body(file), _bitmap(file))
+
+
+def stored_parts(file: ImageFile) -> list[Bytes]:
+    """Each block as the file has it, then the bitmap."""
+    return [
+        *(_bytes_at(file, block.file_offset, block.stored_size) for block in _blocks(file)),
+        _bitmap(file),
+    ]
+
+
+def full_length(file: ImageFile) -> int:
+    """The bitmap is the last thing in a file."""
     header, fields = file.header, file.header.fields
-    bitmap_offset = fields.sections.bitmap.offset
+    offset = fields.sections.bitmap.offset
     if fields.get("storage_mode"):
         # Up to Android 9, the entry says where the bitmap would be without compression.
-        bitmap_offset = round_up(header.size + fields.data_size, min(PAGE_SIZES))
-    bitmap = _bytes_at(file, bitmap_offset, fields.sections.bitmap.size)
+        offset = round_up(header.size + fields.data_size, min(PAGE_SIZES))
+    return int(offset + fields.sections.bitmap.size)
+
+
+def cut_short(file: ImageFile, needed: int | None = None) -> InputError:
+    return damaged(
+        file.path, f"it has {len(file.data):,} bytes, and should have {needed or full_length(file):,}"
+    )
+
+
+def _bitmap(file: ImageFile) -> Bytes:
+    size = file.header.fields.sections.bitmap.size
+    return _bytes_at(file, full_length(file) - size, size)
+
+
+def _whole_body(file: ImageFile) -> Bytes:
     parts = [_expand(file, block) for block in _blocks(file)]
-    return Unpacked(file, parts[0] if len(parts) == 1 else np.concatenate(parts), bitmap)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _unpack_cut(file: ImageFile) -> Unpacked:
+    """The objects and their classes' fields come first, and must be there. Zeros stand in for the rest."""
+    header, fields = file.header, file.header.fields
+    size, stored = fields.image_size - header.size, file.data[header.size :]
+    if not (fields.get("storage_mode") or fields.get("block_count")):
+        present = stored[:size]
+    elif len(stored) >= fields.data_size:
+        present = _whole_body(file)
+    elif fields.get("block_count", 1) == 1:
+        from artdump_parsers.image.cut_lz4 import unpack_beginning
+
+        present = unpack_beginning(stored, size)
+    else:
+        # Only the lost table says where each block begins.
+        raise cut_short(file)
+    needed = max(each.offset + each.size for each in (fields.sections.objects, fields.sections.fields))
+    if header.size + len(present) < needed or size > _MOST_PER_BYTE_PRESENT * len(present):
+        raise cut_short(file)
+    body, whole_words = np.zeros(size, np.uint8), len(present) & -REFERENCE_SIZE
+    body[:whole_words] = present[:whole_words]
+    table = fields.sections.class_table
+    return Unpacked(file, body, None, has_tables=header.size + whole_words >= table.offset + table.size)
 
 
 def _bytes_at(file: ImageFile, offset: int, size: int) -> Bytes:
     if offset + size > len(file.data):
-        raise damaged(file.path, f"it has {len(file.data):,} bytes, and should have {offset + size:,}")
+        raise cut_short(file, offset + size)
     return file.data[offset : offset + size]
 
 
@@ -114,7 +186,9 @@ def _expand(file: ImageFile, block: _Block) -> Bytes:
         try:
             expanded = np.frombuffer(lz4.block.decompress(stored, block.image_size), np.uint8)
         except (lz4.block.LZ4BlockError, ValueError, OverflowError) as error:
-            raise damaged(file.path, "its LZ4 data does not unpack") from error
+            raise damaged(
+                file.path, f"its LZ4 data from byte {block.file_offset:,} does not unpack"
+            ) from error
     if len(expanded) != block.image_size:
         raise damaged(file.path, "a block does not have the size that it claims")
     return expanded
