@@ -11,20 +11,23 @@ def is_trace(head: bytes) -> bool:
     if all(byte >= 0x20 or byte in b"\t\r\n" for byte in head):
         return False
     position = fields = 0
+    follows_sound_packet = False
     try:
         while head[position] == PACKET_KEY:
+            # Damage in a later packet is for the reader to report.
+            follows_sound_packet = fields > 0
             length, position = _varint(head, position + 1)
             end = position + length
             while position < end:
                 position = _skip_field(head, position)
                 fields += position <= end
             if position != end:
-                return False
+                break
     except IndexError:
         return fields > 0
     except ValueError:
         pass
-    return False
+    return follows_sound_packet
 
 
 def _varint(head: bytes, position: int) -> tuple[int, int]:
