@@ -40,6 +40,8 @@ class ImageFolder:
     """One for each file that is or is named like an image, but whose header cannot be used."""
     losses: tuple[str, ...] = ()
     """What is missing from the archive that held them."""
+    is_chosen: bool = True
+    """Whether the caller asked for exactly these files, and so must hear of one that cannot be read."""
 
     @classmethod
     def of(
@@ -51,6 +53,7 @@ class ImageFolder:
             app_images=tuple(file for file in files if file.header.is_app),
             failures=tuple(failures),
             losses=tuple(losses),
+            is_chosen=False,
         )
 
     @property
