@@ -20,8 +20,11 @@ from artdump.retention.owners.tables import owners_table
 from artdump.retention.path_tables import class_objects_table, cuts_table, find_cut, path_tables
 from artdump.retention.view import Holding
 from artdump_parsers.columns import Bools
+from artdump_parsers.errors import UsageError
 from artdump_parsers.mapping import Mapping
 from artdump_parsers.snapshot import Space
+
+_MOST_ELEMENTS_UNASKED = 1 << 24
 
 
 def level_named(name: str, what: str = "retain") -> Level:
@@ -152,10 +155,15 @@ class RetentionMethods(HeapBase):
 
         Args:
             id: Such as "0x12c00000".
-            limit: At most this many fields or elements, and as many referrers.
+            limit: At most this many fields or elements, and as many referrers. An array of over
+                16 million elements needs it.
         """
         index, holdings = object_with_id(self._model, id), self._holdings
         limit = whole_number("limit", limit, least=0)
+        if limit is None and (length := self._model.objects.lengths[index]) > _MOST_ELEMENTS_UNASKED:
+            raise UsageError(
+                f"{id} has {length:,} elements, which may not fit in memory as text. Give --limit N."
+            )
         writer = holdings.writer(Level.SOFT)
         frames = [
             clear_frame(each, self._mapping) for each in self._model.snapshot.contents.allocation_stack(index)

@@ -9,14 +9,15 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
+import artdump
 from artdump.report.views import render
 from dumpbuilder.perfetto import to_trace
 from tests.every_command import command_lines, emitted, in_a_project, page_words, saved  # noqa: F401
 from tests.oddities import BITMAP, NOWHERE, OddApp
 
 ALL_CLEAR = re.compile(
-    r"No leaks|Leaks: none|0 leaks|no bitmaps|Repeats of 0|No empty|check passed|, the reachable heap stayed"
-    r"(?<!read, the reachable heap stayed)|not collected yet|No object refers|There are no instances\."
+    r"No leaks|Leaks: none|0 leaks|no bitmaps|Repeats of 0|No empty|check passed"
+    r"|(?<!read), the reachable heap stayed|not collected yet|No object refers|There are no instances\."
 )
 
 
@@ -74,6 +75,12 @@ def test_an_obfuscated_dump_asks_for_its_mapping(run):
     lines = command_lines(saved(app), garbage, "app.Node")
     for name in ("classes", "device", "owners", "diff", "duplicates", "sql"):
         assert "give --mapping" in run(*lines[name], "--format", "json").json["warnings"][0]
+
+    Path("rules.toml").write_text('version = 1\n[[rule]]\nname = "session"\nclass = "app.Session"\n')
+    found = artdump.load("app.hprof").leaks(expect_gone="app.N*", rules="rules.toml").rules.set_index("rule")
+    assert set(found.cannot_tell[["session", "expected-gone"]]) == {
+        "names look obfuscated, so give --mapping"
+    }
 
     budgets = '[class."app.MainActivity"]\ninstances = 1\n[class."app.*"]\ninstances = 1\n'
     Path("artdump.toml").write_text(f"version = 1\n{budgets}[leaks]\ncheck = false\n")

@@ -16,6 +16,7 @@ from artdump_parsers.kernels import helper, kernel
 from artdump_parsers.snapshot import Payloads
 
 _LONGEST_VALUE = 200
+_LARGE = 4096
 
 
 class Candidates(NamedTuple):
@@ -87,9 +88,8 @@ def _repeated(holdings: Holdings, found: Candidates, with_values: bool) -> pd.Da
     originals, slots = np.empty(count, np.int32), np.full(2 << count.bit_length(), NULL, np.int32)
     # A fresh seed, so that no input can be made to collide.
     seed = np.uint64(secrets.randbits(64) | 1)
-    _find_originals(
-        found.payloads.data, found.payloads.starts, found.payloads.sizes, found.shapes, seed, slots, originals
-    )
+    starts = _starts_worth_reading(found.payloads)
+    _find_originals(found.payloads.data, starts, found.payloads.sizes, found.shapes, seed, slots, originals)
     copies = np.flatnonzero(originals != np.arange(count))
     firsts, group = np.unique(originals[copies], return_inverse=True)
     examples = found.objects[firsts]
@@ -116,6 +116,13 @@ def _repeated(holdings: Holdings, found: Candidates, with_values: bool) -> pd.Da
         holdings.values.texts(examples) if with_values and found.kind != "bitmap" else [None] * len(firsts)
     )
     return table.assign(value=text_column(text and text[:_LONGEST_VALUE] for text in texts))
+
+
+def _starts_worth_reading(payloads: Payloads) -> Longs:
+    """A large content whose size no other has repeats nothing, so it need not be read."""
+    starts, large = payloads.starts.copy(), np.flatnonzero(payloads.sizes >= _LARGE)
+    starts[large[~pd.Series(payloads.sizes[large]).duplicated(keep=False).to_numpy()]] = UNKNOWN
+    return starts
 
 
 def wanted_objects(holdings: Holdings, space: int | None) -> Bools:

@@ -14,6 +14,8 @@ def _findings(result: Result) -> list[str]:
         f"{counted(table.instances.sum(), 'object')} take {size(table.shallow_bytes.sum())},"
         f" garbage included. There are {counted(summary.classes, 'class', 'classes')}."
     )
+    if summary.runtime == "jvm":
+        totals += f" Sizes are estimates for {summary.size_model}."
     if "retained_bytes" in table:
         return [f"{totals} One row's instances may retain another's, so retained sizes do not add up."]
     if "flags" not in table:

@@ -112,13 +112,12 @@ class Leaks:
         if self._heap.origin.is_image:
             return "an image is no running process"
         names = [name for rule in rules for name in rule.classes]
+        if classes.named(*names).any() and not any(rule.is_from_pattern for rule in rules):
+            return None
         # The platform's classes keep their names, and LeakCanary asks R8 to keep its own.
-        may_be_renamed = (
-            any(name.startswith("androidx.") for name in names) and not classes.named(*names).any()
-        )
-        if may_be_renamed and self._is_obfuscated_app:
-            return gaps.OBFUSCATED
-        return None if classes.named(*names).any() else self._why_unnamed
+        is_the_apps = any(rule.is_users or rule.is_from_pattern for rule in rules)
+        may_be_renamed = is_the_apps or any(name.startswith("androidx.") for name in names)
+        return gaps.OBFUSCATED if may_be_renamed and self._is_obfuscated_app else self._why_unnamed
 
     @cached_property
     def _is_obfuscated_app(self) -> bool:

@@ -9,7 +9,7 @@ from artdump.android.holdings import Holdings
 from artdump.android.leaks.causes import Leaks
 from artdump.android.leaks.rules import Rule, read_rules
 from artdump.arguments import AnyPath
-from artdump.heap.selection import classes_named
+from artdump.heap.selection import classes_named, is_pattern
 
 
 def find_leaks(
@@ -21,6 +21,7 @@ def find_leaks(
             "expected-gone",
             tuple(heap.classes.names[row] for row in np.flatnonzero(classes_named(heap, each, is_mapped))),
             why="you expect it to be gone",
+            is_from_pattern=is_pattern(each),
         )
         for each in expect_gone
     ]

@@ -61,6 +61,8 @@ class Rule:
     subject: tuple[str, ...] = ()
     """Fields that lead to the object that the verdict is about."""
     is_users: bool = False
+    is_from_pattern: bool = False
+    """Whether `classes` are those that matched a pattern, which misses any that have lost their names."""
 
 
 def read_rules(extra_files: Iterable[str | os.PathLike[str]] = ()) -> list[Rule]:
