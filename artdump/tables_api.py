@@ -131,6 +131,8 @@ class TableMethods(RetentionMethods):
         warnings = self.warnings
         if values and not self._model.origin.has_values:
             warnings.append("this input holds no contents, so the table `strings` is empty")
+        elif values and (tool := self._model.origin.stripped_by):
+            warnings.append(f"the table `strings` has a null for each text that {tool} removed")
         if values:
             tables["strings"] = lambda: heap_tables.string_batches(self._model, holdings.values)
         return Source(tables, self.complete, warnings)

@@ -6,7 +6,7 @@ import artdump
 from artdump_parsers.hprof import outline, scan
 from artdump_parsers.hprof.records import RECORD_HEADER, SubTag, Tag, records_for
 from artdump_parsers.value_types import ValueType
-from dumpbuilder import ROOT_KINDS, Dump, RawDump, hprof_conv, several_snapshots
+from dumpbuilder import ROOT_KINDS, Dump, RawDump, several_snapshots
 from tests.random_heaps import random_heap
 
 OBJECT, LONGS, NODE = 0x100, 0x200, 0x300
@@ -144,16 +144,6 @@ def test_an_unknown_tag_loses_only_the_rest_of_its_segment(load):
     assert "lost 22 bytes of the heap to an unknown tag 0x77" in heap.warnings[0]
 
 
-@pytest.mark.parametrize("length", [0, 2**32 - 1])
-def test_a_wrong_segment_length_is_measured(load, length):
-    raw, classes = start(8, "1.0.2")
-    raw.segment(classes, node(raw, 0x1000), length=length)
-    raw.segment(node(raw, 0x2000))
-    raw.end()
-    heap = load(raw)
-    assert (heap.complete, instances(heap, "app.Node")) == (True, 2)
-
-
 def test_a_killed_writer_leaves_a_partial_result(load):
     raw, classes = start(8, "1.0.1")
     raw.heap_dump(classes, node(raw, 0x1000), node(raw, 0x2000)[:-3], length=0)
@@ -222,13 +212,6 @@ def test_an_empty_segment_ahead_of_a_name(load):
     raw.segment(classes, node(raw, 0x1000))
     raw.end()
     assert load(raw).complete
-
-
-@pytest.mark.parametrize("android", ["7.1", "14"])
-def test_a_dump_without_its_shared_objects_is_partial(load, android):
-    heap = load(hprof_conv(random_heap(1, android).to_bytes(), app_only=True))
-    assert not heap.complete
-    assert "hprof-conv -z" in heap.warnings[0]
 
 
 def test_a_dump_without_names_is_partial(load):

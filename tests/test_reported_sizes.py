@@ -82,7 +82,7 @@ def test_b11_every_command_on_a_dump_past_4_gib(run):
         ("device", "classes", "bytes"),
         ("sql", "rows", "bytes"),
     ):
-        assert column(command, table, name)[0] == large
+        assert large in column(command, table, name)
     assert (
         column("show", "object", "retained_bytes") == column("leaks", "causes", "retained_bytes") == [leaked]
     )

@@ -72,7 +72,9 @@ class Bitmaps:
                 "owner": holdings.owner_column(self.objects),
             }
         )
-        broken = table.id[(self.buffers >= 0) & table.pixels.isna()].tolist()
+        # A stripped dump has said already that it lacks the pixels.
+        is_broken = (self.buffers >= 0) & table.pixels.isna() & (heap.origin.stripped_by is None)
+        broken = table.id[is_broken].tolist()
         order = np.lexsort(
             (
                 -self.widths * self.heights,

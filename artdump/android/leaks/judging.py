@@ -8,7 +8,7 @@ import numpy as np
 
 from artdump.android.conventions import CONVENTIONS
 from artdump.android.leaks.rules import Condition, Rule
-from artdump.android.stripping import is_blanked
+from artdump.android.stripping import can_compare
 from artdump.heap.model import HeapModel
 from artdump.heap.values import Numbers, Values
 from artdump_parsers.columns import MISSING, NULL, Bools, Bytes, Indexes, Longs, concatenated_ranges
@@ -28,11 +28,6 @@ class Answer(IntEnum):
 
 def _answers(is_true: Bools, is_known: Bools) -> Bytes:
     return np.where(is_known, is_true * Answer.YES.value, Answer.UNKNOWN.value).astype(np.uint8)
-
-
-def _can_compare(text: str | None, others: Sequence[str]) -> bool:
-    """A stripped dump keeps a text's length, which is often enough to tell that it differs."""
-    return text is not None and not (text and is_blanked(text) and len(text) in map(len, others))
 
 
 class Judge:
@@ -107,7 +102,7 @@ class Judge:
         distinct, which = np.unique(targets, return_inverse=True)
         texts = self._values.texts(distinct)
         is_equal = np.array([text in operand for text in texts], np.bool_)[which]
-        has_text = np.array([_can_compare(text, operand) for text in texts], np.bool_)[which]
+        has_text = can_compare(self._heap, self._values, distinct, operand)[which]
         return _answers(is_equal == (test == "equals"), has_text | (targets == NULL))
 
     def _matches(self, name: str, objects: Indexes, depth: int) -> Bytes:
