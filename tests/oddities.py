@@ -25,6 +25,7 @@ class OddApp(App):
         raw.parts.pop()
         for add in self.additions:
             add(raw)
+        raw.parts.sort(key=lambda record: record[0] == Tag.HEAP_DUMP_SEGMENT)
         return raw
 
     def to_bytes(self, **options):
@@ -124,9 +125,7 @@ def without_a_name(app, cls, has_load_record):
         id_bytes = raw.records.id.build(cls.id)
         raw.parts[:] = [p for p in raw.parts if not (p[0] == Tag.LOAD_CLASS and p[13:].startswith(id_bytes))]
         if has_load_record:
-            end = len(raw.parts)
             raw.record(Tag.LOAD_CLASS, serial=9999, id=cls.id, name=0x123456)
-            raw.parts.insert(0, raw.parts.pop(end))
 
     app.additions.append(edit)
 
@@ -143,7 +142,6 @@ def two_statics_of_one_name(app, id=0x61000000):
 
     def add(raw):
         raw.load_class(id, "app.Twice")
-        raw.parts.insert(0, raw.parts.pop())
         statics = [{"name": raw.string("sSame"), "type": ValueType.OBJECT, "value": each.id} for each in held]
         return [
             app.raw_class(raw, id, instance_size=8, statics=statics),

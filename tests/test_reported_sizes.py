@@ -18,18 +18,19 @@ ARRAY_HEADER = 16
 
 
 def with_long_arrays(app, lengths_by_id):
-    """The arrays come first, so that every name, class and other object lies beyond them."""
+    """The arrays come first, so that every root, class and other object lies beyond them."""
     raw = app.raw()
+    first_segment = [part[0] for part in raw.parts].index(Tag.HEAP_DUMP_SEGMENT)
     raw.end()
     with Path("large.hprof").open("wb") as file:
-        file.write(raw.header)
+        file.writelines([raw.header, *raw.parts[:first_segment]])
         for id, length in lengths_by_id.items():
             head = raw.sub(SubTag.PRIMITIVE_ARRAY_DUMP, id=id, count=length, type=ValueType.LONG)
             segment = {"tag": Tag.HEAP_DUMP_SEGMENT, "microseconds": 0, "length": len(head) + 8 * length}
             file.write(RECORD_HEADER.build(segment) + head)
             file.seek(8 * length - 1, io.SEEK_CUR)
             file.write(b"\7")
-        file.writelines(raw.parts)
+        file.writelines(raw.parts[first_segment:])
     return "large.hprof"
 
 
