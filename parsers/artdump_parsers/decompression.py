@@ -70,6 +70,12 @@ def length_without_zeros(data: Bytes) -> int:
     return 0
 
 
+def without_reserve(data: Bytes) -> Bytes:
+    """For data that is known to be cut. A few zeros at its end are more likely its own."""
+    end = length_without_zeros(data)
+    return data[:end] if len(data) - end > _LONGEST_TRAILER else data
+
+
 class Frame:
     """One compressed stream, at the start of some bytes."""
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from artdump_parsers.archives.members import TAR_MAGIC, TAR_MAGIC_AT, Listing, Member, MemoryFile, plain_name
 from artdump_parsers.columns import Bytes, Longs
-from artdump_parsers.decompression import length_without_zeros
+from artdump_parsers.decompression import length_without_zeros, without_reserve
 from artdump_parsers.scratch import CHUNK_LENGTH, BrokenDataError, Chunk, chunks_of
 
 _BLOCK = tarfile.BLOCKSIZE
@@ -51,6 +51,8 @@ def _member(data: Bytes, entry: tarfile.TarInfo) -> Member:
     name = plain_name(entry.name)
     if entry.issparse():
         return Member(name, entry.size, partial(_with_holes, data, entry))
+    if entry.offset_data + entry.size > len(data):
+        data = without_reserve(data)
     content = data[entry.offset_data : entry.offset_data + entry.size]
 
     def chunks() -> Iterator[Chunk]:

@@ -25,7 +25,7 @@ from construct import (
 
 from artdump_parsers.archives.members import Listing, Member, MemoryFile, plain_name
 from artdump_parsers.columns import Bytes
-from artdump_parsers.decompression import Frame, length_without_zeros, stream_errors
+from artdump_parsers.decompression import Frame, stream_errors, without_reserve
 from artdump_parsers.scratch import BrokenDataError, Chunk, Scratch, chunks_of
 
 _LOCAL_HEADER = Struct(
@@ -75,7 +75,7 @@ def list_zip(data: Bytes, scratch: Scratch) -> Listing:
                 "zip", [_listed(data, archive, each) for each in listed if not _is_dir(each)], None
             )
     # What is unpacked only to find its end takes no room, but as much time, so it has a limit of its own.
-    return _salvage(data[: length_without_zeros(data)], Scratch(scratch.path))
+    return _salvage(without_reserve(data), Scratch(scratch.path))
 
 
 def _is_dir(info: zipfile.ZipInfo) -> bool:
