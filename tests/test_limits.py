@@ -121,10 +121,9 @@ def test_the_files_of_an_archive_count_together(tmp_path):
 
 @linux_only
 def test_what_would_fill_the_disk_is_refused_within_small_means(tmp_path):
-    head, zeros = HPROF_MAGIC + b"1.0.3\0", bytes(1 << 24)
-    # Each stands for 64 GiB.
-    (tmp_path / "gzip").write_bytes(gzip.compress(gzip.compress(head) + gzip.compress(zeros) * 4096, 1))
-    (tmp_path / "bzip2").write_bytes(bz2.compress(head) + bz2.compress(zeros) * 4096)
+    head, zeros = HPROF_MAGIC + b"1.0.3\0", bytes(1 << 22)
+    (tmp_path / "gzip").write_bytes(gzip.compress(head) + gzip.compress(zeros) * 1024)
+    (tmp_path / "bzip2").write_bytes(bz2.compress(head) + bz2.compress(zeros) * 16_384)
     stated = io.BytesIO()
     with zipfile.ZipFile(stated, "w") as archive:
         archive.writestr("app.hprof", head)
@@ -133,8 +132,8 @@ def test_what_would_fill_the_disk_is_refused_within_small_means(tmp_path):
     script = """if True:
         import sys
         from artdump.cli.main import run
-        for name, flags in ("gzip", "--max-unpacked=80M"), ("bzip2", "--max-unpacked=20M"), ("zip", "--limit=1"):
-            print(run(["analyze", f"{sys.argv[1]}/{name}", flags]))
+        for name, *flags in ("gzip", "--max-unpacked=40M"), ("bzip2", "--max-unpacked=9M"), ("zip",):
+            print(run(["analyze", f"{sys.argv[1]}/{name}", *flags]))
     """
     done = capped(["-c", script, tmp_path], tmp_path, AS=2 << 30, CPU=30, FSIZE=100 << 20)
     assert done.stdout.split() == ["3"] * 3

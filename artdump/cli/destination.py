@@ -9,7 +9,6 @@ from pathlib import Path
 from artdump import UsageError
 from artdump.atomic import replacing, unwritable
 from artdump.cli.status import abandon
-from artdump_parsers.perfetto.recognition import is_trace
 from artdump_parsers.signatures import INPUT_MAGICS
 
 _STANDARD_INPUT = _STANDARD_OUTPUT = "-"
@@ -49,8 +48,9 @@ def _may_be_input(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(_HEAD_LENGTH)
     from artdump_parsers.archives import is_archive
+    from artdump_parsers.formats import is_dump
 
-    return head.startswith(INPUT_MAGICS) or is_trace(head) or is_archive(head)
+    return head.startswith(INPUT_MAGICS) or is_dump(head) or is_archive(head)
 
 
 def write_text(path: str | None, pieces: Iterable[str], fallbacks: dict[int, str] | None = None) -> None:

@@ -24,6 +24,11 @@ def choose(
             return member, "/".join(parts[count:])
     found = [each for each in members.values() if is_dump(each.head) or _is_spoilt_dump(each)]
     what = "heap dumps" if found else "archives"
+    if not found:
+        from artdump_parsers.lookalikes import what_archive_is
+
+        if verdict := what_archive_is(members):
+            raise InputError(label, *verdict)
     found = found or [each for each in members.values() if each.may_hold_more]
     if len(found) == 1 and not wanted:
         return found[0], ""
