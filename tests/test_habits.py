@@ -41,13 +41,13 @@ def pipe_of(data, is_blocking=True):
     reading, writing = os.pipe()
 
     def write():
-        with open(writing, "wb") as stream:
+        with os.fdopen(writing, "wb") as stream:
             stream.write(data)
 
     os.set_blocking(reading, is_blocking)
     writer = threading.Timer(0 if is_blocking else 0.1, write)
     writer.start()
-    with open(reading, encoding="ascii") as stream:
+    with os.fdopen(reading, encoding="ascii") as stream:
         yield stream
     writer.join()
 
@@ -120,7 +120,7 @@ class TestPipes:
     @pytest.mark.parametrize("command", ["analyze", "device"])
     def test_a_terminal_is_not_waited_for(self, run, monkeypatch, command):
         ours, theirs = os.openpty()
-        with open(ours, "wb"), open(theirs, encoding="ascii") as terminal:
+        with os.fdopen(ours, "wb"), os.fdopen(theirs, encoding="ascii") as terminal:
             monkeypatch.setattr(sys, "stdin", terminal)
             done = run(command, "-")
         assert (done.status, "standard input is a terminal" in done.err) == (2, True)
