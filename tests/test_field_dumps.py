@@ -115,6 +115,17 @@ def test_a_shrunk_dump_that_is_cut(load, tool):
         assert len(heap._model.objects) > 0.3 * len(snapshot.objects)
 
 
+def test_a_fault_in_kooms_dump_costs_one_segment(load):
+    data = bytearray(shrink.koom(built("14")))
+    whole = load(bytes(data))._model.objects.ids
+    offset = data.index(b"\x1c\0\0\0\0\0\0", len(data) * 2 // 3) + 9
+    data[offset] = 0x77
+    heap = load(bytes(data))
+    assert f"unknown tag 0x77 at byte {offset:,}" in heap.warnings[0]
+    assert heap.warnings[1].startswith("KOOM")
+    assert 0 < len(np.setdiff1d(whole, heap._model.objects.ids)) <= 128
+
+
 def real(corpus, name):
     return lzma.decompress(find(corpus, name).read_bytes())
 

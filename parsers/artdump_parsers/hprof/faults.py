@@ -20,18 +20,14 @@ def describe_faults(data: Bytes, faults: Faults) -> list[str]:
 def _describe_first(data: Bytes, faults: Faults) -> str:
     harm, record, start, end = (int(column[0]) for column in faults)
     size, body, lost = len(data), record + HEADER_SIZE, counted(end - start, "byte")
-    stated = RECORD_HEADER.parse(data[record:body].tobytes()).length if body <= size else None
+    stated = RECORD_HEADER.parse(data[record:body].tobytes()).length if body <= size else 0
     verb = "is" if end - start == 1 else "are"
     fate = f"the last {lost} {verb} lost" if end == size else f"{lost} from there {verb} lost"
-    claim = f"the record at byte {record:,} states a length of {stated or 0:,}"
-    if (
-        harm not in (Harm.CUT, Harm.NO_RECORD, Harm.ZEROS)
-        and end == size > start
-        and body + (stated or 0) > size
-    ):
+    claim = f"the record at byte {record:,} states a length of {stated:,}"
+    if harm not in (Harm.CUT, Harm.NO_RECORD, Harm.ZEROS) and end == size > start and body + stated > size:
         return f"{claim} with {counted(size - body, 'byte')} left, so {fate}"
     match Harm(harm):
-        case Harm.CUT if stated is None:
+        case Harm.CUT if body > size:
             return f"the file is cut off at byte {size:,}, inside a record's header"
         case Harm.CUT:
             return (

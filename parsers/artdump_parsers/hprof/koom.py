@@ -18,6 +18,7 @@ _CHUNK = 1 << 23
 _LENGTH_SIZE = HEADER_SIZE - LENGTH_AT
 # If this many segments do not add up before any does, the file is something else.
 _MOST_FAILURES_AT_FIRST = 4
+_FARTHEST_AT_FIRST = 1 << 16
 
 
 class _Patches(NamedTuple):
@@ -71,19 +72,23 @@ def _find_patches(data: Bytes, shapes: Shapes, offset: int, patches: _Patches) -
                 end -= size
                 count = _patch(patches, count, at, SubTag.PRIMITIVE_ARRAY_NODATA.value)
             at = following
-        resume = at
-        while resume + HEADER_SIZE <= len(data) and not (
-            is_of_heap(data[resume]) and time_of(data, resume) == 0
-        ):
-            resume += 1
-        if at == end == resume:
+        if at == end and (end + HEADER_SIZE > len(data) or (data[end] != 0 and time_of(data, end) == 0)):
             fitting += end < stated
-        elif resume + HEADER_SIZE <= len(data):
-            failing, end = failing + 1, resume
+        else:
+            # Until the file is known to be KOOM's, it is not worth a search through some huge array.
+            limit = (
+                len(data) - HEADER_SIZE if fitting else min(at + _FARTHEST_AT_FIRST, len(data) - HEADER_SIZE)
+            )
+            while at <= limit and not (is_of_heap(data[at]) and time_of(data, at) == 0):
+                at += 1
+            if at <= limit:
+                failing, end = failing + 1, at
+            elif at + HEADER_SIZE <= len(data):
+                break
         length = end - offset - HEADER_SIZE
         for place in range(_LENGTH_SIZE):
             count = _patch(patches, count, offset + HEADER_SIZE - 1 - place, (length >> 8 * place) & 0xFF)
-        offset = max(end, resume)
+        offset = max(end, at)
     return count, fitting, failing
 
 

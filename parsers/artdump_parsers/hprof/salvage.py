@@ -27,6 +27,7 @@ from artdump_parsers.hprof.shapes import HEADER_SIZE, Dump, Shapes
 from artdump_parsers.kernels import helper, kernel
 
 _SOUND = -1
+_CR, _LF = b"\r\n"
 _FIRST_ROOM = 1 << 16
 # Each may walk to the end of the file in vain, so more would take quadratic time.
 _MOST_VAIN_WALKS = 16
@@ -64,7 +65,7 @@ def _salvage(
         end, resume, harm = offset, len(data), Harm.NO_RECORD.value
         if offset + HEADER_SIZE > len(data):
             # A lone line break is not the start of a record.
-            if lengths.longest[tag] >= 0 and tag != ord("\n") and tag != ord("\r"):
+            if lengths.longest[tag] >= 0 and tag != _LF and tag != _CR:
                 harm = Harm.CUT.value
         elif holds_heap(tag):
             may_roam = vain_walks < _MOST_VAIN_WALKS

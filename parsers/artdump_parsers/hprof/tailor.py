@@ -6,11 +6,12 @@ of byte and char arrays. It may be packed as one zlib stream.
 
 import zlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from artdump_parsers.columns import Bytes, Longs
+from artdump_parsers.errors import InputError
 from artdump_parsers.hprof.numbers import read_u2, read_u4
 from artdump_parsers.hprof.records import ANDROID_VERSION, FILE_HEADER, SubTag, Tag, records_for
 from artdump_parsers.hprof.scan import Stop, _end_of_class_lists
@@ -44,15 +45,18 @@ class _Plan(NamedTuple):
 def from_tailor(source: Source) -> Source:
     data, losses = source.data, list(source.losses)
     if not source.head.startswith(TAILOR_MAGIC):
-        data = spooled(source.path, _inflated(data, losses))
+        data = spooled(source.path, _inflated(source, losses))
     rewritten = spooled(source.path, _rewritten(data, losses))
     return Source(source.path, rewritten, tuple(losses))
 
 
-def _inflated(data: Bytes, losses: list[str]) -> Iterator[bytes]:
-    inflater = zlib.decompressobj()
+def _inflated(source: Source, losses: list[str]) -> Iterator[bytes]:
+    data, inflater = source.data, zlib.decompressobj()
     for start in range(0, len(data), _PACKED_CHUNK):
-        yield inflater.decompress(data[start : start + _PACKED_CHUNK].tobytes())
+        try:
+            yield inflater.decompress(data[start : start + _PACKED_CHUNK].tobytes())
+        except zlib.error as error:
+            raise InputError(source.path, "Tailor's zlib data is damaged", "Copy the file again") from error
         if inflater.eof:
             return
     losses.append(f"the zlib data is cut off at byte {len(data):,}")
@@ -78,7 +82,7 @@ def _rewritten(data: Bytes, losses: list[str]) -> Iterator[bytes]:
 
 
 def _plan() -> _Plan:
-    def places(members: list) -> list[int]:  # type: ignore[type-arg]
+    def places(members: list[Any]) -> list[int]:
         is_kept = [True]
         for member in members:
             kept = _KEPT_BYTES.get(member.name, member.sizeof())
