@@ -119,3 +119,20 @@ def test_unnamed_classes_are_compared_by_dex_file(images):
     assert "core-oj.jar" in result.class_changes.name.tolist()
     assert not result.class_changes.name.str.contains("#|@0x").any()
     assert result.process_changes.empty
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar"])
+def test_a_cut_archive_of_a_boot_set_is_partial(images, kind):
+    archive = packed(images.copy("a15/*.art"), kind)
+    # All of the images are left, but nothing shows that they were all.
+    os.truncate(archive, len(archive.read_bytes().rstrip(b"\0")) - 30 if kind == "zip" else tar_end(archive))
+    heap = artdump.load(archive)
+    assert heap.summary().objects[0] == images.expected("a15")["totals"]["object_count"]
+    assert not heap.complete
+    assert any(f"the {kind} archive is cut off" in warning for warning in heap.warnings)
+
+
+def tar_end(archive):
+    with tarfile.open(archive) as tar:
+        tar.getmembers()
+        return tar.offset

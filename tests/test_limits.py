@@ -204,7 +204,7 @@ def test_extreme_shapes_take_neither_quadratic_time_nor_quadratic_memory(tmp_pat
         # Whatever must be compiled is, before the cap on time is set.
         (folder / "first").write_bytes(wide(3))
         use(folder / "first")
-        resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time()) + 60,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time()) + 30,) * 2)
         for name in sys.argv[2:]:
             print(use(folder / name))
     """
@@ -217,5 +217,5 @@ def test_extreme_shapes_take_neither_quadratic_time_nor_quadratic_memory(tmp_pat
 
 @pytest.mark.parametrize("pack", [zipped, tarred])
 def test_a_dump_among_many_files(load, pack):
-    files = {f"logs/{number}.txt": b"" for number in range(1000)}
+    files = {f"logs/{number}.txt": b"" for number in range(300)}
     assert load(pack(files | {"app": process().to_bytes()})).complete

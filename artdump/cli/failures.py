@@ -26,7 +26,7 @@ def explain(error: Exception) -> str | None:
         return _NO_MEMORY
     if not isinstance(error, OSError) or error.errno is None:
         return None
-    advice = " Free some space, or set TMPDIR to another folder." if error.errno in _NO_SPACE else ""
+    advice = " Free some space for the output, and in TMPDIR." if error.errno in _NO_SPACE else ""
     return f"{f'{error.filename}: ' if error.filename else ''}{cause_of(error)}.{advice}"
 
 

@@ -1,6 +1,7 @@
 """The list of commands, and the one place where an error becomes a line and a status."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
@@ -66,7 +67,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
             status = cli.main(arguments, "artdump", standalone_mode=False, windows_expand_args=False)
             return int(status or Exit.DONE)
     except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return Exit.USAGE
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "artdump"

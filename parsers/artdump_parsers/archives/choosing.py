@@ -37,10 +37,12 @@ def choose(
     listed = ", ".join(each.name[:_LONGEST_LISTED] for each in found[:_MOST_LISTED])
     listed += f" and {len(found) - _MOST_LISTED:,} more" if found[_MOST_LISTED:] else ""
     if wanted:
-        raise InputError(label, f"this {listing.kind} archive has no {wanted}", f"Choose from {listed}")
+        cause = f"{wanted} was not found, and {listing.loss}" if listing.loss else f"it has no {wanted}"
+        raise InputError(label, cause, f"Choose from {listed}")
     example = f"{label}/{found[0].name[:_LONGEST_LISTED]}"
     advice = f"Name one, as in {example}" if can_be_named else "Save it to a file to name one"
     cause = f"this {listing.kind} archive holds {len(found):,} {what} ({listed})"
+    cause += f", and {listing.loss}" if listing.loss else ""
     raise InputError(label, cause, f"{advice}, or give them all to `artdump device`")
 
 

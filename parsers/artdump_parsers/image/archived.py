@@ -31,12 +31,13 @@ def archived_images(archive: str | os.PathLike[str]) -> ImageFolder | None:
     failures: list[InputError] = []
     for label, member in images:
         try:
-            data = uncompressed(member.unpack(walk.scratch).data, walk.scratch).data
-            files.append(ImageFile.of(Source(label, data)))
+            stored, cut = member.unpack(walk.scratch)
+            data, loss = uncompressed(stored, walk.scratch)
+            files.append(ImageFile.of(Source(label, data, tuple(filter(None, [cut or loss])))))
         except LimitError:
             raise
         except InputError as error:
             failures.append(InputError(label, error.cause, error.advice))
-    for loss in walk.losses.values():
-        raise InputError(name, loss, "Copy it again")
-    return ImageFolder.of(name, files, failures)
+    if walk.losses and not files:
+        raise InputError(name, next(iter(walk.losses.values())), "Copy it again")
+    return ImageFolder.of(name, files, failures, walk.losses.values())
