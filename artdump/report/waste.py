@@ -109,7 +109,8 @@ def _bitmap_findings(result: Result) -> list[str]:
     sentences.append(
         f"The dump has the pixels of {count(pictures)}; --save FOLDER writes them."
         if pictures
-        else "The dump has no pixels; from Android 15, `am dumpheap -b png` adds them."
+        else "The dump has no pixels. One that was not stripped has them before Android 8,"
+        " and from Android 15 if taken with `am dumpheap -b png`."
         if table.width.notna().any()
         else "This input has neither dimensions nor pixels; an HPROF dump has the first, and may have both."
     )
