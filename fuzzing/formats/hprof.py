@@ -1,10 +1,14 @@
 """HPROF files of every dialect."""
 
+from collections.abc import Callable
 from functools import cache, partial
+from itertools import pairwise
+from random import Random
 
 from artdump_parsers.hprof.records import FILE_HEADER, RECORD_HEADER, SubTag, Tag, records_for
 from artdump_parsers.structs import offset_of
 from dumpbuilder import DIALECTS, RawDump, hprof_conv, several_snapshots
+from dumpbuilder.hprof import shrink
 from dumpbuilder.hprof.reading import HEAP_TAGS, SubRecord, sub_records, top_level_records
 from fuzzing.anatomy import Anatomy, Number, Span
 from fuzzing.cases import Specimen, Specimens
@@ -13,6 +17,17 @@ from fuzzing.reading import read_heap
 
 _HEADER = RECORD_HEADER.sizeof()
 _WORD = 4
+_FILE = "dump.hprof"
+_ALTERATIONS: dict[str, tuple[str, Callable[[bytes], bytes]]] = {
+    "KOOM": ("10", shrink.koom),
+    "KOOM on Android 7": ("7.1", shrink.koom),
+    "Tailor": ("9", partial(shrink.tailor, packed=False)),
+    "Tailor on Android 6": ("6", partial(shrink.tailor, packed=False)),
+    "Tailor, packed": ("12", shrink.tailor),
+    "Tailor, decoded": ("11", shrink.tailor_decoded),
+    "Matrix": ("7.1", shrink.matrix),
+    "Shark": ("13", shrink.shark),
+}
 
 
 def specimens() -> Specimens:
@@ -25,11 +40,28 @@ def specimens() -> Specimens:
         "allocation stacks": lambda: with_stack(_dump("14")),
     }
     return [
-        cache(
-            partial(lambda title: Specimen(title, "dump.hprof", dissect(makers[title]()), read_heap), title)
-        )
-        for title in makers
+        *(cache(partial(_plain, title, make)) for title, make in makers.items()),
+        *(cache(partial(_altered, title)) for title in _ALTERATIONS),
+        cache(_through_a_terminal),
     ]
+
+
+def _plain(title: str, make: Callable[[], bytes]) -> Specimen:
+    return Specimen(title, _FILE, dissect(make()), read_heap)
+
+
+def _altered(title: str) -> Specimen:
+    dialect, alter = _ALTERATIONS[title]
+    sound = _dump(dialect)
+    return Specimen(title, _FILE, _dissect_by_likeness(alter(sound), dissect(sound)), read_heap)
+
+
+def _through_a_terminal() -> Specimen:
+    def finish(data: bytes, rng: Random) -> bytes:
+        ahead = rng.choice([b"", b"WARNING: linker: unused DT entry\n"])
+        return (ahead + data).replace(b"\n", rng.choice([b"\n", b"\r\n", b"\r\n", b"\r\r\n"]))
+
+    return Specimen("through a terminal", _FILE, dissect(_dump("6")), read_heap, finish=finish)
 
 
 def _dump(dialect: str) -> bytes:
@@ -75,6 +107,22 @@ def dissect(data: bytes) -> Anatomy:
         else:
             anatomy.add_struct(f"{name} body", records_for(id_size).bodies[Tag(tag)], start)
     _add_values(anatomy, payloads, id_size)
+    return anatomy
+
+
+def _dissect_by_likeness(data: bytes, original: Anatomy) -> Anatomy:
+    """For what is no longer sound HPROF: a record is known by beginning as it did in the original."""
+    anatomy, found = Anatomy(data, ids=original.ids), {}
+    for name, spans in original.records.items():
+        for span in spans if name.isupper() else ():
+            at = data.find(original.data[span.start : span.start + 1 + _WORD])
+            found[max(at, 0)] = name
+    for start, end in pairwise([*sorted(found), len(data)]):
+        name, owner = found[start], int.from_bytes(data[start + 1 : start + 1 + _WORD])
+        anatomy.records[name].append(Span(start, end))
+        anatomy.numbers[f"{name}.tag"].append(Number(start, start + 1, "big"))
+        for position, at in enumerate(range(start + 1, end - _WORD + 1, _WORD)):
+            anatomy.numbers[f"{name} word {min(position, 12)}"].append(Number(at, at + _WORD, "big", owner))
     return anatomy
 
 

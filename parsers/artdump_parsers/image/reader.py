@@ -51,7 +51,7 @@ def _read_without_damaged(
     selection: Selection, suspects: list[ImageFile], dex: DexLibrary | None, error: InputError
 ) -> Snapshot | None:
     """Leaves out one boot file after another, as long as each is known to be the one at fault."""
-    while len(selection.boot.files) > 1:
+    while selection.may_leave_out and len(selection.boot.files) > 1:
         files = selection.boot.files
         if isinstance(error, DamagedFileError):
             culprits, cause = [file for file in files if file.path == error.path], error.cause

@@ -22,6 +22,7 @@ class Selection:
     app: ImageFile | None
     warnings: tuple[str, ...]
     losses: tuple[str, ...]
+    may_leave_out: bool
 
     @property
     def files(self) -> list[ImageFile]:
@@ -39,6 +40,7 @@ class Selection:
 class _Notes:
     warnings: list[str] = field(default_factory=list)
     losses: list[str] = field(default_factory=list)
+    may_leave_out: bool = True
 
     def add_unreadable(self, folder: ImageFolder, has_boot_files: bool) -> None:
         """Without a header, only the name tells whether a file that cannot be read belongs to the set."""
@@ -68,7 +70,7 @@ def select_images(path: Images, boot: Images | None = None) -> Selection:
     if isinstance(named, ImageFile) and named is not found.files[0]:
         warnings.append(f"{named.name} is part of a boot set, so all {len(found.files)} files of it are read")
     name = path.path if isinstance(path, Source | ImageFolder) else os.fspath(path)
-    return Selection(name, found, None, tuple(warnings), tuple(notes.losses))
+    return Selection(name, found, None, tuple(warnings), tuple(notes.losses), notes.may_leave_out)
 
 
 def open_boot_set(path: AnyPath) -> BootSet:
@@ -81,6 +83,7 @@ def _open(path: Images, notes: _Notes) -> ImageFile | ImageFolder:
         return ImageFile.of(path)
     if isinstance(path, ImageFolder):
         notes.losses += path.losses
+        notes.may_leave_out &= not path.is_chosen
         # An archive of one app image stands for that image.
         return path.app_images[0] if len(path.app_images) == 1 and not path.boot_files else path
     if os.path.isdir(path):  # noqa: PTH112
@@ -126,4 +129,4 @@ def _over_boot_set(app: ImageFile, boot: Images | None, notes: _Notes) -> Select
         warnings.append(f"{app.name} was compiled without these boot files, so they are left out: {unused}")
     if not needed.vouches_for(app):
         warnings.append(f"without the absent files, the boot checksum in {app.name} cannot be checked")
-    return Selection(app.path, needed, app, tuple(warnings), tuple(notes.losses))
+    return Selection(app.path, needed, app, tuple(warnings), tuple(notes.losses), notes.may_leave_out)
