@@ -1,10 +1,19 @@
-"""Runs a kernel over a long range in blocks, on every core."""
+"""Spreads work over the cores. Kernels and most of NumPy run without the GIL."""
 
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from artdump_parsers import progress
+from artdump_parsers.columns import Integers
+
+Column = TypeVar("Column", bound=NDArray[Any])
+First = TypeVar("First")
+Second = TypeVar("Second")
 
 BLOCK_LENGTH = 1 << 18
 # The kernels wait for memory, so more threads than this gain little.
@@ -21,21 +30,47 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def for_each_block(label: str, length: int, work: Callable[[int, int], object]) -> None:
+def for_each_block(
+    label: str, length: int, work: Callable[[int, int], object], block_length: int = BLOCK_LENGTH
+) -> None:
     """Calls `work(first, end)` for blocks that cover `range(length)`, in any order."""
-    if length <= BLOCK_LENGTH:
+    if length <= block_length:
         work(0, length)
         return
 
     def run(first: int) -> int:
-        end = min(first + BLOCK_LENGTH, length)
+        end = min(first + block_length, length)
         work(first, end)
         return end - first
 
-    pool = ThreadPoolExecutor(min(usable_cores(), _most_threads))
+    pool = ThreadPoolExecutor(_threads())
     try:
         with progress.stage(label, length) as advance:
-            for done in pool.map(run, range(0, length, BLOCK_LENGTH)):
+            for done in pool.map(run, range(0, length, block_length)):
                 advance(done)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def gathered(column: Column, rows: Integers) -> Column:
+    """`column[rows]`, on every core."""
+    found: Any = np.empty(len(rows), column.dtype)
+
+    def gather(first: int, end: int) -> None:
+        found[first:end] = column.take(rows[first:end])
+
+    for_each_block("Sorting", len(rows), gather)
+    return found  # type: ignore[no-any-return]
+
+
+def side_by_side(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
+    """Whatever both need must be computed already."""
+    if _threads() == 1:
+        return first(), second()
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(second)
+        return first(), other.result()
+
+
+def _threads() -> int:
+    return min(usable_cores(), _most_threads)

@@ -29,6 +29,11 @@ def round_up(values: Any, multiple: Any) -> Any:
     return (values + (multiple - 1)) & -multiple
 
 
+def offset_type(file_size: int) -> type[np.signedinteger[Any]]:
+    """The narrowest for places in a file. It is signed and has room to spare, so that sums are safe."""
+    return np.int32 if file_size < 2**31 - 2**20 else np.int64
+
+
 def starts_from_counts(counts: Integers | Bools) -> Longs:
     """Row boundaries of a ragged table: row `i` is `starts[i]:starts[i + 1]`."""
     starts = np.zeros(len(counts) + 1, np.int64)

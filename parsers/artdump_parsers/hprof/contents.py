@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump_parsers.address_map import AddressMap, find_by_address, map_addresses
 from artdump_parsers.blocks import for_each_block
 from artdump_parsers.classes import STRING, Classes
 from artdump_parsers.columns import (
     NULL,
     UNKNOWN,
+    Bools,
     Bytes,
     Counts,
     Ids,
@@ -28,7 +30,7 @@ from artdump_parsers.hprof.shapes import Dump, Shapes
 from artdump_parsers.hprof.stacks import read_allocation_stack
 from artdump_parsers.hprof.strings import Strings
 from artdump_parsers.id_index import IdIndex, find
-from artdump_parsers.kernels import kernel
+from artdump_parsers.kernels import helper, kernel
 from artdump_parsers.snapshot import MOST_SLOTS, Frame, Objects, Payloads, References
 
 
@@ -58,11 +60,11 @@ class HprofContents:
     strings: Strings
     classes: Classes
     objects: Objects
-    offsets: Longs
+    offsets: Integers
     index: IdIndex
     instance_data: InstanceData
     invented: Objects
-    invented_offsets: Longs
+    invented_offsets: Integers
     invented_owners: Indexes
 
     def field_bits(self, objects: Integers, field: int) -> Ids:
@@ -70,7 +72,7 @@ class HprofContents:
 
     def payloads(self, objects: Integers) -> Payloads:
         offsets, classes, lengths = (
-            self.offsets[objects],
+            self.offsets[objects].astype(np.int64),
             self.objects.classes[objects],
             self.objects.lengths[objects],
         )
@@ -103,7 +105,12 @@ class HprofContents:
         starts[1 + groups[2].holders] += groups[2].counts.astype(np.uint32)
         slot_counts = np.where(self.classes.is_array, 0, self.classes.slot_counts)
         total = _add_own_slots(
-            self.dump.data, self.offsets, self.objects.classes, self.objects.lengths, slot_counts, starts
+            self.objects.classes,
+            self.objects.lengths,
+            np.append(groups[0].holders, np.int32(NULL)),
+            slot_counts,
+            self.classes.is_object_array,
+            starts,
         )
         if total > MOST_SLOTS:
             cause = f"it has {total:,} reference slots, and {MOST_SLOTS:,} is the most that can be analysed"
@@ -111,6 +118,7 @@ class HprofContents:
 
         references = References(starts, np.empty(total, np.int32))
         data, shapes, plan = self.dump.data, self.dump.shapes, self._slot_plan()
+        addresses = map_addresses(self.objects.ids)
         for_each_block(
             "Linking",
             len(self.objects),
@@ -119,6 +127,7 @@ class HprofContents:
                 shapes,
                 plan,
                 self.index,
+                addresses,
                 self.offsets,
                 self.objects.classes,
                 self.objects.lengths,
@@ -184,19 +193,28 @@ HEAD_MEMBERS = {
 
 @kernel
 def _add_own_slots(
-    data: Bytes, offsets: Longs, class_of: Indexes, lengths: Counts, slot_counts: Longs, starts: Counts
+    class_of: Indexes,
+    lengths: Counts,
+    class_objects: Indexes,
+    slot_counts: Longs,
+    is_object_array: Bools,
+    starts: Counts,
 ) -> int:
     """Turns each object's count of other slots, at `starts[i + 1]`, into the end of all its slots."""
-    total = 0
-    for row in range(len(offsets)):
-        tag = data[offsets[row]]
+    total = classes_passed = 0
+    for row in range(len(class_of)):
         total += starts[row + 1]
-        if tag == SubTag.INSTANCE_DUMP.value:
-            total += slot_counts[class_of[row]]
-        elif tag == SubTag.OBJECT_ARRAY_DUMP.value:
-            total += lengths[row]
+        if row == class_objects[classes_passed]:
+            classes_passed += 1
+        else:
+            total += slot_counts[class_of[row]] + np.int64(lengths[row]) * is_object_array[class_of[row]]
         starts[row + 1] = total
     return total
+
+
+@helper
+def _find(index: IdIndex, addresses: AddressMap, wanted: np.uint64) -> int:
+    return find_by_address(addresses, wanted) if len(addresses.cells) else find(index, wanted)
 
 
 @kernel
@@ -205,7 +223,8 @@ def _resolve_own_slots(
     shapes: Shapes,
     plan: _SlotPlan,
     index: IdIndex,
-    offsets: Longs,
+    addresses: AddressMap,
+    offsets: Integers,
     class_of: Indexes,
     lengths: Counts,
     references: References,
@@ -221,7 +240,7 @@ def _resolve_own_slots(
         if tag == SubTag.OBJECT_ARRAY_DUMP.value:
             for element in range(lengths[row]):
                 target = read_id(data, body + element * shapes.id_size, shapes.id_size)
-                references.targets[first_slot + element] = find(index, target)
+                references.targets[first_slot + element] = _find(index, addresses, target)
         elif tag == SubTag.INSTANCE_DUMP.value:
             declaring = class_of[row]
             data_end = body + plan.data_sizes[declaring]
@@ -229,6 +248,6 @@ def _resolve_own_slots(
                 slot = first_slot + plan.first_slots[declaring]
                 for field in range(plan.starts[declaring], plan.starts[declaring + 1]):
                     target = read_id(data, data_end - plan.distances_from_end[field], shapes.id_size)
-                    references.targets[slot] = find(index, target)
+                    references.targets[slot] = _find(index, addresses, target)
                     slot += 1
                 declaring = plan.next_with_slots[declaring]

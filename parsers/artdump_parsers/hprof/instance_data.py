@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from artdump_parsers.classes import Classes
-from artdump_parsers.columns import Ids, Indexes, Longs, starts_from_counts
+from artdump_parsers.columns import Ids, Indexes, Integers, Longs, starts_from_counts
 from artdump_parsers.hprof.numbers import read_each
 from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.shapes import Dump
@@ -29,7 +29,7 @@ class InstanceData:
         own_offsets = running[:-1] - running[fields.starts[fields.owners]]
         return cls(dump, sizes, widths, sizes[fields.owners] - own_offsets)
 
-    def bits(self, offsets: Longs, classes: Indexes, field: int | Indexes) -> Ids:
+    def bits(self, offsets: Integers, classes: Indexes, field: int | Indexes) -> Ids:
         """The field's value in the instance at each offset, given that instance's class."""
         ends = offsets + self.dump.shapes.head_size[SubTag.INSTANCE_DUMP] + self.sizes[classes]
         return read_each(self.dump.data, ends - self.distances_from_end[field], self.widths[field])

@@ -1,49 +1,124 @@
 """Finds the arrays that Android's dumper makes up, by following the fields that it makes up."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from artdump_parsers.blocks import BLOCK_LENGTH
+from artdump_parsers.blocks import for_each_block
 from artdump_parsers.classes import Classes, Role
-from artdump_parsers.columns import NULL, Bools, Indexes, Longs
+from artdump_parsers.columns import NULL, Bools, Bytes, Counts, Ids, Indexes, Integers, Longs
 from artdump_parsers.hprof.class_dumps import INTERNAL_OBJECTS
 from artdump_parsers.hprof.instance_data import InstanceData
-from artdump_parsers.id_index import IdIndex
+from artdump_parsers.hprof.numbers import read_id
+from artdump_parsers.hprof.records import SubTag
+from artdump_parsers.id_index import IdIndex, find
+from artdump_parsers.kernels import kernel
 from artdump_parsers.snapshot import Objects
 from artdump_parsers.value_types import ValueType
 
+_PRIMITIVES, _OBJECTS = 1, 2
 
-def find_invented(
-    data: InstanceData, classes: Classes, records: Objects, offsets: Longs, index: IdIndex
-) -> tuple[Longs, Indexes]:
-    """The rows of the invented arrays among the records, rising, and the row of each one's owner."""
-    statics, fields = classes.statics, classes.fields
+
+class Records(NamedTuple):
+    """The columns of `Objects`, and where each record is."""
+
+    ids: Ids
+    classes: Indexes
+    lengths: Counts
+    spaces: Bytes
+    offsets: Integers
+
+    @property
+    def objects(self) -> Objects:
+        return Objects(self.ids, self.classes, self.lengths, self.spaces)
+
+
+class Parted(NamedTuple):
+    real: Records
+    invented: Records
+    owners: Indexes
+    """Each invented array's row in `real`."""
+    class_objects: Indexes
+
+
+class _Claims(NamedTuple):
+    """By class."""
+
+    field_offsets: Longs
+    """Of the invented field in an instance's record; 0 if it has none."""
+    wanted_elements: Bytes
+    elements: Bytes
+
+
+def set_invented_apart(data: InstanceData, classes: Classes, records: Records, index: IdIndex) -> Parted:
+    class_objects = classes.objects[classes.is_present]
+    statics = classes.statics
     overhead = np.flatnonzero((statics.roles == Role.INVENTED) & (statics.types == ValueType.OBJECT))
-    invented_fields = np.flatnonzero(fields.roles == Role.INVENTED)
-    if not len(overhead) and not len(invented_fields):
-        return np.empty(0, np.int64), np.empty(0, np.int32)
-    owner_of = np.full(len(records), NULL, np.int32)
+    claims = _claims(data, classes)
+    if not len(overhead) and not claims.field_offsets.any():
+        return Parted(records, _room_like(records, 0), np.empty(0, np.int32), class_objects)
 
-    def claim(owners: Longs, arrays: Indexes, of_objects: Bools | bool) -> None:
-        kinds = records.classes[np.maximum(arrays, 0)]
-        is_fitting = (arrays >= 0) & classes.is_array[kinds] & (classes.is_object_array[kinds] == of_objects)
-        owner_of[arrays[is_fitting]] = owners[is_fitting]
+    # One more than the owner's row, so that the real objects need no writing.
+    owner_of = np.zeros(len(records.ids), np.int32)
+    arrays = index.find_all(classes.static_values[overhead])
+    is_fitting = (arrays >= 0) & (claims.elements[records.classes[np.maximum(arrays, 0)]] == _PRIMITIVES)
+    owner_of[arrays[is_fitting]] = 1 + classes.objects[statics.owners[overhead[is_fitting]]]
+    _claim(data.dump.data, data.dump.shapes.id_size, claims, records, index, owner_of)
 
-    holders = index.find_all(classes.ids[statics.owners[overhead]]).astype(np.int64)
-    claim(holders, index.find_all(classes.static_values[overhead]), of_objects=False)
-    is_class_object = np.zeros(len(records), np.bool_)
-    is_class_object[index.find_all(classes.ids[classes.is_present])] = True
+    count = np.count_nonzero(owner_of)
+    real, invented = _room_like(records, len(owner_of) - count), _room_like(records, count)
+    owners = np.empty(count, np.int32)
+    _part(records, owner_of, real, invented, owners)
+    return Parted(real, invented, owner_of[owners], owner_of[class_objects])
+
+
+def _claims(data: InstanceData, classes: Classes) -> _Claims:
+    fields = classes.fields
+    invented = np.flatnonzero(fields.roles == Role.INVENTED)
     own_fields = np.full(len(classes), NULL, np.int64)
-    own_fields[fields.owners[invented_fields]] = invented_fields
-    field_of_class = np.where(classes.is_array, NULL, classes.hierarchy.max(own_fields)).astype(np.int32)
-    lists_objects = fields.named(INTERNAL_OBJECTS)
-    # In blocks, since a third of a phone's records may be strings.
-    for first in range(0, len(records), BLOCK_LENGTH):
-        block = slice(first, first + BLOCK_LENGTH)
-        holders = first + np.flatnonzero(
-            (field_of_class[records.classes[block]] >= 0) & ~is_class_object[block]
-        )
-        field = field_of_class[records.classes[holders]]
-        arrays = index.find_all(data.bits(offsets[holders], records.classes[holders], field))
-        claim(holders, arrays, of_objects=lists_objects[field])
-    invented = np.flatnonzero(owner_of >= 0)
-    return invented, owner_of[invented]
+    own_fields[fields.owners[invented]] = invented
+    field_of_class = np.where(classes.is_array, NULL, classes.hierarchy.max(own_fields))
+    rows = np.flatnonzero(field_of_class >= 0)
+    offsets, wanted = np.zeros(len(classes), np.int64), np.zeros(len(classes), np.uint8)
+    head = data.dump.shapes.head_size[SubTag.INSTANCE_DUMP]
+    offsets[rows] = head + data.sizes[rows] - data.distances_from_end[field_of_class[rows]]
+    wanted[rows] = np.where(fields.named(INTERNAL_OBJECTS)[field_of_class[rows]], _OBJECTS, _PRIMITIVES)
+    elements = np.where(classes.is_object_array, _OBJECTS, _PRIMITIVES * classes.is_array).astype(np.uint8)
+    return _Claims(offsets, wanted, elements)
+
+
+def _room_like(records: Records, length: int) -> Records:
+    columns: tuple[np.ndarray, ...] = records
+    return Records(*(np.empty(length, column.dtype) for column in columns))
+
+
+@kernel
+def _claim(
+    data: Bytes, id_size: int, claims: _Claims, records: Records, index: IdIndex, owner_of: Indexes
+) -> None:
+    for row in range(len(owner_of)):
+        own_class, offset = records.classes[row], records.offsets[row]
+        if claims.field_offsets[own_class] and data[offset] == SubTag.INSTANCE_DUMP.value:
+            wanted = read_id(data, offset + claims.field_offsets[own_class], id_size)
+            # The dumper gives the array an id inside its owner.
+            is_next = row + 1 < len(owner_of) and records.ids[row + 1] == wanted
+            array = row + 1 if is_next else find(index, wanted)
+            if array >= 0 and claims.elements[records.classes[array]] == claims.wanted_elements[own_class]:
+                owner_of[array] = 1 + row
+
+
+@kernel
+def _part(records: Records, owner_of: Indexes, real: Records, invented: Records, owners: Indexes) -> None:
+    """Leaves each real object's new row in `owner_of`."""
+    parted = 0
+    for row in range(len(owner_of)):
+        if owner_of[row]:
+            into, place = invented, parted
+            owners[parted] = owner_of[row] - 1
+            parted += 1
+        else:
+            into, place = real, row - parted
+            owner_of[row] = place
+        into.ids[place], into.classes[place] = records.ids[row], records.classes[row]
+        into.lengths[place], into.spaces[place] = records.lengths[row], records.spaces[row]
+        into.offsets[place] = records.offsets[row]

@@ -5,18 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump_parsers.blocks import gathered
 from artdump_parsers.classes import Classes
 from artdump_parsers.columns import Indexes, Longs
 from artdump_parsers.hprof.class_dumps import read_classes
 from artdump_parsers.hprof.contents import HprofContents
 from artdump_parsers.hprof.instance_data import InstanceData
-from artdump_parsers.hprof.invented import find_invented
+from artdump_parsers.hprof.invented import Records, set_invented_apart
 from artdump_parsers.hprof.object_classes import describe_objects
 from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.scan import Scan
 from artdump_parsers.hprof.shapes import Dump
 from artdump_parsers.hprof.strings import Strings
-from artdump_parsers.id_index import index_ids
+from artdump_parsers.id_index import index_ids, order_and_sorted
 from artdump_parsers.snapshot import Objects
 
 
@@ -24,6 +25,17 @@ class Linked(NamedTuple):
     contents: HprofContents
     unreadable_objects: int
     unnamed_classes: int
+
+
+def sort_by_id(scan: Scan) -> int:
+    """Keeps the first record of each id, and says how many it dropped."""
+    count = len(scan.ids)
+    order, scan.ids = order_and_sorted(scan.ids)
+    if count and scan.ids[0] == 0:
+        order, scan.ids = order[1:], scan.ids[1:]
+    scan.offsets = gathered(scan.offsets, order)
+    scan.spaces = gathered(scan.spaces, order) if scan.spaces.any() else scan.spaces[: len(order)]
+    return count - len(order)
 
 
 def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:
@@ -35,7 +47,7 @@ def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:
     if not len(rows):
         return None
     class_index = index_ids(scan.ids[rows])
-    classes = read_classes(dump, strings, scan.offsets[rows], class_index)
+    classes = read_classes(dump, strings, scan.offsets[rows].astype(np.int64), class_index)
     unnamed = classes.names.count("")
     classes, class_of, lengths, unreadable = describe_objects(
         dump, strings, classes, class_index, scan.offsets
@@ -44,34 +56,25 @@ def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:
     loader_ids = dump.member(SubTag.CLASS_DUMP, "loader", scan.offsets[rows])
 
     instance_data = InstanceData.of(dump, classes)
-    records = Objects(scan.ids, class_of, lengths, scan.spaces)
-    invented_rows, owners = find_invented(instance_data, classes, records, scan.offsets, index)
-    invented, invented_offsets = records.take(invented_rows), scan.offsets[invented_rows]
-    if len(invented_rows):
-        is_real = np.ones(len(records), np.bool_)
-        is_real[invented_rows] = False
-        owners, rows = (_without(each, invented_rows) for each in (owners, rows))
-        # With nothing else holding the columns, only one at a time exists twice.
-        del records, index, invented_rows
-        scan.ids = scan.ids[is_real]
-        scan.offsets = scan.offsets[is_real]
-        scan.spaces = scan.spaces[is_real]
-        class_of = class_of[is_real]
-        lengths = lengths[is_real]
-        classes, index = _with_objects(classes, rows), index_ids(scan.ids)
-    objects, offsets = Objects(scan.ids, class_of, lengths, scan.spaces), scan.offsets
+    real, invented, owners, rows = set_invented_apart(
+        instance_data, classes, Records(scan.ids, class_of, lengths, scan.spaces, scan.offsets), index
+    )
+    # Lets go of the columns that still have the invented arrays.
+    scan.ids, class_of, lengths, scan.spaces, scan.offsets = real
+    if len(owners):
+        classes, index = _with_objects(classes, rows), index_ids(real.ids)
     classes.loaders[: len(rows)] = index.find_all(loader_ids)
     contents = HprofContents(
         path,
         dump,
         strings,
         classes,
-        objects,
-        offsets,
+        real.objects,
+        real.offsets,
         index,
         instance_data,
-        invented,
-        invented_offsets,
+        invented.objects,
+        invented.offsets,
         owners,
     )
     return Linked(contents, unreadable, unnamed)
@@ -81,15 +84,12 @@ def overhead_lengths(contents: HprofContents) -> Longs:
     """Per class, the length of the invented array that it owns; 0 if there is none."""
     classes = contents.classes
     lengths = np.zeros(len(classes), np.int64)
-    if len(contents.invented):
-        arrays = contents.invented_by_owner[classes.objects[classes.is_present]]
-        lengths[classes.is_present] = np.where(arrays >= 0, contents.invented.lengths[arrays], 0)
+    class_objects, owners = classes.objects[classes.is_present], contents.invented_owners
+    is_class_object = np.zeros(len(contents.objects), np.bool_)
+    is_class_object[class_objects] = True
+    arrays = np.flatnonzero(is_class_object[owners])
+    lengths[np.searchsorted(class_objects, owners[arrays])] = contents.invented.lengths[arrays]
     return lengths
-
-
-def _without(rows: Indexes, removed_rows: Longs) -> Indexes:
-    """What these rows become once others are removed."""
-    return rows - np.searchsorted(removed_rows, rows).astype(np.int32)
 
 
 def _with_objects(classes: Classes, class_objects: Indexes) -> Classes:

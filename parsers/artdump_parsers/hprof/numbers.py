@@ -31,13 +31,16 @@ def read_id(data: Bytes, offset: int, id_size: int) -> np.uint64:
 def read_each(data: Bytes, offsets: Integers, widths: Integers | int) -> Ids:
     """The unsigned number at each offset."""
     values = np.empty(len(offsets), np.uint64)
-    _read_each(data, np.array(offsets, np.int64), np.full(len(offsets), widths, np.uint8), values)
+    _read_each(data, np.require(offsets, np.int64, "CW"), np.full(len(offsets), widths, np.uint8), values)
     return values
 
 
 @kernel
 def _read_each(data: Bytes, offsets: Longs, widths: Bytes, values: Ids) -> None:
     for row in range(len(offsets)):
+        if widths[row] == 4:
+            values[row] = read_u4(data, offsets[row])
+            continue
         value = np.uint64(0)
         for offset in range(offsets[row], offsets[row] + widths[row]):
             value = (value << np.uint64(8)) | np.uint64(data[offset])

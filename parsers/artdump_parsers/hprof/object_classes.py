@@ -6,21 +6,24 @@ placeholder class, so no later kernel reads past a record.
 
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from artdump_parsers.blocks import for_each_block
 from artdump_parsers.classes import CLASS, NOT_AN_ARRAY, Classes, Fields, StoredFacts
-from artdump_parsers.columns import MISSING, NULL, UNKNOWN, Bools, Bytes, Counts, Ids, Indexes, Longs
+from artdump_parsers.columns import MISSING, NULL, UNKNOWN, Bools, Bytes, Counts, Ids, Indexes, Integers, Longs
 from artdump_parsers.hprof.instance_data import InstanceData
 from artdump_parsers.hprof.numbers import read_each, read_id, read_u4
 from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
 from artdump_parsers.hprof.strings import Strings
 from artdump_parsers.id_index import IdIndex, find
-from artdump_parsers.kernels import kernel
+from artdump_parsers.kernels import helper, kernel
 from artdump_parsers.value_types import PRIMITIVE_WIDTHS, ValueType
+
+_HASH_BITS = 18
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Described(NamedTuple):
@@ -34,6 +37,8 @@ class Described(NamedTuple):
 
 class _Known(NamedTuple):
     by_id: IdIndex
+    by_hash: Indexes
+    """A guess, which spares most records the search."""
     element_types: Bytes
     data_sizes: Longs
     by_element_type: Indexes
@@ -41,13 +46,15 @@ class _Known(NamedTuple):
 
 
 def describe_objects(
-    dump: Dump, strings: Strings, classes: Classes, class_index: IdIndex, offsets: Longs
+    dump: Dump, strings: Strings, classes: Classes, class_index: IdIndex, offsets: Integers
 ) -> Described:
     by_element_type = np.full(256, MISSING, np.int32)
     for element_type in PRIMITIVE_WIDTHS:
         by_element_type[element_type] = _first(classes, f"{element_type.java_name}[]")
     data_sizes = InstanceData.of(dump, classes).sizes
-    known = _Known(class_index, classes.element_types, data_sizes, by_element_type, _first(classes, CLASS))
+    by_hash = np.zeros(1 << _HASH_BITS, np.int32)
+    by_hash[_hash(class_index.ids)] = np.arange(len(class_index.ids))
+    known = _Known(class_index, by_hash, classes.element_types, data_sizes, by_element_type, _first(classes, CLASS))
     class_of, lengths = np.empty(len(offsets), np.int32), np.empty(len(offsets), np.uint32)
     for_each_block(
         "Indexing",
@@ -96,7 +103,7 @@ class _Placeholders:
         return replace(
             classes,
             ids=np.append(classes.ids, np.array(ids, np.uint64)),
-            names=[*(name or _name_from_id(classes, row) for row, name in enumerate(classes.names)), *names],
+            names=[*_all_named(classes), *names],
             objects=padded(classes.objects, NULL),
             superclasses=padded(classes.superclasses, MISSING),
             loaders=padded(classes.loaders, NULL),
@@ -108,11 +115,14 @@ class _Placeholders:
         )
 
 
-def _name_from_id(classes: Classes, row: int) -> str:
-    return f"class@{classes.ids[row]:#x}" + ("[]" if classes.element_types[row] else "")
+def _all_named(classes: Classes) -> list[str]:
+    names = list(classes.names)
+    for row in np.flatnonzero(classes.named("")).tolist():
+        names[row] = f"class@{classes.ids[row]:#x}" + ("[]" if classes.element_types[row] else "")
+    return names
 
 
-def _stand_ins(dump: Dump, strings: Strings, table: _Placeholders, tag: SubTag, offsets: Longs) -> Indexes:
+def _stand_ins(dump: Dump, strings: Strings, table: _Placeholders, tag: SubTag, offsets: Integers) -> Indexes:
     """A class for each of these records, which have one tag and no class that fits."""
     if tag is SubTag.CLASS_DUMP:
         return np.full(len(offsets), table.row(0, CLASS, NOT_AN_ARRAY), np.int32)
@@ -142,9 +152,14 @@ def _stand_ins(dump: Dump, strings: Strings, table: _Placeholders, tag: SubTag, 
     return np.array(rows, np.int32)[which]
 
 
+@helper
+def _hash(ids: Any) -> Any:
+    return ids * _GOLDEN_RATIO >> np.uint64(64 - _HASH_BITS)
+
+
 @kernel
 def _describe(
-    data: Bytes, shapes: Shapes, known: _Known, offsets: Longs, class_of: Indexes, lengths: Counts
+    data: Bytes, shapes: Shapes, known: _Known, offsets: Integers, class_of: Indexes, lengths: Counts
 ) -> None:
     for row in range(len(offsets)):
         offset = offsets[row]
@@ -155,7 +170,10 @@ def _describe(
             if shapes.type_at[tag]:
                 found = known.by_element_type[data[offset + shapes.type_at[tag]]]
             else:
-                found = find(known.by_id, read_id(data, offset + shapes.class_at[tag], shapes.id_size))
+                class_id = read_id(data, offset + shapes.class_at[tag], shapes.id_size)
+                found = known.by_hash[_hash(class_id)]
+                if known.by_id.ids[found] != class_id:
+                    found = find(known.by_id, class_id)
         if tag == SubTag.INSTANCE_DUMP.value:
             if found >= 0 and (known.element_types[found] or length < known.data_sizes[found]):
                 found = MISSING

@@ -1,4 +1,7 @@
-"""The compiled walk over the sub-records of heap segments. It trusts no length that it has not checked."""
+"""The compiled walk over the sub-records of heap segments. It trusts no length that it has not checked.
+
+It goes over them twice, on every core: once to count, and once to fill columns of the exact length.
+"""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -6,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers import progress
-from artdump_parsers.columns import Bytes, Ids, Longs
+from artdump_parsers import limits
+from artdump_parsers.blocks import for_each_block
+from artdump_parsers.columns import Bytes, Ids, Integers, Longs, offset_type
 from artdump_parsers.hprof.numbers import read_id, read_u2, read_u4
 from artdump_parsers.hprof.records import HeapId, SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
@@ -15,128 +19,118 @@ from artdump_parsers.kernels import helper, kernel
 from artdump_parsers.snapshot import Space
 from artdump_parsers.value_types import ValueType
 
-_BATCH_LENGTH = 1 << 19
+_BYTES_IN_A_BLOCK = 8 << 20
 _LONGEST_JAVA_ARRAY = 2**31 - 1
+_SAME_SPACE = -1
 
 
 class Stop(IntEnum):
-    """Why the walk came back. Negative, so that a helper can return one in place of an offset."""
+    """Why a sub-record cannot be read. Negative, so that a helper can return one in place of an offset."""
 
-    DONE = -1
-    BATCH_FULL = -2
-    UNKNOWN_TAG = -3
-    OVERRUN = -4
-    MALFORMED = -5
-
-
-class Break(NamedTuple):
-    """A place at which a segment could not be read further."""
-
-    cause: Stop
-    offset: int
-    segment_end: int
+    UNKNOWN_TAG = -1
+    OVERRUN = -2
+    MALFORMED = -3
 
 
 @dataclass
 class Scan:
     """Object records and root records in file order. Offsets are those of their tags."""
 
-    offsets: Longs
+    offsets: Integers
     ids: Ids
     spaces: Bytes
     class_offsets: Longs
     root_offsets: Longs
-    breaks: list[Break]
+    breaks: int
+    """Segments that could not be read to their end."""
 
 
-class _Batch(NamedTuple):
-    offsets: Longs
+class _Columns(NamedTuple):
+    offsets: Integers
     ids: Ids
     spaces: Bytes
     class_offsets: Longs
     root_offsets: Longs
 
-
-def scan_segments(dump: Dump, starts: Longs, ends: Longs) -> Scan:
-    size = int((ends - starts).sum())
-    batch = _new_batch(min(_BATCH_LENGTH, size + 1))
-    parts: list[list[np.ndarray]] = [[] for _ in batch]
-    breaks = []
-    segment, offset, space = 0, int(starts[0]), int(Space.APP)
-    with progress.stage("Reading", int(ends[-1] - starts[0])) as advance:
-        while segment < len(starts):
-            began = offset
-            stop, segment, offset, space, objects, classes, roots = _walk(
-                dump.data, dump.shapes, starts, ends, segment, offset, space, batch
-            )
-            counts = (objects, objects, objects, classes, roots)
-            columns: tuple[np.ndarray, ...] = batch
-            for part, column, count in zip(parts, columns, counts, strict=True):
-                part.append(column[:count].copy())
-            if stop not in (Stop.DONE, Stop.BATCH_FULL):
-                breaks.append(Break(Stop(stop), offset, int(ends[segment])))
-                offset = int(ends[segment])
-            advance(offset - began)
-    # One column at a time, so that only one is ever held twice.
-    offsets, ids, spaces, class_offsets, root_offsets = (np.concatenate(parts.pop(0)) for _ in batch)
-    return Scan(offsets, ids, spaces, class_offsets, root_offsets, breaks)
+    @classmethod
+    def of_length(cls, dump: Dump, objects: int, classes: int, roots: int) -> "_Columns":
+        return cls(
+            np.empty(objects, offset_type(len(dump.data))),
+            np.empty(objects, np.uint64),
+            np.zeros(objects, np.uint8),
+            np.empty(classes, np.int64),
+            np.empty(roots, np.int64),
+        )
 
 
-def end_of_sub_records(dump: Dump, start: int) -> int:
-    """Where the sub-records that begin here stop, for a segment whose stated length cannot be right."""
-    batch = _new_batch(1 << 12)
-    starts, ends = np.array([start], np.int64), np.array([len(dump.data)], np.int64)
-    stop, offset = Stop.BATCH_FULL.value, start
-    while stop == Stop.BATCH_FULL:
-        stop, _, offset, *_ = _walk(dump.data, dump.shapes, starts, ends, 0, offset, 0, batch)
-    return offset
+class _Place(NamedTuple):
+    """What a walk has passed, and the space that it is in."""
+
+    objects: int
+    classes: int
+    roots: int
+    breaks: int
+    space: int
 
 
-def _new_batch(length: int) -> _Batch:
-    offsets, class_offsets, root_offsets = (np.empty(length, np.int64) for _ in range(3))
-    return _Batch(
-        offsets, np.empty(length, np.uint64), np.empty(length, np.uint8), class_offsets, root_offsets
-    )
+def scan_segments(path: str, dump: Dump, starts: Longs, ends: Longs) -> Scan:
+    def walk(label: str, columns: _Columns, places: dict[int, _Place]) -> dict[int, _Place]:
+        """A block has the segments that begin in it. `places` are by its first byte, as is the result."""
+        reached = {}
+
+        def walk_block(first: int, end: int) -> None:
+            own = slice(*np.searchsorted(starts, (starts[0] + first, starts[0] + end)))
+            place = places.get(first, _Place(0, 0, 0, 0, _SAME_SPACE))
+            reached[first] = _Place(*_walk(dump.data, dump.shapes, starts[own], ends[own], place, columns))
+
+        for_each_block(label, int(ends[-1] - starts[0]) + 1, walk_block, _BYTES_IN_A_BLOCK)
+        return reached
+
+    places, total = {}, _Place(0, 0, 0, 0, Space.APP.value)
+    for first, found in sorted(walk("Reading", _Columns.of_length(dump, 0, 0, 0), {}).items()):
+        places[first] = total
+        space = total.space if found.space == _SAME_SPACE else found.space
+        total = _Place(*np.add(total, found).tolist())._replace(space=space)
+    limits.check_objects(path, total.objects)
+    columns = _Columns.of_length(dump, total.objects, total.classes, total.roots)
+    walk("Listing", columns, places)
+    return Scan(*columns, total.breaks)
 
 
 @kernel
 def _walk(
-    data: Bytes,
-    shapes: Shapes,
-    starts: Longs,
-    ends: Longs,
-    segment: int,
-    offset: int,
-    space: int,
-    batch: _Batch,
-) -> tuple[int, int, int, int, int, int, int]:
-    objects = classes = roots = 0
-    while segment < len(starts):
-        offset = max(offset, starts[segment])
-        end = ends[segment]
+    data: Bytes, shapes: Shapes, starts: Longs, ends: Longs, place: _Place, columns: _Columns
+) -> tuple[int, int, int, int, int]:
+    """Lists as much as the columns have room for, and counts all."""
+    objects, classes, roots, breaks, space = place
+    for segment in range(len(starts)):
+        offset, end = starts[segment], ends[segment]
         while offset < end:
-            if objects == len(batch.offsets) or roots == len(batch.root_offsets):
-                return Stop.BATCH_FULL.value, segment, offset, space, objects, classes, roots
-            following = _end_of_sub_record(data, shapes, offset, end)
+            following = end_of_sub_record(data, shapes, offset, end)
             if following < 0:
-                return following, segment, offset, space, objects, classes, roots
+                breaks += 1
+                break
             tag = data[offset]
             if shapes.count_at[tag] or tag == SubTag.CLASS_DUMP.value:
-                batch.offsets[objects] = offset
-                batch.ids[objects] = read_id(data, offset + shapes.id_at[tag], shapes.id_size)
-                batch.spaces[objects] = space
+                if objects < len(columns.offsets):
+                    columns.offsets[objects] = offset
+                    columns.ids[objects] = read_id(data, offset + shapes.id_at[tag], shapes.id_size)
+                    # Zeros that are never written take no memory.
+                    if space:
+                        columns.spaces[objects] = space
                 objects += 1
                 if tag == SubTag.CLASS_DUMP.value:
-                    batch.class_offsets[classes] = offset
+                    if classes < len(columns.class_offsets):
+                        columns.class_offsets[classes] = offset
                     classes += 1
             elif tag == SubTag.HEAP_DUMP_INFO.value:
                 space = _space_of(read_u4(data, offset + shapes.heap_at))
             else:
-                batch.root_offsets[roots] = offset
+                if roots < len(columns.root_offsets):
+                    columns.root_offsets[roots] = offset
                 roots += 1
             offset = following
-        segment += 1
-    return Stop.DONE.value, segment, offset, space, objects, classes, roots
+    return objects, classes, roots, breaks, space
 
 
 @helper
@@ -147,7 +141,7 @@ def _space_of(heap: int) -> int:
 
 
 @helper
-def _end_of_sub_record(data: Bytes, shapes: Shapes, start: int, end: int) -> int:
+def end_of_sub_record(data: Bytes, shapes: Shapes, start: int, end: int) -> int:
     tag = data[start]
     if shapes.head_size[tag] == 0:
         return Stop.UNKNOWN_TAG.value
@@ -155,7 +149,7 @@ def _end_of_sub_record(data: Bytes, shapes: Shapes, start: int, end: int) -> int
     if offset > end:
         return Stop.OVERRUN.value
     if tag == SubTag.CLASS_DUMP.value:
-        return _end_of_class_lists(data, shapes, offset, end)
+        return end_of_class_lists(data, shapes, offset, end)
     if shapes.count_at[tag]:
         count = read_u4(data, start + shapes.count_at[tag])
         width = shapes.id_size if tag == SubTag.OBJECT_ARRAY_DUMP.value else 1
@@ -172,7 +166,7 @@ def _end_of_sub_record(data: Bytes, shapes: Shapes, start: int, end: int) -> int
 
 
 @helper
-def _end_of_class_lists(data: Bytes, shapes: Shapes, offset: int, end: int) -> int:
+def end_of_class_lists(data: Bytes, shapes: Shapes, offset: int, end: int) -> int:
     # Constants and statics have a value after their type; instance fields have none.
     for which in range(3):
         if offset + shapes.list_length_size > end:
