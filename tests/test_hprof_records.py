@@ -181,10 +181,9 @@ def test_a_file_past_4_gib(tmp_path, wraps):
 def test_batches_and_blocks_change_nothing(load, monkeypatch):
     data = random_heap(5).to_bytes(shuffle=5)
     whole = load(data).analyze()
-    monkeypatch.setattr(scan, "_BATCH_LENGTH", 3)
+    monkeypatch.setattr(scan, "_BYTES_IN_A_BLOCK", 300)
     monkeypatch.setattr(outline, "_BATCH_LENGTH", 2)
     monkeypatch.setattr("artdump_parsers.blocks.BLOCK_LENGTH", 7)
-    monkeypatch.setattr("artdump_parsers.hprof.invented.BLOCK_LENGTH", 5)
     pieced = load(data).analyze()
     assert all(pieced[name].equals(whole[name]) for name in whole.keys() - {"summary"})
 

@@ -15,7 +15,7 @@ from artdump.device.inputs import Failure, Job, Source
 from artdump.device.mappings import MappingFile
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
-from artdump.heap.model import Census, HeapModel
+from artdump.heap.model import HeapModel
 from artdump.heap.renaming import with_fitting_mapping
 from artdump.heap.values import Values
 from artdump_parsers.classes import CLASS
@@ -73,7 +73,9 @@ class Reduction:
     class_names: list[str]
     kinds: Bytes
     class_spaces: Longs
-    census: Census
+    objects: Longs
+    bytes: Longs
+    """Both by class, then by space."""
     costs: Floats
     """Indexed by expected, low and high; then by possible pointer size; then by class."""
     loads: Longs
@@ -136,7 +138,8 @@ def _reduce(job: Job, settings: Settings) -> Reduction:
         class_names=heap.classes.names,
         kinds=flagged.kinds,
         class_spaces=heap.class_spaces,
-        census=heap.census,
+        objects=heap.census.objects,
+        bytes=heap.census.bytes,
         costs=np.repeat(costs, len(POINTER_SIZES) // costs.shape[1], axis=1),
         loads=_loads(flagged, extent, settings.clear_soft),
         shared={space: _shared_space(heap, space) for space in shared},

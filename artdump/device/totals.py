@@ -165,8 +165,7 @@ class DeviceTotals:
 
 
 def _whole_space(reduction: Reduction, space: Space) -> Part:
-    census = reduction.census
-    return Part(census.objects[:, space], census.bytes[:, space], reduction.class_spaces == space)
+    return Part(reduction.objects[:, space], reduction.bytes[:, space], reduction.class_spaces == space)
 
 
 def _process_row(

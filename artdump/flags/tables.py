@@ -98,7 +98,7 @@ def overhead_table(flagged: FlaggedHeap) -> pd.DataFrame:
 
 
 def largest_table(heap: HeapModel) -> pd.DataFrame:
-    instances, sizes = (each.sum(axis=1) for each in heap.census)
+    instances, sizes = heap.census.objects.sum(axis=1), heap.census.bytes.sum(axis=1)
     rows = np.lexsort((-instances, -sizes))[:_LARGEST]
     names = text_column(heap.classes.names[row] for row in rows.tolist())
     return pd.DataFrame({"name": names, "instances": instances[rows], "shallow_bytes": sizes[rows]})

@@ -7,7 +7,8 @@ import numpy as np
 from artdump.heap.hotspot import probe_hotspot_mode
 from artdump_parsers.blocks import BLOCK_LENGTH, for_each_block
 from artdump_parsers.classes import CLASS, STRING, Classes, Role
-from artdump_parsers.columns import UNKNOWN, Longs, sum_rows
+from artdump_parsers.columns import UNKNOWN, Counts, Indexes, Longs, sum_rows
+from artdump_parsers.kernels import kernel
 from artdump_parsers.snapshot import Runtime, Snapshot
 from artdump_parsers.value_types import width_table
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
@@ -46,12 +47,9 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
         holds_its_array, arrays = classes.named(STRING, CLASS), snapshot.invented
         for first in range(0, len(arrays), BLOCK_LENGTH):
             block = slice(first, first + BLOCK_LENGTH)
-            owners = snapshot.invented_owners[block]
-            sizes[owners] += (
-                holds_its_array[objects.classes[owners]]
-                * arrays.lengths[block]
-                * widths[arrays.classes[block]]
-            )
+            owners = snapshot.invented_owners[block].astype(np.intp)
+            array_bytes = widths.take(arrays.classes[block]) * arrays.lengths[block]
+            sizes[owners] += array_bytes * holds_its_array.take(objects.classes.take(owners))
         is_stored = classes.stored.class_sizes != UNKNOWN
         sizes[classes.objects[is_stored]] = classes.stored.class_sizes[is_stored]
         model = "ART" if snapshot.origin.runtime is Runtime.ART else "Dalvik, with ART's arrays and rounding"
@@ -72,10 +70,14 @@ def _from_class_and_length(snapshot: Snapshot, fixed_bytes: Longs, element_bytes
     sizes = np.empty(len(objects), np.int64)
 
     def fill(first: int, end: int) -> None:
-        classes = objects.classes[first:end]
-        sizes[first:end] = (
-            fixed_bytes.take(classes) + element_bytes.take(classes) * objects.lengths[first:end]
-        )
+        block = slice(first, end)
+        _size_each(objects.classes[block], objects.lengths[block], fixed_bytes, element_bytes, sizes[block])
 
     for_each_block("Sizing", len(objects), fill)
     return sizes
+
+
+@kernel
+def _size_each(class_of: Indexes, lengths: Counts, fixed: Longs, element: Longs, sizes: Longs) -> None:
+    for row in range(len(sizes)):
+        sizes[row] = fixed[class_of[row]] + element[class_of[row]] * lengths[row]

@@ -26,7 +26,7 @@ def ahat_view(heap: HeapModel, graph: Graph, native: NativeSizes) -> View:
         starts=starts, targets=targets, class_of=objects.classes, class_objects=_class_edges(heap)
     )
     roots = snapshot.roots.take(np.flatnonzero(snapshot.roots.objects >= 0))
-    return View(heap, objects, graph, _sizes(heap, objects), native, roots)
+    return View(heap, objects, graph, native, roots, own_sizes=_sizes(heap, objects))
 
 
 def _edges(heap: HeapModel, graph: Graph) -> tuple[np.ndarray, Indexes]:

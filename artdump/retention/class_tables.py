@@ -18,7 +18,11 @@ BOOT_LOADER = "(boot)"
 def histogram(flagged: FlaggedHeap, by: str, view: View | None, holding: Holding | None) -> pd.DataFrame:
     """`view` is given if objects and sizes are not the heap's own, and `holding` for retained sizes."""
     heap = flagged.heap
-    instances, sizes = _class_census(view) if view else (each.sum(axis=1) for each in heap.census)
+    instances, sizes = (
+        _class_census(view)
+        if view
+        else (each.sum(axis=1) for each in (heap.census.objects, heap.census.bytes))
+    )
     if by == "class":
         groups = np.arange(len(heap.classes))
         table = class_columns(flagged, groups, flagged.flags)

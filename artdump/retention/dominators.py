@@ -5,11 +5,11 @@ objects hang from the end of a long chain.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from artdump.heap.once import once
 from artdump.retention.graph import CLASS_SLOT, Graph, Level, level_of, slot_count, target_of
 from artdump_parsers import progress
 from artdump_parsers.columns import NULL, Counts, Indexes, Integers, Longs
@@ -35,14 +35,14 @@ class DominatorTree:
     def __len__(self) -> int:
         return len(self.objects)
 
-    @cached_property
+    @once
     def positions(self) -> Indexes:
         """By object; NULL for one that is not held."""
         positions = np.full(self.object_count, NULL, np.int32)
         positions[self.objects[1:]] = np.arange(1, len(self), dtype=np.int32)
         return positions
 
-    @cached_property
+    @once
     def spans(self) -> tuple[Indexes, Indexes]:
         """By position, the first and the end of a range. One dominates another if it holds its first."""
         firsts, ends = np.empty(len(self), np.int32), np.ones(len(self), np.int32)
@@ -70,14 +70,14 @@ class _Work(NamedTuple):
     """By position in depth-first order, except `numbers`. Arrays are reused as they fall free."""
 
     numbers: Indexes
-    """By object; later, by position, the buckets' links."""
+    """By object. Later, by position, the buckets' links, which give way to the dominators."""
     objects: Indexes
     parents: Indexes
     semis: Indexes
-    labels: Indexes
-    """First, the next slot to visit."""
     last_edges: Counts
-    """One past the newest of the edges that come from later positions; later, the dominators."""
+    """One past the newest of the edges that come from later positions."""
+    labels: Indexes
+    """The same memory: a position needs a label only once its edges are done with."""
     edge_sources: Indexes
     earlier_edges: Counts
     stack: Indexes
@@ -94,47 +94,50 @@ def find_dominators(graph: Graph, roots: Indexes, weakest: Level) -> DominatorTr
         objects,
         parents,
         semis,
+        labels.view(np.uint32),
         labels,
-        np.empty(count + 1, np.uint32),
         np.empty(edges, np.int32),
         np.empty(edges, np.uint32),
         stack,
     )
     with progress.stage("Finding dominators"):
         length = _number(graph, np.unique(roots), weakest.value, work)
-        dominators = work.last_edges.view(np.int32)
-        _dominate(work, dominators, length)
-    return DominatorTree(objects[:length], dominators[:length], count)
+        _dominate(work, length)
+    return DominatorTree(objects[:length], work.numbers[:length], count)
 
 
 @kernel
 def _number(graph: Graph, roots: Indexes, weakest: int, work: _Work) -> int:
     """Numbers the objects depth first. Of the other edges, only those to earlier positions are kept."""
-    numbers, parents, semis, next_slots = work.numbers, work.parents, work.semis, work.labels
+    numbers, parents, semis, next_slots = work.numbers, work.parents, work.semis, work.stack
     # No edge into a root matters, since a path through it may as well start there.
     for root in roots:
         numbers[root] = _ROOT
     work.objects[TOP] = NULL
-    length, edges, next_root, current = 1, 0, 0, TOP
+    length, edges, next_root, current, depth, root_position = 1, 0, 0, TOP, 0, TOP
     while current != TOP or next_root < len(roots):
         child = NULL
         if current == TOP:
             child = roots[next_root]
             next_root += 1
+            root_position = length
         else:
             holder = work.objects[current]
-            for slot in range(next_slots[current], slot_count(graph, holder)):
+            for slot in range(next_slots[depth], slot_count(graph, holder)):
                 target = target_of(graph, holder, slot)
                 if target < 0 or level_of(graph, holder, slot) > weakest:
                     continue
                 number = numbers[target]
                 if number == _UNSEEN:
                     numbers[target] = length
-                    next_slots[current] = slot + 1
+                    next_slots[depth] = slot + 1
                     child = target
                     break
                 if number > current:
                     semis[number] = min(semis[number], current)
+                elif _UNSEEN < number < root_position:
+                    # Two roots lead to it.
+                    semis[number] = TOP
                 elif _UNSEEN < number < current:
                     work.edge_sources[edges] = current
                     work.earlier_edges[edges] = work.last_edges[number]
@@ -142,10 +145,12 @@ def _number(graph: Graph, roots: Indexes, weakest: int, work: _Work) -> int:
                     work.last_edges[number] = edges
         if child == NULL:
             current = parents[current]
+            depth -= 1
         else:
             work.objects[length] = child
             parents[length] = semis[length] = current
-            next_slots[length] = CLASS_SLOT
+            depth += 1
+            next_slots[depth] = CLASS_SLOT
             work.last_edges[length] = 0
             current = length
             length += 1
@@ -153,23 +158,23 @@ def _number(graph: Graph, roots: Indexes, weakest: int, work: _Work) -> int:
 
 
 @kernel
-def _dominate(work: _Work, dominators: Indexes, length: int) -> None:
-    semis, buckets = work.semis, work.numbers
+def _dominate(work: _Work, length: int) -> None:
+    semis, buckets, dominators = work.semis, work.numbers, work.numbers
     for position in range(length):
-        work.labels[position] = buckets[position] = position
+        buckets[position] = position
     for position in range(length - 1, TOP - 1, -1):
         waiting = buckets[position]
         while waiting != position:
-            lowest = _lowest_above(work, waiting, position)
+            lowest, following = _lowest_above(work, waiting, position), buckets[waiting]
             dominators[waiting] = lowest if semis[lowest] < position else position
-            waiting = buckets[waiting]
+            waiting = following
         if position == TOP:
             break
         semi, edge = semis[position], np.int64(work.last_edges[position])
         while edge > 0 and semi != TOP:
             semi = min(semi, semis[_lowest_above(work, work.edge_sources[edge - 1], position)])
             edge = np.int64(work.earlier_edges[edge - 1])
-        semis[position] = semi
+        semis[position], work.labels[position] = semi, position
         if semi == work.parents[position]:
             dominators[position] = semi
         else:

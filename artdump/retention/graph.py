@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump_parsers.columns import Bytes, Counts, Indexes
-from artdump_parsers.kernels import helper
+from artdump_parsers.kernels import helper, prefetch
 
 CLASS_SLOT = -1
 """The slot number of an object's class pointer."""
 
 NO_SLOT = -2
+
+LOOK_AHEAD = 8
+"""How many objects a kernel passes while memory answers a prefetch."""
 
 
 class Level(IntEnum):
@@ -56,3 +59,12 @@ def target_of(graph: Graph, holder: int, slot: int) -> int:
 def level_of(graph: Graph, holder: int, slot: int) -> int:
     owner = graph.class_of[holder]
     return graph.referent_levels[owner] if slot == graph.referent_slots[owner] else 0
+
+
+@helper
+def prefetch_ahead(graph: Graph, order: Indexes, place: int, end: int) -> None:
+    """For a loop that is at `place` in `order`, and reads each object's slots."""
+    if place + 2 * LOOK_AHEAD < end:
+        prefetch(graph.starts, order[place + 2 * LOOK_AHEAD])
+        prefetch(graph.class_of, order[place + 2 * LOOK_AHEAD])
+        prefetch(graph.targets, graph.starts[order[place + LOOK_AHEAD]])

@@ -9,7 +9,7 @@ from artdump.result import id_column, looked_up, text_column
 from artdump.retention.dominators import TOP
 from artdump.retention.graph import LEVEL_NAMES, Level
 from artdump.retention.view import Holding
-from artdump_parsers.blocks import BLOCK_LENGTH
+from artdump_parsers.blocks import BLOCK_LENGTH, side_by_side
 from artdump_parsers.columns import Bools, Integers, Longs
 from artdump_parsers.snapshot import Space
 
@@ -36,7 +36,8 @@ class Filter:
 
 def objects_table(holding: Holding, wanted: Filter, limit: int | None) -> pd.DataFrame:
     """The held objects by what they retain, and then the others by their own size."""
-    tree, view = holding.tree, holding.view
+    tree, _ = side_by_side(lambda: holding.tree, lambda: holding.levels)
+    view = holding.view
     limit = len(view.sizes) if limit is None else limit
     weights = holding.retained + holding.retained_native if len(view.native.objects) else holding.retained
     positions = 1 + _heaviest(holding, wanted, tree.objects[1:], weights[1:], limit)

@@ -1,10 +1,14 @@
-"""Breadth-first search from the roots: how strongly each object is held, and by which shortest path."""
+"""Search from the roots: how strongly each object is held, and by which shortest path.
+
+For paths it goes breadth first. Without, it goes depth first, which follows the order of allocation more
+closely and needs no memory for what it has passed.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from artdump.retention.graph import CLASS_SLOT, Graph, Level, level_of, slot_count, target_of
+from artdump.retention.graph import CLASS_SLOT, Graph, Level, level_of, prefetch_ahead, slot_count, target_of
 from artdump_parsers.columns import NULL, Bools, Bytes, Indexes, Integers, concatenated_ranges
 from artdump_parsers.kernels import kernel
 
@@ -36,7 +40,7 @@ class Search:
 
     @property
     def order(self) -> Indexes:
-        """What was reached, each object after its parent."""
+        """What was reached, each object after its parent. Only a search that keeps paths has it."""
         return self._state.queue[: self._length]
 
     def start_from(self, roots: Integers) -> None:
@@ -97,8 +101,13 @@ def _spread(graph: Graph, state: _State, level: int, head: int, tail: int, spare
     keeps_paths = len(state.parents) > 0
     for spare in range(len(spares) + 1):
         while head < tail:
-            holder = queue[head]
-            head += 1
+            if keeps_paths:
+                holder = queue[head]
+                head += 1
+                prefetch_ahead(graph, queue, head, tail)
+            else:
+                tail -= 1
+                holder = queue[tail]
             # The class pointer comes last, so that a field wins a tie with it.
             count = slot_count(graph, holder)
             for position in range(count + 1):

@@ -1,13 +1,13 @@
 """One way of seeing a heap's objects, edges and sizes, and what is held under it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from artdump.flags.kinds import Kind
 from artdump.heap.model import HeapModel
+from artdump.heap.once import once
 from artdump.retention.dominators import DominatorTree, find_dominators
 from artdump.retention.graph import NO_SLOT, Graph, Level
 from artdump.retention.search import Search
@@ -50,12 +50,16 @@ class View:
     heap: HeapModel
     objects: Objects
     graph: Graph
-    sizes: Longs
     native: NativeSizes
     roots: Roots
     """Each is of an object in the heap."""
     immortal: Bools | None = None
     """Objects that live whether or not anything holds them. They are roots only if nothing does."""
+    own_sizes: Longs | None = None
+
+    @property
+    def sizes(self) -> Longs:
+        return self.heap.sizes.of_objects if self.own_sizes is None else self.own_sizes
 
     def search(
         self,
@@ -100,10 +104,10 @@ def real_view(heap: HeapModel, graph: Graph, native: NativeSizes) -> View:
     ranks = np.full(len(RootKind), len(ROOTS_BY_PREFERENCE))
     ranks[list(ROOTS_BY_PREFERENCE)] = range(len(ROOTS_BY_PREFERENCE))
     roots = roots.take(np.argsort(ranks[roots.kinds], kind="stable"))
+    if not heap.origin.is_image and not heap.census.objects[:, Space.IMAGE].any():
+        return View(heap, heap.objects, graph, native, roots)
     immortal = (heap.objects.spaces == Space.IMAGE.value) | heap.origin.is_image
-    return View(
-        heap, heap.objects, graph, heap.sizes.of_objects, native, roots, immortal if immortal.any() else None
-    )
+    return View(heap, heap.objects, graph, native, roots, immortal)
 
 
 class Holding:
@@ -112,11 +116,11 @@ class Holding:
     def __init__(self, view: View, weakest: Level) -> None:
         self.view, self.weakest = view, weakest
 
-    @cached_property
+    @once
     def paths(self) -> Search:
         return self.view.search(keeps_paths=True, adopts_garbage=self.weakest is Level.UNREACHABLE)
 
-    @cached_property
+    @once
     def _reached(self) -> tuple[Bytes, Indexes]:
         # Only the levels are kept, since a search's queue is as long as the heap.
         adopts_garbage = self.weakest is Level.UNREACHABLE
@@ -129,23 +133,26 @@ class Holding:
 
     @property
     def roots(self) -> Indexes:
+        if self.view.immortal is None and self.weakest is not Level.UNREACHABLE:
+            # Nothing is adopted, so the dominators need not wait for a search.
+            return self.view.roots.objects
         return np.concatenate([self.view.roots.objects, self._reached[1]])
 
-    @cached_property
+    @once
     def tree(self) -> DominatorTree:
         return find_dominators(self.view.graph, self.roots, self.weakest)
 
-    @cached_property
+    @once
     def retained(self) -> Longs:
         """Java bytes, by position in the tree."""
         return self.tree.retained(self.view.sizes)
 
-    @cached_property
+    @once
     def retained_native(self) -> Longs:
         native = self.view.native
         if not len(native.objects):
             return np.zeros(len(self.tree), np.int64)
-        own = np.zeros(len(self.view.sizes), np.int64)
+        own = np.zeros(len(self.view.objects), np.int64)
         own[native.objects] = native.sizes
         return self.tree.retained(own)
 

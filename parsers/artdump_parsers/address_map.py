@@ -40,7 +40,7 @@ def find_by_address(addresses: AddressMap, wanted: np.uint64) -> int:
         return NULL
     # One below the lowest wraps around to beyond the highest.
     distance = wanted - addresses.lowest
-    if distance // _BYTES_IN_A_CELL >= len(addresses.cells) or distance % _ALIGNMENT:
+    if distance // _BYTES_IN_A_CELL >= np.uint64(len(addresses.cells)) or distance % _ALIGNMENT:
         return MISSING
     cell = addresses.cells[distance // _BYTES_IN_A_CELL]
     bit = _ONE << (distance // _ALIGNMENT % _HALF)

@@ -31,9 +31,10 @@ def usable_cores() -> int:
 
 
 def for_each_block(
-    label: str, length: int, work: Callable[[int, int], object], block_length: int = BLOCK_LENGTH
+    label: str, length: int, work: Callable[[int, int], object], block_length: int | None = None
 ) -> None:
     """Calls `work(first, end)` for blocks that cover `range(length)`, in any order."""
+    block_length = block_length or BLOCK_LENGTH
     if length <= block_length:
         work(0, length)
         return

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 _WORD_BYTES = 4
-_READ, _KEEP_IN_EVERY_LEVEL, _DATA = 0, 3, 1
 _SOURCE_DIGEST = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
 
 _Emit = Callable[[Any, Any, Any], Any]
@@ -72,11 +71,7 @@ def store(builder: Any, word: Any, value: Any) -> Any:
 
 @_Instruction
 def prefetch(builder: Any, word: Any, value: Any) -> Any:
-    from numba.core import cgutils
+    from artdump_parsers.kernels.compiler import emit_prefetch
 
-    ir = cgutils.ir
-    pointer = builder.bitcast(word, cgutils.voidptr_t)
-    signature = ir.FunctionType(ir.VoidType(), [pointer.type, *[value.type] * 3])
-    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    builder.call(function, [pointer, *map(value.type, (_READ, _KEEP_IN_EVERY_LEVEL, _DATA))])
+    emit_prefetch(builder, word)
     return value

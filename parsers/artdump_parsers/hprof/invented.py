@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.blocks import for_each_block
 from artdump_parsers.classes import Classes, Role
-from artdump_parsers.columns import NULL, Bools, Bytes, Counts, Ids, Indexes, Integers, Longs
+from artdump_parsers.columns import NULL, Bytes, Counts, Ids, Indexes, Integers, Longs
 from artdump_parsers.hprof.class_dumps import INTERNAL_OBJECTS
 from artdump_parsers.hprof.instance_data import InstanceData
 from artdump_parsers.hprof.numbers import read_id

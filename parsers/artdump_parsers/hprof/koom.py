@@ -9,7 +9,7 @@ from artdump_parsers.columns import Bytes, Longs
 from artdump_parsers.hprof.headers import holds_heap, is_of_heap, stated_end, time_of
 from artdump_parsers.hprof.numbers import read_u4
 from artdump_parsers.hprof.records import FILE_HEADER, SubTag
-from artdump_parsers.hprof.scan import _end_of_sub_record
+from artdump_parsers.hprof.scan import end_of_sub_record
 from artdump_parsers.hprof.shapes import HEADER_SIZE, LENGTH_AT, Dump, Shapes
 from artdump_parsers.kernels import helper, kernel
 from artdump_parsers.opening import spooled
@@ -95,7 +95,7 @@ def _find_patches(data: Bytes, shapes: Shapes, offset: int, patches: _Patches) -
 @helper
 def _end_without_elements(data: Bytes, shapes: Shapes, start: int, end: int) -> int:
     if data[start] != SubTag.PRIMITIVE_ARRAY_DUMP.value:
-        return _end_of_sub_record(data, shapes, start, end)
+        return end_of_sub_record(data, shapes, start, end)
     following: int = start + shapes.head_size[data[start]]
     return following if following <= end else -1
 

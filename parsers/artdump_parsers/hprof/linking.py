@@ -18,7 +18,6 @@ from artdump_parsers.hprof.scan import Scan
 from artdump_parsers.hprof.shapes import Dump
 from artdump_parsers.hprof.strings import Strings
 from artdump_parsers.id_index import index_ids, order_and_sorted
-from artdump_parsers.snapshot import Objects
 
 
 class Linked(NamedTuple):

@@ -12,7 +12,18 @@ import numpy as np
 
 from artdump_parsers.blocks import for_each_block
 from artdump_parsers.classes import CLASS, NOT_AN_ARRAY, Classes, Fields, StoredFacts
-from artdump_parsers.columns import MISSING, NULL, UNKNOWN, Bools, Bytes, Counts, Ids, Indexes, Integers, Longs
+from artdump_parsers.columns import (
+    MISSING,
+    NULL,
+    UNKNOWN,
+    Bools,
+    Bytes,
+    Counts,
+    Ids,
+    Indexes,
+    Integers,
+    Longs,
+)
 from artdump_parsers.hprof.instance_data import InstanceData
 from artdump_parsers.hprof.numbers import read_each, read_id, read_u4
 from artdump_parsers.hprof.records import SubTag
@@ -54,7 +65,9 @@ def describe_objects(
     data_sizes = InstanceData.of(dump, classes).sizes
     by_hash = np.zeros(1 << _HASH_BITS, np.int32)
     by_hash[_hash(class_index.ids)] = np.arange(len(class_index.ids))
-    known = _Known(class_index, by_hash, classes.element_types, data_sizes, by_element_type, _first(classes, CLASS))
+    known = _Known(
+        class_index, by_hash, classes.element_types, data_sizes, by_element_type, _first(classes, CLASS)
+    )
     class_of, lengths = np.empty(len(offsets), np.int32), np.empty(len(offsets), np.uint32)
     for_each_block(
         "Indexing",

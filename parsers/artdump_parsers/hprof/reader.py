@@ -9,14 +9,13 @@ from artdump_parsers.hprof import dialect
 from artdump_parsers.hprof.faults import describe_faults
 from artdump_parsers.hprof.findings import Findings
 from artdump_parsers.hprof.framing import CAPTURE_AGAIN, Framed, frame
-from artdump_parsers.hprof.linking import link, overhead_lengths
+from artdump_parsers.hprof.linking import link, overhead_lengths, sort_by_id
 from artdump_parsers.hprof.outline import Segments
 from artdump_parsers.hprof.records import ANDROID_VERSION
 from artdump_parsers.hprof.roots import read_roots
-from artdump_parsers.hprof.scan import Scan, scan_segments
+from artdump_parsers.hprof.scan import scan_segments
 from artdump_parsers.hprof.shrinkers import TAILOR, BlankedContents, shrinkers_of, without_threads
 from artdump_parsers.hprof.strings import Strings
-from artdump_parsers.id_index import sort_ids
 from artdump_parsers.opening import Source
 from artdump_parsers.signatures import HPROF_MAGIC, is_tailored
 from artdump_parsers.snapshot import MOST_OBJECTS, Origin, Runtime, Snapshot
@@ -35,13 +34,12 @@ def read_hprof(source: Source, snapshot: int | None = None) -> Snapshot:
         snapshots = framed.outline.snapshots()
         number = _choose(framed, snapshots, snapshot)
         dump, segments = framed.dump, snapshots[number - 1]
-        scan = scan_segments(dump, segments.starts, segments.ends)
+        scan = scan_segments(source.path, dump, segments.starts, segments.ends)
         # An outline made in doubt has only whole sub-records, so the second scan meets no break.
         if not scan.breaks:
             break
-    limits.check_objects(source.path, len(scan.ids))
     findings.note_file(framed, snapshots, number, was_requested=snapshot is not None)
-    findings.note_dropped_records(_sort_by_id(scan))
+    findings.note_dropped_records(sort_by_id(scan))
     if len(scan.ids) > MOST_OBJECTS:
         cause = f"it has {len(scan.ids):,} objects, and {MOST_OBJECTS:,} is the most that can be analysed"
         raise InputError(source.path, cause, "Capture a smaller heap")
@@ -108,15 +106,3 @@ def _choose(framed: Framed, snapshots: list[Segments], wanted: int | None) -> in
     if not 1 <= wanted <= len(snapshots):
         raise UsageError(f"{source.path}: there is no snapshot {wanted}; choose from 1 to {len(snapshots)}.")
     return wanted
-
-
-def _sort_by_id(scan: Scan) -> int:
-    """Keeps the first record of each id, and says how many it dropped."""
-    count = len(scan.ids)
-    order = sort_ids(scan.ids)
-    if count and scan.ids[order[0]] == 0:
-        order = order[1:]
-    scan.ids = scan.ids[order]
-    scan.offsets = scan.offsets[order]
-    scan.spaces = scan.spaces[order]
-    return count - len(order)

@@ -22,7 +22,7 @@ from artdump_parsers.hprof.headers import (
 )
 from artdump_parsers.hprof.outline import Faults, Harm, Outline
 from artdump_parsers.hprof.records import FILE_HEADER, Tag
-from artdump_parsers.hprof.scan import Stop, _end_of_sub_record
+from artdump_parsers.hprof.scan import Stop, end_of_sub_record
 from artdump_parsers.hprof.shapes import HEADER_SIZE, Dump, Shapes
 from artdump_parsers.kernels import helper, kernel
 
@@ -103,7 +103,7 @@ def _settle_heap(
     while end < limit and stop >= 0:
         if not is_bounded and begins_records(data, lengths, end, time):
             break
-        stop = _end_of_sub_record(data, shapes, end, limit)
+        stop = end_of_sub_record(data, shapes, end, limit)
         if stop >= 0:
             last, end = end, stop
 
@@ -156,7 +156,7 @@ def _may_end_by(data: Bytes, shapes: Shapes, offset: int, end: int) -> bool:
     tag = data[offset]
     if not shapes.count_at[tag] or offset + shapes.head_size[tag] > len(data):
         return True
-    return _end_of_sub_record(data, shapes, offset, end) >= 0
+    return end_of_sub_record(data, shapes, offset, end) >= 0
 
 
 @helper
@@ -219,7 +219,7 @@ def _holds_objects(data: Bytes, shapes: Shapes, offset: int, end: int) -> bool:
     count = 0
     while 0 <= offset < end:
         count += 2 if shapes.count_at[data[offset]] else 1
-        offset = _end_of_sub_record(data, shapes, offset, end)
+        offset = end_of_sub_record(data, shapes, offset, end)
     return offset == end and count > 1
 
 

@@ -25,11 +25,13 @@ _SAME_SPACE = -1
 
 
 class Stop(IntEnum):
-    """Why a sub-record cannot be read. Negative, so that a helper can return one in place of an offset."""
+    """Why a walk cannot go on. Negative, so that a helper can return one in place of an offset."""
 
-    UNKNOWN_TAG = -1
-    OVERRUN = -2
-    MALFORMED = -3
+    DONE = -1
+    BATCH_FULL = -2
+    UNKNOWN_TAG = -3
+    OVERRUN = -4
+    MALFORMED = -5
 
 
 @dataclass

@@ -14,7 +14,7 @@ from artdump_parsers.columns import Bytes, Longs
 from artdump_parsers.errors import InputError
 from artdump_parsers.hprof.numbers import read_u2, read_u4
 from artdump_parsers.hprof.records import ANDROID_VERSION, FILE_HEADER, SubTag, Tag, records_for
-from artdump_parsers.hprof.scan import Stop, _end_of_class_lists
+from artdump_parsers.hprof.scan import Stop, end_of_class_lists
 from artdump_parsers.hprof.shapes import HEADER_SIZE, LENGTH_AT, Shapes, shapes_for
 from artdump_parsers.kernels import helper, kernel
 from artdump_parsers.opening import Source, spooled
@@ -161,7 +161,7 @@ def _end_of_tail(data: Bytes, shapes: Shapes, plan: _Plan, offset: int, tail: in
     if tail > len(data):
         return Stop.OVERRUN.value
     if tag == SubTag.CLASS_DUMP.value:
-        return _end_of_class_lists(data, shapes, tail, len(data))
+        return end_of_class_lists(data, shapes, tail, len(data))
     if not shapes.count_at[tag]:
         return tail
     width = _ID_SIZE if tag == SubTag.OBJECT_ARRAY_DUMP.value else 1

@@ -4,6 +4,6 @@ A kernel takes arrays, numbers and named tuples of those, allocates nothing, and
 It may call helpers, and return numbers. Numba is imported only to compile one that is not in the cache.
 """
 
-from artdump_parsers.kernels.decorators import helper, kernel
+from artdump_parsers.kernels.decorators import helper, kernel, prefetch
 
-__all__ = ["helper", "kernel"]
+__all__ = ["helper", "kernel", "prefetch"]

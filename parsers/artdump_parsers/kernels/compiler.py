@@ -4,11 +4,16 @@ import ctypes
 from typing import Any
 
 import numba
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import lower_builtin, register_jitable, type_callable
 
 from artdump_parsers.kernels.arguments import flattened, typed
+from artdump_parsers.kernels.decorators import prefetch
 from artdump_parsers.kernels.fingerprint import Function, helpers_of
 from artdump_parsers.kernels.machine_code import MachineCode
+
+_READ, _KEEP_IN_EVERY_LEVEL, _DATA = 0, 3, 1
 
 _registered_helpers: set[Function] = set()
 
@@ -59,3 +64,21 @@ def _extracted(compiled: Any, arguments: tuple[Any, ...]) -> MachineCode | None:
 def _llvm_type(value: Any) -> str:
     others = {ctypes.c_void_p: "ptr", ctypes.c_double: "double", ctypes.c_float: "float"}
     return others.get(type(value), f"i{8 * ctypes.sizeof(value)}")
+
+
+def emit_prefetch(builder: Any, pointer: Any) -> None:
+    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    hints = map(cgutils.int32_t, (_READ, _KEEP_IN_EVERY_LEVEL, _DATA))
+    builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), *hints])
+
+
+def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], signature.args[1], numba.intp)
+    emit_prefetch(builder, builder.gep(array.data, [index]))
+    return context.get_dummy_value()
+
+
+type_callable(prefetch)(lambda _context: lambda array, index: numba.types.none)
+lower_builtin(prefetch, numba.types.Array, numba.types.Integer)(_lower_prefetch)

@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from artdump_parsers.kernels.arguments import signature_of
 
@@ -17,6 +17,10 @@ def helper(function: Callable[P, R]) -> Callable[P, R]:
     """A function that kernels may call."""
     function.is_kernel_helper = True  # type: ignore[attr-defined]
     return function
+
+
+def prefetch(array: Any, index: Any) -> None:
+    """In a kernel, has the processor begin to load an element. The index need not be in range."""
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

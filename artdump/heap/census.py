@@ -1,0 +1,43 @@
+"""How many objects and bytes each class has in each space."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from artdump.heap.once import once
+from artdump.heap.sizes import Sizes, object_sizes
+from artdump_parsers.columns import Bytes, Indexes, Longs
+from artdump_parsers.kernels import kernel
+from artdump_parsers.snapshot import Snapshot, Space
+
+
+class Census:
+    """`objects` and `bytes` are indexed by class, then by space."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    @once
+    def sizes(self) -> Sizes:
+        return object_sizes(self._snapshot)
+
+    @once
+    def objects(self) -> Longs:
+        return self._tallied(np.empty(0, np.int64))
+
+    @once
+    def bytes(self) -> Longs:
+        return self._tallied(self.sizes.of_objects)
+
+    def _tallied(self, amounts: Longs) -> Longs:
+        objects = self._snapshot.objects
+        totals = np.zeros((len(self._snapshot.classes), len(Space)), np.int64)
+        _tally(objects.classes, objects.spaces, amounts, totals)
+        return totals
+
+
+@kernel
+def _tally(class_of: Indexes, spaces: Bytes, amounts: Longs, totals: Longs) -> None:
+    """Without amounts, each object counts as one."""
+    for row in range(len(class_of)):
+        totals[class_of[row], spaces[row]] += amounts[row] if len(amounts) else 1
