@@ -1,7 +1,5 @@
 """How many objects and bytes each class has in each space."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from artdump.heap.once import once
@@ -34,6 +32,13 @@ class Census:
         totals = np.zeros((len(self._snapshot.classes), len(Space)), np.int64)
         _tally(objects.classes, objects.spaces, amounts, totals)
         return totals
+
+
+def sum_by(groups: Indexes, amounts: Longs, count: int) -> Longs:
+    """As `np.bincount`, without its copies of both columns. Group -1 is left out."""
+    totals = np.zeros((count + 1, 1), np.int64)
+    _tally(groups, np.zeros(len(groups), np.uint8), amounts, totals)
+    return totals[:count, 0]
 
 
 @kernel

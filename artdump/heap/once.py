@@ -20,3 +20,7 @@ class once(Generic[T]):
                 known[name] = self._compute(instance)
         value: T = known[name]
         return value
+
+    @staticmethod
+    def has_begun(instance: Any, name: str) -> bool:
+        return f"{name} lock" in vars(instance)

@@ -6,6 +6,7 @@ import numpy as np
 
 from artdump.heap.decoding import LATIN_1, UTF_16_BE, UTF_16_LE, decoded
 from artdump.heap.model import HeapModel
+from artdump_parsers.blocks import rows_where
 from artdump_parsers.classes import STRING, Fields
 from artdump_parsers.columns import (
     MISSING,
@@ -61,7 +62,7 @@ class Values:
         wanted = self._classes.extending(*class_names)
         if not self._heap.census.objects[wanted].any():
             return np.empty(0, np.int32)
-        return np.flatnonzero(wanted[self._heap.objects.classes]).astype(np.int32)
+        return rows_where(wanted, self._heap.objects.classes)
 
     def is_instance(self, objects: Integers, *class_names: str) -> Bools:
         return (objects >= 0) & self._classes.extending(*class_names)[self._class_of(objects)]
@@ -81,10 +82,9 @@ class Values:
 
     def bits(self, objects: Integers, class_name: str, name: str) -> tuple[Ids, Bools]:
         """Of a primitive field, and where it is known."""
-        fields = self._fields(objects, class_name, name)
         bits, is_known = np.zeros(len(objects), np.uint64), np.zeros(len(objects), np.bool_)
         for field in self._primitive_fields(class_name, name):
-            rows = np.flatnonzero(fields == field)
+            rows = np.flatnonzero(self._fields(objects, class_name, name) == field)
             bits[rows], is_known[rows] = self._heap.snapshot.contents.field_bits(objects[rows], field), True
         return bits, is_known
 
@@ -152,14 +152,18 @@ class Values:
         return decoded(found.data, found.starts.astype(np.int64), found.sizes.astype(np.int64), encodings)
 
     def _class_of(self, objects: Integers) -> Indexes:
-        return self._heap.objects.classes[np.maximum(objects, 0)]
+        return self._heap.objects.classes.take(np.maximum(objects, 0))
 
     def _fields(self, objects: Integers, class_name: str, name: str) -> Longs:
         """The row in `Classes.fields` for each object, or NULL."""
-        is_instance = (objects >= 0) & (self._heap.described_classes(objects) < 0)
         if (class_name, name) not in self._fields_by_class:
             self._fields_by_class[class_name, name] = self._find_field(class_name, name)
-        return np.where(is_instance, self._fields_by_class[class_name, name][self._class_of(objects)], NULL)
+        by_class = self._fields_by_class[class_name, name]
+        is_instance = objects >= 0
+        # A class object has none of the fields that its class declares.
+        if (by_class[self._class_of(self._classes.objects[self._classes.is_present])] >= 0).any():
+            is_instance &= self._heap.described_classes(objects) < 0
+        return np.where(is_instance, by_class.take(self._class_of(objects)), NULL)
 
     def _find_field(self, class_name: str, name: str) -> Longs:
         own = np.full(len(self._classes), NULL, np.int64)

@@ -39,7 +39,7 @@ def digest(holding: Holding, folded: FoldedHeap, file: str) -> Digest:
         "objects": int(instances.sum()),
         "bytes": java,
         "native_bytes": native,
-        "garbage_objects": len(view.sizes) - int(instances.sum()),
+        "garbage_objects": len(view.objects) - int(instances.sum()),
         "garbage_bytes": int(view.heap.census.bytes.sum() - sizes.sum()),
     }
     return Digest(totals, by_class.groupby(list(map(stable_name, names))).sum(), owners, (java, native))

@@ -12,6 +12,7 @@ import numpy as np
 from artdump.heap.once import once
 from artdump.retention.graph import CLASS_SLOT, Graph, Level, level_of, slot_count, target_of
 from artdump_parsers import progress
+from artdump_parsers.blocks import gathered
 from artdump_parsers.columns import NULL, Counts, Indexes, Integers, Longs
 from artdump_parsers.kernels import helper, kernel
 
@@ -38,9 +39,7 @@ class DominatorTree:
     @once
     def positions(self) -> Indexes:
         """By object; NULL for one that is not held."""
-        positions = np.full(self.object_count, NULL, np.int32)
-        positions[self.objects[1:]] = np.arange(1, len(self), dtype=np.int32)
-        return positions
+        return _inverse(self.objects, self.object_count)
 
     @once
     def spans(self) -> tuple[Indexes, Indexes]:
@@ -58,11 +57,11 @@ class DominatorTree:
     def retained_by_group(self, retained: Longs, class_of: Indexes, groups: Integers) -> Longs:
         """`groups` is by class. An object under another of its group is not counted again."""
         firsts, ends = self.spans
-        walk = np.empty(len(self), np.int32)
-        walk[firsts] = np.arange(len(self), dtype=np.int32)
         totals = np.zeros(int(groups.max()) + 1, np.int64)
-        group_of = groups.astype(np.int32)[class_of[self.objects]]
-        _sum_topmost(walk, ends, group_of, retained, np.zeros(len(totals), np.int32), totals)
+        group_of = gathered(groups.astype(np.int32), gathered(class_of, self.objects))
+        _sum_topmost(
+            _inverse(firsts, len(self)), ends, group_of, retained, np.zeros(len(totals), np.int32), totals
+        )
         return totals
 
 
@@ -104,6 +103,19 @@ def find_dominators(graph: Graph, roots: Indexes, weakest: Level) -> DominatorTr
         length = _number(graph, np.unique(roots), weakest.value, work)
         _dominate(work, length)
     return DominatorTree(objects[:length], work.numbers[:length], count)
+
+
+def _inverse(mapping: Indexes, length: int) -> Indexes:
+    """NULL where nothing maps to."""
+    inverse = np.full(length + 1, NULL, np.int32)
+    _invert(mapping, inverse)
+    return inverse[:length]
+
+
+@kernel
+def _invert(mapping: Indexes, inverse: Indexes) -> None:
+    for place in range(len(mapping)):
+        inverse[mapping[place]] = place
 
 
 @kernel

@@ -124,8 +124,14 @@ class Holding:
     def _reached(self) -> tuple[Bytes, Indexes]:
         # Only the levels are kept, since a search's queue is as long as the heap.
         adopts_garbage = self.weakest is Level.UNREACHABLE
-        search: Search = vars(self).get("paths") or self.view.search(False, adopts_garbage)
+        search: Search = (
+            self.paths if once.has_begun(self, "paths") else self.view.search(False, adopts_garbage)
+        )
         return search.levels, search.adopted
+
+    def take_reach_from(self, other: "Holding") -> None:
+        """Spares a search, given a holding under which every object is held as strongly."""
+        vars(self).setdefault("_reached", other._reached)
 
     @property
     def levels(self) -> Bytes:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from artdump_parsers import progress
-from artdump_parsers.columns import Integers
+from artdump_parsers.columns import Bools, Indexes, Integers
 
 Column = TypeVar("Column", bound=NDArray[Any])
 First = TypeVar("First")
@@ -60,8 +60,19 @@ def gathered(column: Column, rows: Integers) -> Column:
     def gather(first: int, end: int) -> None:
         found[first:end] = column.take(rows[first:end])
 
-    for_each_block("Sorting", len(rows), gather)
+    for_each_block("Gathering", len(rows), gather)
     return found  # type: ignore[no-any-return]
+
+
+def rows_where(is_wanted: Bools, column: Integers) -> Indexes:
+    """`np.flatnonzero(is_wanted[column])`, on every core."""
+    found = {}
+
+    def select(first: int, end: int) -> None:
+        found[first] = (first + np.flatnonzero(is_wanted.take(column[first:end]))).astype(np.int32)
+
+    for_each_block("Selecting", len(column), select)
+    return np.concatenate([found[first] for first in sorted(found)])
 
 
 def side_by_side(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:

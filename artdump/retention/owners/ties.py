@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from artdump.retention.graph import level_of, slot_count, target_of
+from artdump.retention.graph import LOOK_AHEAD, level_of, prefetch_ahead, slot_count, target_of
 from artdump.retention.owners.trie import Heap, Paths
 from artdump.retention.slots import member_of
 from artdump_parsers.columns import Bytes, Indexes
-from artdump_parsers.kernels import helper, kernel
+from artdump_parsers.kernels import helper, kernel, prefetch
 
 _STEPS_COMPARED = 6
 
@@ -20,7 +20,11 @@ def with_ties_settled(heap: Heap, paths: Paths, levels: Bytes) -> Paths:
 @kernel
 def _settle(heap: Heap, paths: Paths, levels: Bytes, depths: Indexes) -> None:
     graph, parents, slots = heap.graph, paths.parents, paths.slots
-    for holder in paths.order:
+    for place, holder in enumerate(paths.order):
+        prefetch_ahead(graph, paths.order, place, len(paths.order))
+        if place + LOOK_AHEAD < len(paths.order):
+            prefetch(parents, paths.order[place + LOOK_AHEAD])
+            prefetch(depths, paths.order[place + LOOK_AHEAD])
         depths[holder] = 1 + (depths[parents[holder]] if parents[holder] >= 0 else 0)
         for slot in range(slot_count(graph, holder)):
             target = target_of(graph, holder, slot)

@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
 
 import numpy as np
 
+from artdump.heap.census import sum_by
 from artdump.heap.class_names import stable_name
+from artdump.heap.once import once
 from artdump.retention.owners import trie
 from artdump.retention.owners.conventions import Conventions, folding_for
 from artdump.retention.owners.labels import Labels
 from artdump.retention.owners.passing_roots import without_passing_roots
-from artdump.retention.owners.sharers import Sharers, Way
+from artdump.retention.owners.sharers import Sharers
 from artdump.retention.owners.ties import with_ties_settled
 from artdump.retention.slots import SlotNames
 from artdump.retention.view import Holding
 from artdump_parsers import progress
+from artdump_parsers.blocks import for_each_block, side_by_side
 from artdump_parsers.classes import STRING
 from artdump_parsers.columns import NULL, Bools, Indexes, Integers, Longs
 from artdump_parsers.snapshot import RootKind
@@ -25,6 +27,7 @@ FEW = 3
 """More objects than this are a crowd, rather than each a thing of its own."""
 
 _MOST_NAMED = 5000
+_USUAL_NODES = (1 << 17) - 3
 _MOST_WAYS = 1 << 17
 _NAMED_SHARERS = 3
 # Among more sharers than this, no three are to blame for a crowd of strings or arrays.
@@ -86,30 +89,31 @@ class FoldedHeap:
     def __init__(
         self, holding: Holding, names: SlotNames, conventions: Conventions, separates_shared: bool = True
     ) -> None:
-        self._holding = holding = without_passing_roots(holding) if separates_shared else holding
-        self._labels = Labels(holding.view.heap, names, conventions)
-        view, search = holding.view, holding.paths
-        self._classes = view.heap.classes
+        self._holding = without_passing_roots(holding) if separates_shared else holding
+        heap = holding.view.heap
+        self._labels, self._classes = Labels(heap, names, conventions), heap.classes
         self._heap = trie.Heap(
-            view.graph, names.table, folding_for(view.heap, names, conventions), holding.weakest.value
+            holding.view.graph, names.table, folding_for(heap, names, conventions), holding.weakest.value
         )
-        root_kinds = np.zeros(len(view.sizes), np.uint8)
-        root_kinds[search.adopted] = 1 + RootKind.VM_INTERNAL
-        root_kinds[view.roots.objects[::-1]] = 1 + view.roots.kinds[::-1]
-        order = search.order[: np.count_nonzero(search.levels <= holding.weakest.value)]
-        self._paths = trie.Paths(order, search.parents, search.slots, root_kinds)
-
+        self._shared_under = nothing = np.empty(0, np.int32)
         with progress.stage("Folding paths"):
-            if separates_shared:
-                self._paths = with_ties_settled(self._heap, self._paths, search.levels)
-            self._shared_under = nothing = np.empty(0, np.int32)
-            self._trie, self.nodes, self._is_entry = self._fold(nothing, nothing)
-            if separates_shared:
-                self._shared_under = np.full(len(self.nodes), NULL, np.int32)
-                trie.find_shared(
-                    self._heap, self._paths, self._dominance, self._trie, self.nodes, self._shared_under
-                )
-                self._trie, self.nodes, self._is_entry = self._fold(self._shared_under, self.nodes)
+            if not separates_shared:
+                self._paths = self._shortest_paths()
+                self._fold(nothing)
+                return
+
+            def first_round() -> None:
+                self._paths = with_ties_settled(self._heap, self._shortest_paths(), self._holding.levels)
+                self._fold(nothing)
+
+            side_by_side(first_round, lambda: (self._dominance, self._weights))
+            holding.take_reach_from(self._holding)
+            self._shared_under = np.full(len(self.nodes), NULL, np.int32)
+            compared = self._heap, self._paths, self._dominance, self._trie, self.nodes, self._shared_under
+            for_each_block(
+                "Sharing", len(self.nodes), lambda first, end: trie.find_shared(*compared, first, end)
+            )
+            self._fold(self.nodes)
 
     def path_of(self, node: int) -> str:
         """In the tree that keeps shared objects apart, one of their paths begins with their class."""
@@ -123,14 +127,16 @@ class FoldedHeap:
         """The paths that start the heaviest ones, and the Java and native bytes of all that is held."""
         view, count = self._holding.view, int(self._trie.length[0])
         native = view.native
-        java = self._rolled_up(np.bincount(self.nodes + 1, view.sizes, count + 1)[1:])
-        natives = self._rolled_up(np.bincount(self.nodes[native.objects] + 1, native.sizes, count + 1)[1:])
+        java = self._rolled_up(sum_by(self.nodes, view.sizes, count))
+        natives = self._rolled_up(sum_by(self.nodes[native.objects], native.sizes, count))
         # A parent is at least as heavy as its child and has a lower number, so it is never left out.
         weights = java + natives
         kept = np.sort(np.argsort(-weights[1:], kind="stable")[:_MOST_NAMED] + 1)
         kept = kept[weights[kept] > 0]
-        instances, class_rows, is_one_class = self._contents(kept)
-        sharers = self._sharers(kept, instances)
+        (instances, class_rows, is_one_class), ways_in = side_by_side(
+            lambda: self._contents(kept), lambda: self._sharers(kept)
+        )
+        sharers = ways_in.ranked(dict(zip(kept.tolist(), instances.tolist(), strict=True)))
 
         classes, named = self._classes, dict[int, Owner]()
         is_leaf = (classes.is_array & ~classes.is_object_array) | classes.named(STRING)
@@ -172,46 +178,61 @@ class FoldedHeap:
             int(natives[trie.ROOT]),
         )
 
-    @cached_property
+    @once
     def _dominance(self) -> trie.Dominance:
         tree = self._holding.tree
         return trie.Dominance(tree.positions, tree.objects, tree.dominators, *tree.spans)
 
-    def _fold(self, shared_under: Indexes, first_nodes: Indexes) -> tuple[trie.Trie, Indexes, Bools]:
-        count = len(self._holding.view.sizes)
-        folded = trie.new_trie(count + 1), np.full(count, NULL, np.int32), np.zeros(count, np.bool_)
-        trie.fold(self._heap, self._paths, shared_under, first_nodes, *folded)
-        return folded
+    @once
+    def _weights(self) -> Longs:
+        """By position: Java and native bytes together."""
+        holding = self._holding
+        has_native = len(holding.view.native.objects) > 0
+        return holding.retained + holding.retained_native if has_native else holding.retained
 
-    def _rolled_up(self, own: np.ndarray) -> Longs:
-        totals = own.astype(np.int64)
+    def _shortest_paths(self) -> trie.Paths:
+        view, search = self._holding.view, self._holding.paths
+        root_kinds = np.zeros(len(view.objects), np.uint8)
+        root_kinds[search.adopted] = 1 + RootKind.VM_INTERNAL
+        root_kinds[view.roots.objects[::-1]] = 1 + view.roots.kinds[::-1]
+        order = search.order[: np.count_nonzero(search.levels <= self._holding.weakest.value)]
+        return trie.Paths(order, search.parents, search.slots, root_kinds)
+
+    def _fold(self, first_nodes: Indexes) -> None:
+        count = len(self._holding.view.objects)
+        self.nodes: Indexes = np.full(count, NULL, np.int32)
+        self._is_entry = np.zeros(count, np.bool_)
+        # Most heaps have few paths, and a small table stays in the processor's cache.
+        for room in sorted({min(count + 1, _USUAL_NODES), count + 1}):
+            self._trie = trie.new_trie(room)
+            folded = self._trie, self.nodes, self._is_entry
+            if trie.fold(self._heap, self._paths, self._shared_under, first_nodes, *folded, room <= count):
+                break
+
+    def _rolled_up(self, totals: Longs) -> Longs:
         depths = self._trie.depths[: len(totals)]
         for depth in range(int(depths.max()), 0, -1):
             nodes = np.flatnonzero(depths == depth)
             np.add.at(totals, self._trie.parents[nodes], totals[nodes])
         return totals
 
-    def _row_of_objects(self, kept: Integers) -> Indexes:
+    def _row_of_nodes(self, kept: Integers) -> Indexes:
         rows = np.full(int(self._trie.length[0]) + 1, NULL, np.int32)
         rows[kept] = np.arange(len(kept))
-        return rows[self.nodes]
+        return rows
 
     def _contents(self, kept: Longs) -> tuple[Longs, Longs, Bools]:
         """By kept node: how many objects its label leads to, their heaviest's class, and if all have it."""
         holding = self._holding
         counts, heaviest = np.zeros(len(kept), np.int64), np.full(len(kept), -1, np.int64)
         class_rows, is_mixed = np.zeros(len(kept), np.int64), np.zeros(len(kept), np.bool_)
-        weights = (
-            holding.retained + holding.retained_native
-            if len(holding.view.native.objects)
-            else holding.retained
-        )
         trie.survey(
-            self._row_of_objects(kept),
+            self.nodes,
+            self._row_of_nodes(kept),
             self._is_entry,
             self._heap.graph.class_of,
             holding.tree.positions,
-            weights,
+            self._weights,
             counts,
             heaviest,
             class_rows,
@@ -219,23 +240,24 @@ class FoldedHeap:
         )
         return counts, class_rows, ~is_mixed
 
-    def _sharers(self, kept: Longs, instances: Longs) -> dict[int, list[Way]]:
-        """For each kept node of shared objects: the paths that hold them, the most telling first."""
+    def _sharers(self, kept: Longs) -> Sharers:
+        """For each kept node of shared objects: the paths that hold them."""
+        sharers = Sharers(self._trie, self._labels)
         wanted = kept[self._trie.labels[kept] >= trie.SHARED]
         if not len(wanted):
-            return {}
-        is_listed = (self._shared_under >= 0) & (self._row_of_objects(wanted) >= 0)
+            return sharers
+        is_listed = self._shared_under >= 0
+        is_listed[is_listed] = self._row_of_nodes(wanted)[self.nodes[is_listed]] >= 0
         ways = trie.new_trie(_MOST_WAYS)
         counts = np.zeros(len(ways.parents), np.int64)
         trie.list_sharers(self._heap, self._paths, self._dominance, self.nodes, is_listed, ways, counts)
         ends = np.flatnonzero(ways.depths == trie.PARTS_OF_A_WAY)
         parts = ways.labels[np.stack([ways.parents[ways.parents[ends]], ways.parents[ends], ends])]
-        sharers = Sharers(self._trie, self._labels)
         for shared, node, label, count in zip(
             *(parts - trie.ROOTED - 1).tolist(), counts[ends].tolist(), strict=True
         ):
             sharers.add(shared, node, label, count)
-        return sharers.ranked(dict(zip(kept.tolist(), instances.tolist(), strict=True)))
+        return sharers
 
 
 def _link_of(label: int, is_start: bool) -> Link:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump.retention.graph import Graph, level_of, slot_count, target_of
+from artdump.retention.graph import LOOK_AHEAD, Graph, level_of, slot_count, target_of
 from artdump.retention.owners.conventions import Folding, Step
 from artdump.retention.slots import SlotTable, described_class, member_of
 from artdump_parsers.columns import NULL, Bools, Bytes, Indexes, Longs
-from artdump_parsers.kernels import helper, kernel
+from artdump_parsers.kernels import helper, kernel, prefetch
 
 ROOT = 0
 CLASSES = 1
@@ -120,6 +120,11 @@ def _recurring(trie: Trie, is_own_member: Bools, node: int, field: int) -> int:
 
 
 @helper
+def _is_full(trie: Trie) -> bool:
+    return trie.length[1] + 2 >= len(trie.parents)  # type: ignore[no-any-return]
+
+
+@helper
 def _child(trie: Trie, is_own_member: Bools, node: int, label: int) -> int:
     """Past the limits of depth and size, a child is folded into its parent."""
     if label == _FOLDED:
@@ -127,7 +132,7 @@ def _child(trie: Trie, is_own_member: Bools, node: int, label: int) -> int:
     place = _entry(trie, node, label)
     if trie.entry_nodes[place]:
         return trie.entry_results[place]  # type: ignore[no-any-return]
-    if trie.length[1] + 2 >= len(trie.parents):
+    if _is_full(trie):
         return node
     found = _recurring(trie, is_own_member, node, label) if label < MARKER else ROOT
     if found == ROOT and trie.depths[node] >= _DEEPEST:
@@ -172,12 +177,24 @@ def fold(
     trie: Trie,
     nodes: Indexes,
     is_entry: Bools,
-) -> None:
+    may_grow: bool,
+) -> bool:
     """Gives each object its node, and says whether it is one that the node's label leads to.
 
     In the second round, `shared_under` has each shared object's dominator, or itself if it has none.
+    If the trie `may_grow`, it gives up and returns False when that is full.
     """
-    for target in paths.order:
+    for place, target in enumerate(paths.order):
+        if may_grow and _is_full(trie):
+            return False
+        if place + LOOK_AHEAD < len(paths.order):
+            coming = paths.order[place + LOOK_AHEAD]
+            prefetch(paths.parents, coming)
+            prefetch(paths.slots, coming)
+            prefetch(heap.graph.class_of, coming)
+            prefetch(shared_under, coming)
+            prefetch(nodes, coming)
+            prefetch(is_entry, coming)
         holder, held = paths.parents[target], heap.graph.class_of[target]
         if described_class(heap.table, target) >= 0:
             nodes[target], is_entry[target] = CLASSES, True
@@ -193,6 +210,7 @@ def fold(
         nodes[target] = _child(trie, heap.folding.is_own_member, node, label)
         is_chained = label == _FOLDED and held == heap.graph.class_of[holder] and is_entry[holder]
         is_entry[target] = is_chained or (label != _FOLDED and trie.labels[nodes[target]] == label)
+    return True
 
 
 @helper
@@ -203,10 +221,18 @@ def _dominates(tree: Dominance, one: int, other: int) -> bool:
 
 @kernel
 def find_shared(
-    heap: Heap, paths: Paths, tree: Dominance, trie: Trie, nodes: Indexes, shared_under: Indexes
+    heap: Heap,
+    paths: Paths,
+    tree: Dominance,
+    trie: Trie,
+    nodes: Indexes,
+    shared_under: Indexes,
+    first: int,
+    end: int,
 ) -> None:
+    """Over a block of holders. What it writes depends on the target alone, so blocks may run at once."""
     graph = heap.graph
-    for holder in range(len(nodes)):
+    for holder in range(first, end):
         for slot in range(slot_count(graph, holder) if nodes[holder] >= 0 else 0):
             target = target_of(graph, holder, slot)
             if target < 0 or level_of(graph, holder, slot) > heap.weakest:
@@ -258,6 +284,7 @@ def list_sharers(
 
 @kernel
 def survey(
+    nodes: Indexes,
     rows: Indexes,
     is_entry: Bools,
     class_of: Indexes,
@@ -268,9 +295,12 @@ def survey(
     classes: Longs,
     is_mixed: Bools,
 ) -> None:
-    """For each row of entries: their count, the class of the heaviest, and whether any has another."""
-    for target in range(len(rows)):
-        row = rows[target]
+    """For each row of entries: their count, the class of the heaviest, and whether any has another.
+
+    `rows` is by node, with a last one for the objects that have none.
+    """
+    for target in range(len(nodes)):
+        row = rows[nodes[target]]
         if row >= 0 and is_entry[target]:
             is_mixed[row] |= counts[row] > 0 and classes[row] != class_of[target]
             counts[row] += 1
