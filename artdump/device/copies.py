@@ -14,8 +14,8 @@ class Copies:
     def note(self, process_name: str, label: str, reduction: Reduction) -> None:
         digest = sha256()
         for table in (
-            reduction.census.objects,
-            reduction.census.bytes,
+            reduction.objects,
+            reduction.bytes,
             reduction.loads,
             reduction.app_class_ids,
         ):

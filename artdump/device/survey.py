@@ -117,7 +117,7 @@ def _fold(
     cut: list[tuple[Job, Reduction]] = []
     for job, outcome in outcomes:
         if job is None or job.boot:
-            cut.sort(key=lambda each: -int(each[1].census.objects.sum()))
+            cut.sort(key=lambda each: -int(each[1].objects.sum()))
             while cut:
                 totals.add(*cut.pop(0))
         if isinstance(outcome, Failure):
