@@ -59,7 +59,9 @@ class TestDeath:
         assert "worker died" in result.failures.error[0]
         assert len(result.processes) == 6
 
-    @pytest.mark.parametrize(("name", "status"), [("SIGTERM", 143), ("SIGKILL", -9), ("SIGINT", 130)])
+    @pytest.mark.parametrize(
+        ("name", "status"), [("SIGTERM", 143), ("SIGKILL", -9), ("SIGINT", 130), ("SIGHUP", 129)]
+    )
     def test_nothing_outlives_the_command(self, device, tmp_path_factory, name, status):
         scratch, pipe = tmp_path_factory.mktemp("scratch"), device / "p3-slow.hprof"
         with psutil.Popen(
@@ -67,11 +69,13 @@ class TestDeath:
             env=os.environ | {"TMPDIR": str(scratch)},
             stderr=subprocess.PIPE,
             start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            preexec_fn=lambda: [
+                signal.signal(each, signal.SIG_DFL) for each in (signal.SIGINT, signal.SIGHUP)
+            ],
         ) as command:
             # The worker has only just started, so it is still importing.
             wait_for(lambda: any("popen_loky" in " ".join(each.cmdline()) for each in command.children()))
-            (os.killpg if name == "SIGINT" else os.kill)(command.pid, signal.Signals[name])
+            (os.killpg if name in ("SIGINT", "SIGHUP") else os.kill)(command.pid, signal.Signals[name])
             # Every child holds the pipe, so it ends only once they all have.
             _, errors = command.communicate(timeout=90)
         assert (command.returncode, list(scratch.iterdir())) == (status, [])

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -71,9 +72,10 @@ class IsolatedProcesses(ThreadPoolExecutor):
 def _new_process() -> Any:
     # Unlike the standard library's, loky's workers do not run the calling script again.
     process = loky.ProcessPoolExecutor(1, initializer=_prepare_worker, initargs=(os.getpid(),))
-    if os.name == "posix":
+    if sys.platform != "win32":
         # A worker inherits this thread's mask, which shields it while it imports. Starting a tracker
-        # clears the mask, so that comes first.
+        # takes SIGINT out of the mask, so that comes first.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP})
         resource_tracker.ensure_running()
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     return process
