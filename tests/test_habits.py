@@ -1,6 +1,7 @@
 """Pipes, odd paths, signals, full disks, files that change, and two runs at once."""
 
 import errno
+import gc
 import gzip
 import io
 import json
@@ -10,7 +11,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ import pytest
 import artdump
 from artdump import atomic
 from artdump.device.mappings import readable_by_workers
+from artdump_parsers.formats import read_snapshot
 from dumpbuilder import Dump
 from tests.built_device import process
 from tests.test_archives import tarred, zipped
@@ -384,3 +386,16 @@ def test_a_file_that_cannot_be_mapped_is_copied(load, monkeypatch):
 
     monkeypatch.setattr("artdump_parsers.streams.mapped", refuse)
     assert load(DATA).classes().set_index("name").instances["android.util.Node"] == 5
+
+
+@linux_only
+@pytest.mark.parametrize("length", [-5, None], ids=["partial", "whole"])
+def test_a_dump_is_let_go_at_once_since_windows_cannot_rename_a_mapped_file(path, length):
+    path.write_bytes(DATA[:length])
+    gc.disable()
+    try:
+        with suppress(artdump.InputError):
+            read_snapshot(path)
+        assert str(path) not in Path("/proc/self/maps").read_text("utf-8")
+    finally:
+        gc.enable()

@@ -179,6 +179,15 @@ def test_a_thread_that_cannot_start_is_a_message(run, tmp_path, monkeypatch):
     assert (done.status, "not enough memory" in done.err) == (3, True)
 
 
+def test_a_library_that_a_worker_cannot_map_is_a_lack_of_memory(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise ImportError("libllvmlite.so: failed to map segment from shared object")
+
+    monkeypatch.setattr("artdump.device.reduction.HeapModel", refuse)
+    with pytest.raises(artdump.InputError, match="not enough memory for it"):
+        survey(process().write(tmp_path / "app.hprof"))
+
+
 @pytest.mark.parametrize("command", ["analyze", "device"])
 def test_no_scratch_folder_is_a_message(run, tmp_path, monkeypatch, command):
     (tmp_path / "packed").write_bytes(gzip.compress(process().to_bytes()))

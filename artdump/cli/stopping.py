@@ -39,14 +39,14 @@ class _Stopper:
         if self.is_working and not _is_unwinding():
             raise _Stop(self.status)
 
-    def _remind(self, number: signal.Signals) -> None:
+    def _remind(self, number: int) -> None:
         """Python drops an exception that is raised in a finalizer or a callback, so it is raised again."""
         while True:
             time.sleep(_SECONDS_BETWEEN_REMINDERS)
             if not self.is_working:
                 return
             self._is_reminder = True
-            _thread.interrupt_main(number)
+            _thread.interrupt_main(signal.Signals(number))
 
 
 def _say_nothing(*_: Any) -> None:

@@ -23,6 +23,7 @@ from artdump_parsers.columns import Bytes, Floats, Ids, Indexes, Longs
 from artdump_parsers.errors import InputError
 from artdump_parsers.formats import read_image_files, read_snapshot
 from artdump_parsers.limits import LimitError, Limits, applied
+from artdump_parsers.memory_shortage import is_lack_of_memory
 from artdump_parsers.snapshot import Snapshot, Space
 from artdump_parsers.vm.members import POINTER_SIZES
 from artdump_parsers.vm.releases import release_named
@@ -99,7 +100,9 @@ def reduce_job(job: Job, settings: Settings) -> Reduction | Failure:
                 return replace(outcome, left_out=(Failure.of(error.path, error), *outcome.left_out))
         cause = Failure.of(job.label, error)
         return cause if error.path == job.path else Failure(job.label, str(error))
-    except MemoryError:
+    except Exception as error:
+        if not is_lack_of_memory(error):
+            raise
         return Failure(job.label, "there is not enough memory for it. Use fewer workers.")
 
 
