@@ -54,7 +54,7 @@ def stored(header: Any, body: bytes, bitmap: bytes, compressed: bool, others: in
     declared = VERSIONS[header["version"].decode()].header
     start = declared.sizeof()
     unpacked_bitmap = {"offset": round_up(start + len(body), _PAGE), "size": len(bitmap)}
-    fields = dict(header, image_checksum=0, data_size=0, blocks_offset=0, block_count=0)
+    fields: dict[str, Any] = dict(header, image_checksum=0, data_size=0, blocks_offset=0, block_count=0)
     fields |= {"sections": dict(header["sections"], bitmap=unpacked_bitmap), "storage_mode": int(compressed)}
     data = lz4.block.compress(body, store_size=False) if compressed else body
     fields["image_checksum"] = zlib.adler32(declared.build(fields) + data + bitmap) ^ others

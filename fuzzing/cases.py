@@ -44,7 +44,8 @@ class Case(NamedTuple):
 def make_case(specimens: Specimens, seed: int, number: int) -> Case:
     rng = Random(f"{seed}/{number}")
     specimen = rng.choice(specimens)()
-    data, mutations = specimen.anatomy.data, []
+    data = specimen.anatomy.data
+    mutations: list[str] = []
     is_cut = rng.random() < _SHARE_CUT
     if not is_cut or rng.random() < 0.3:
         while data == specimen.anatomy.data:

@@ -101,6 +101,15 @@ def test_damage_is_an_error_or_a_loss(data):
                 assert read_everything(data[:position] + byte + data[position + 1 :])
 
 
+def test_a_container_of_nothing_but_headers():
+    header = bytearray(Dex(41).to_bytes())
+    data = b"".join(
+        header[:0x70] + struct.pack("<2I", 501 * len(header), number * len(header)) for number in range(501)
+    )
+    with pytest.raises(InputError, match="more than 500 headers"):
+        read_dex_files("app.dex", data)
+
+
 def test_multidex_entries(tmp_path):
     library = DexLibrary([write_jar(tmp_path / "framework.jar", holding("One"), holding("Two"))])
 

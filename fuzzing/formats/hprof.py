@@ -31,7 +31,7 @@ _ALTERATIONS: dict[str, tuple[str, Callable[[bytes], bytes]]] = {
 
 
 def specimens() -> Specimens:
-    makers = {
+    makers: dict[str, Callable[[], bytes]] = {
         **{f"dialect {name}": partial(_dump, name) for name in ("14", *DIALECTS)},
         "JVM with 4-byte ids": lambda: small_heap("jvm", id_size=4).to_bytes(segments=False),
         "Android with 8-byte ids": lambda: small_heap(id_size=8).to_bytes(shuffle=1),

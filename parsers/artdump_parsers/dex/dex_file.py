@@ -21,6 +21,8 @@ T = TypeVar("T")
 Selection = Integers | Sequence[int]
 
 _CHECKSUMMED_FROM = offset_of(records.HEADER, "signature")
+# The largest apps have dozens. Each may claim all the container's bytes as its tables, which are checked.
+_MOST_IN_A_CONTAINER = 500
 _LONGEST_LEB128 = 5
 _LEB128_CONTINUES = 0x80
 # The class file format's limit, which bounds the search for the end of a damaged string.
@@ -40,6 +42,8 @@ def read_dex_files(path: str, data: bytes) -> list["DexFile"]:
     files: list[DexFile] = []
     start = 0
     while True:
+        if len(files) == _MOST_IN_A_CONTAINER:
+            raise _damaged(path, f"it has more than {_MOST_IN_A_CONTAINER:,} headers")
         header = _read_header(path, data, start)
         container_size = header.get("container_size", header.file_size)
         if header.get("header_offset", 0) != start:
