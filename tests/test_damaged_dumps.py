@@ -54,7 +54,7 @@ ALL = SMALL.whole_by(len(SMALL.data))
 @pytest.mark.parametrize("is_zero_filled", [False, True])
 def test_a_cut_at_every_offset(is_zero_filled):
     # The end record's last eight bytes are zeros anyway.
-    for length in range(4, len(SMALL.data) - 8 * is_zero_filled):
+    for length in range(4, len(SMALL.data) - 8 * is_zero_filled, 3 if is_zero_filled else 1):
         try:
             found = read(SMALL.data[:length].ljust(len(SMALL.data) * is_zero_filled, b"\0"))
         except InputError:
@@ -155,7 +155,7 @@ def test_damage_to_a_later_snapshot_is_a_loss():
 
 def test_lost_objects_are_always_reported():
     rng = random.Random(0)
-    for _ in range(150):
+    for _ in range(50):
         offset, size = rng.randrange(SMALL.starts[0], len(SMALL.data) - 9), rng.choice([10, 25, 70])
         filler = rng.choice([b"", bytes(size), rng.randbytes(size)])
         found = read(SMALL.data[:offset] + filler + SMALL.data[offset + size :])

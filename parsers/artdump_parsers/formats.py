@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from artdump_parsers.archives import is_archive
 from artdump_parsers.errors import InputError, UsageError
 from artdump_parsers.hprof.reader import is_hprof, read_hprof
@@ -107,25 +109,17 @@ def _read_images(path: "Images", boot: "Images | None", dex: Sequence[AnyPath]) 
 
 def _with_better_cause(path: AnyPath, error: InputError) -> InputError:
     """A decompressor or a parser sees only damage, where the file's own bytes may show what happened."""
-    import zipfile
-
-    import numpy as np
-
-    from artdump_parsers import lookalikes
+    from artdump_parsers.lookalikes import damage_in_transit
 
     try:
         if isinstance(error, LimitError) or not Path(path).is_file() or error.path != os.fspath(path):
             return error
         with Path(path).open("rb") as file:
-            sample = np.frombuffer(file.read(_SAMPLE), np.uint8)
-            # HPROF's own reader has looked into that already.
-            is_plain_hprof = (
-                sample[text_ahead_of(HPROF_MAGIC, sample.tobytes()) :].tobytes().startswith(HPROF_MAGIC)
-            )
-            verdict = None if is_plain_hprof else lookalikes.damage_in_transit(sample)
-            if verdict is None and "no heap dump" in error.cause and zipfile.is_zipfile(file):
-                with zipfile.ZipFile(file) as archive:
-                    verdict = lookalikes.what_archive_is(archive.namelist())
-    except (OSError, ValueError, zipfile.BadZipFile):
+            sample = file.read(_SAMPLE)
+    except OSError:
         return error
+    # HPROF's own reader has looked into that already.
+    if sample.startswith(HPROF_MAGIC) or text_ahead_of(HPROF_MAGIC, sample):
+        return error
+    verdict = damage_in_transit(np.frombuffer(sample, np.uint8))
     return InputError(path, *verdict) if verdict else error
