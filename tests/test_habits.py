@@ -389,7 +389,7 @@ def test_a_file_that_cannot_be_mapped_is_copied(load, monkeypatch):
 
 
 @linux_only
-@pytest.mark.parametrize("length", [-5, None], ids=["partial", "whole"])
+@pytest.mark.parametrize("length", [40, -5, None], ids=["refused", "partial", "whole"])
 def test_a_dump_is_let_go_at_once_since_windows_cannot_rename_a_mapped_file(path, length):
     path.write_bytes(DATA[:length])
     gc.disable()

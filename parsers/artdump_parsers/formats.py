@@ -41,9 +41,9 @@ def read_snapshot(
     try:
         return _read_snapshot(path, snapshot, boot, dex, process)
     except InputError as error:
-        if (better := _with_better_cause(path, error)) is error:
-            raise
-        raise better from error
+        if verdict := _better_cause(path, error):
+            raise InputError(path, *verdict) from error
+        raise
 
 
 def _read_snapshot(
@@ -107,19 +107,18 @@ def _read_images(path: "Images", boot: "Images | None", dex: Sequence[AnyPath]) 
     return replace(found, origin=replace(found.origin, is_image=True))
 
 
-def _with_better_cause(path: AnyPath, error: InputError) -> InputError:
+def _better_cause(path: AnyPath, error: InputError) -> tuple[str, str] | None:
     """A decompressor or a parser sees only damage, where the file's own bytes may show what happened."""
     from artdump_parsers.lookalikes import damage_in_transit
 
     try:
         if isinstance(error, LimitError) or not Path(path).is_file() or error.path != os.fspath(path):
-            return error
+            return None
         with Path(path).open("rb") as file:
             sample = file.read(_SAMPLE)
     except OSError:
-        return error
+        return None
     # HPROF's own reader has looked into that already.
     if sample.startswith(HPROF_MAGIC) or text_ahead_of(HPROF_MAGIC, sample):
-        return error
-    verdict = damage_in_transit(np.frombuffer(sample, np.uint8))
-    return InputError(path, *verdict) if verdict else error
+        return None
+    return damage_in_transit(np.frombuffer(sample, np.uint8))
