@@ -4,6 +4,7 @@ import faulthandler
 import multiprocessing
 import resource
 import signal
+import sys
 import time
 import traceback
 import warnings
@@ -63,6 +64,7 @@ def supervise(run: Callable[[int], bool], numbers: range, allowance: Allowance) 
 
 
 def _death(number: int, status: int) -> Outcome:
+    assert sys.platform != "win32"
     if -status in (signal.SIGPROF, signal.SIGALRM):
         return Outcome(number, HANG, "it ran out of time")
     return Outcome(number, CRASH, signal.Signals(-status).name if status < 0 else f"exit status {status}")
@@ -71,6 +73,7 @@ def _death(number: int, status: int) -> Outcome:
 def _work(
     run: Callable[[int], bool], numbers: range, allowance: Allowance, unused: Connection, sender: Connection
 ) -> None:
+    assert sys.platform != "win32"
     # So that the child ends with its parent.
     unused.close()
     warnings.simplefilter("error")

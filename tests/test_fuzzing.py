@@ -2,12 +2,16 @@
 
 import os
 import signal
+import sys
 import warnings
 from collections import Counter
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+
+if sys.platform != "linux":
+    pytest.skip("the fuzzer needs Linux's limits on a process", allow_module_level=True)
 
 import fuzzing.campaign
 from artdump_parsers.errors import InputError
