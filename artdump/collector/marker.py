@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump_parsers.columns import Bytes, Indexes, Longs
-from artdump_parsers.kernels import kernel
+from artdump_parsers.kernels import kernel, prefetch
 from artdump_parsers.snapshot import References
 
 PREFETCH_QUEUE_LENGTH = 4
@@ -92,6 +92,7 @@ def mark_from(
                 top -= 1
                 queue[queue_tail % PREFETCH_QUEUE_LENGTH] = stack[top]
                 queue_tail += 1
+                prefetch(targets, starts[stack[top]])
             holder = queue[queue_head % PREFETCH_QUEUE_LENGTH]
             queue_head += 1
         else:
@@ -113,6 +114,8 @@ def mark_from(
                 marks[target] = Mark.MARKED.value
                 stack[top] = target
                 top += 1
+                prefetch(starts, target)
+                prefetch(graph.class_of, target)
         # The referent is looked at last, and another field may just have marked it.
         referent = targets[first + referent_slot] if 0 <= referent_slot < count else -1
         is_delayed = referent >= 0 and marks[referent] == Mark.WHITE.value
