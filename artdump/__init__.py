@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 from artdump_parsers.errors import ArtdumpError, InputError, UsageError
 
 if TYPE_CHECKING:
-    from artdump.api import Heap, Result, Tables, diff, layout, load
+    from artdump.api import Heap, Result, Tables, layout
     from artdump.capture_api import capture
     from artdump.device_api import analyze_device
+    from artdump.diff_api import diff
+    from artdump.loading import load
     from artdump_parsers.limits import Limits
 
 __version__ = "0.1.0"
@@ -29,6 +31,8 @@ __all__ = [
 _MODULES = {
     "analyze_device": "artdump.device_api",
     "capture": "artdump.capture_api",
+    "diff": "artdump.diff_api",
+    "load": "artdump.loading",
     "Limits": "artdump_parsers.limits",
 }
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +16,7 @@ from artdump.android.leaks.tables import leak_tables
 from artdump.android.sparse_collections import collections_table
 from artdump.arguments import AnyPath, one_of, path_list
 from artdump.gate.checking import Checked, check
+from artdump.heap.once import once
 from artdump.heap.selection import object_with_id
 from artdump.result import Result
 from artdump.retention.object_tables import SPACE_NAMES
@@ -99,6 +99,6 @@ class AndroidMethods(HeapBase):
             tables, complete=self.complete and not doubts, warnings=[*self.warnings, *warnings, *doubts]
         )
 
-    @cached_property
+    @once
     def _bitmaps(self) -> Bitmaps:
         return Bitmaps(self._holdings)

@@ -1,4 +1,4 @@
-"""The public interface: `load()` and the heap that it returns."""
+"""The public interface: the heap that `load()` returns, and `layout()`."""
 
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -7,98 +7,17 @@ import pandas as pd
 
 from artdump.android.leaks.tables import count_table
 from artdump.android_api import AndroidMethods
-from artdump.arguments import checked_pointer_size, path_list, whole_number
 from artdump.collector import tables as collector_tables
 from artdump.collector.collection import Extent, collect, default_extent, extent_named
 from artdump.collector.replay import plan_experiment, replay
 from artdump.collector.scanning.files import ScannerSource
 from artdump.flags import tables as flag_tables
 from artdump.flags import type_tables, what_if_tables
-from artdump.flags.flagged import FlaggedHeap
-from artdump.heap.model import HeapModel
-from artdump.heap.renaming import with_mapping
-from artdump.printable import well_formed
 from artdump.result import Result
-from artdump.retention.diff import diff_tables, digest
-from artdump.retention_api import level_named
 from artdump.tables_api import TableMethods, Tables
-from artdump_parsers.errors import InputError, UsageError, cause_of
-from artdump_parsers.formats import AnyPath, read_snapshot
-from artdump_parsers.limits import Limits, applied
-from artdump_parsers.mapping import read_mapping
-from artdump_parsers.vm.releases import release_named
+from artdump_parsers.blocks import side_by_side
 
-__all__ = ["Heap", "Result", "Tables", "diff", "layout", "load"]
-
-
-def load(
-    path: AnyPath,
-    *,
-    process: int | str | None = None,
-    snapshot: int | None = None,
-    android: str | int | float | None = None,
-    pointer_size: int | None = None,
-    boot: AnyPath | None = None,
-    dex: AnyPath | Iterable[AnyPath] = (),
-    mapping: AnyPath | None = None,
-    limits: Limits | None = None,
-) -> "Heap":
-    """Opens a heap dump, a Perfetto trace or an ART image, compressed or not.
-
-    Args:
-        path: The file. It is mapped, never changed, and must stay as it is while the heap is in use.
-            A folder of images, or its boot.art, stands for the whole boot set. "-" is standard input, and
-            "dumps.zip/app.hprof" one of the dumps in an archive.
-        process: A pid or a name, for a trace that has several processes.
-        snapshot: Which one to read, from 1, if the file holds several. By default, the last.
-        android: Use this release's class layout and flag numbering, such as 14, "16-qpr2" or "2015".
-        pointer_size: 4 or 8, where the dump does not show it or to see what the other would cost.
-        boot: For an app image: its boot set, if that does not lie beside it. For a set: more of its files.
-        dex: For images: jars, APKs, dex files or folders of them, from which to read names.
-        mapping: The build's R8 or ProGuard mapping, to undo obfuscation.
-        limits: To read an input that is past the default `Limits`, or to be stricter.
-
-    Raises:
-        InputError: The file cannot be read. One that can be read in part gives a heap whose
-            `complete` is False.
-        UsageError: An argument's value cannot be used.
-    """
-    release = None if android is None else release_named(android)
-    pointer_size = checked_pointer_size(pointer_size)
-    process = process if isinstance(process, str) else whole_number("a pid", process)
-    try:
-        with applied(limits):
-            names = None if mapping is None else read_mapping(mapping)
-            found = read_snapshot(path, whole_number("snapshot", snapshot), boot, path_list(dex), process)
-    except OSError as error:
-        # Even to ask what kind of file a path names can fail, as where its folder may not be entered.
-        if error.filename is None:
-            raise
-        raise InputError(error.filename, cause_of(error), "Check the path") from error
-    found = with_mapping(found, names) if names else found
-    return Heap(FlaggedHeap(HeapModel(found), release, pointer_size), names)
-
-
-def diff(dumps: Iterable["Heap | AnyPath"], *, retain: str = "soft", limits: Limits | None = None) -> Result:
-    """What grew from the first dump to the last: tables `owners`, `classes` and `dumps`.
-
-    Args:
-        dumps: Two or more heaps or paths, the oldest first. They are read one at a time.
-        retain: As for `Heap.objects()`. What is not held is left out.
-        limits: As for `load()`.
-    """
-    weakest, digests, warnings, complete = level_named(retain), [], [], True
-    for each in [dumps] if isinstance(dumps, str) else dumps:
-        heap = each if isinstance(each, Heap) else load(each, limits=limits)
-        file = well_formed(heap._model.origin.path)
-        digests.append(digest(heap._holdings.holding(weakest), heap._holdings.folded(weakest), file))
-        warnings += [f"{file}: {warning}" for warning in heap.warnings]
-        complete &= heap.complete
-        # So that this one is freed before the next is read.
-        del each, heap
-    if len(digests) < 2:
-        raise UsageError("a diff needs at least two dumps.")
-    return Result(diff_tables(digests), complete=complete, warnings=warnings)
+__all__ = ["Heap", "Result", "Tables", "layout"]
 
 
 def layout(
@@ -131,21 +50,23 @@ class Heap(TableMethods, AndroidMethods):
 
     def analyze(self, *, collection: str | None = None, clear_soft: bool = False) -> Result:
         """All the tables of `artdump analyze`. The arguments are those of `loads()`."""
-        replayed = collect(self._flagged, self._extent(collection), bool(clear_soft))
+        extent = self._extent(collection)
+        replayed, (ahead, behind) = side_by_side(
+            lambda: collect(self._flagged, extent, bool(clear_soft)), self._tables_without_marking
+        )
         loads = collector_tables.loads_table(self._flagged, replayed)
-        tables = {
-            "summary": self.summary(),
-            "spaces": self.spaces(),
-            "flags": self.flags(),
-            "loads": loads,
-            "collection": collector_tables.collection_table(self._flagged, replayed, loads),
+        marking = collector_tables.collection_table(self._flagged, replayed, loads)
+        return self._result({**ahead, "loads": loads, "collection": marking, **behind})
+
+    def _tables_without_marking(self) -> tuple[dict[str, pd.DataFrame], dict[str, pd.DataFrame]]:
+        """Those that come ahead of the marking's tables, and those that come behind."""
+        return {"summary": self.summary(), "spaces": self.spaces(), "flags": self.flags()}, {
             "overhead": self.overhead(),
             "mismatches": self.mismatches(),
             "largest": flag_tables.largest_table(self._model),
             "leak_count": count_table(self._leaks()),
             "input": self._input_table(),
         }
-        return self._result(tables)
 
     def summary(self) -> pd.DataFrame:
         """One row: the totals, the layout in use, and how many stored flag words were matched."""

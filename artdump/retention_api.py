@@ -1,7 +1,5 @@
 """The public interface for who holds the memory. These are methods of `Heap`."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
@@ -9,6 +7,7 @@ from artdump.android import gaps
 from artdump.android.holdings import Holdings
 from artdump.arguments import one_of, whole_number
 from artdump.flags.flagged import FlaggedHeap
+from artdump.heap.once import once
 from artdump.heap.renaming import clear_frame
 from artdump.heap.selection import classes_named, is_id, object_with_id
 from artdump.result import Result
@@ -48,14 +47,14 @@ class HeapBase:
         warnings = sorted(snapshot.warnings, key=lambda each: "lists no roots" not in each)
         return [*snapshot.losses, *warnings, *self._flagged.warnings(), *self._name_warnings]
 
-    @cached_property
+    @once
     def _name_warnings(self) -> list[str]:
         return gaps.name_warnings(self._model)
 
     def _input_table(self) -> pd.DataFrame:
         return gaps.input_table(self._model)
 
-    @cached_property
+    @once
     def _holdings(self) -> Holdings:
         return Holdings(self._flagged)
 

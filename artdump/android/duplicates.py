@@ -1,22 +1,21 @@
 """Strings, primitive arrays and bitmaps that the heap holds more than once."""
 
-import secrets
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from artdump.android.bitmaps import Bitmaps
+from artdump.android.equal_contents import first_equals
 from artdump.android.holdings import Holdings
 from artdump.result import id_column, looked_up, text_column
 from artdump.retention.graph import Level
+from artdump_parsers.blocks import rows_where
 from artdump_parsers.classes import STRING
-from artdump_parsers.columns import NULL, UNKNOWN, Bools, Bytes, Indexes, Longs
-from artdump_parsers.kernels import helper, kernel
+from artdump_parsers.columns import NULL, Bools, Indexes, Longs
 from artdump_parsers.snapshot import Payloads
 
 _LONGEST_VALUE = 200
-_LARGE = 4096
 
 
 class Candidates(NamedTuple):
@@ -78,18 +77,15 @@ def _bitmaps(holdings: Holdings, is_free: Bools) -> Candidates:
 def _arrays(holdings: Holdings, is_free: Bools) -> Candidates:
     heap = holdings.heap
     is_primitive = heap.classes.is_array & ~heap.classes.is_object_array
-    arrays = np.flatnonzero(is_primitive[heap.objects.classes] & is_free).astype(np.int32)
+    arrays = rows_where(is_primitive, heap.objects.classes)
+    arrays = arrays[is_free[arrays]]
     payloads, java = heap.snapshot.contents.payloads(arrays), holdings.view.sizes[arrays]
     return Candidates("array", arrays, payloads, payloads.types.astype(np.int64), java, 0 * java)
 
 
 def _repeated(holdings: Holdings, found: Candidates, with_values: bool) -> pd.DataFrame:
     heap, count = holdings.heap, len(found.objects)
-    originals, slots = np.empty(count, np.int32), np.full(2 << count.bit_length(), NULL, np.int32)
-    # A fresh seed, so that no input can be made to collide.
-    seed = np.uint64(secrets.randbits(64) | 1)
-    starts = _starts_worth_reading(found.payloads)
-    _find_originals(found.payloads.data, starts, found.payloads.sizes, found.shapes, seed, slots, originals)
+    originals = first_equals(found.payloads, found.shapes)
     copies = np.flatnonzero(originals != np.arange(count))
     firsts, group = np.unique(originals[copies], return_inverse=True)
     examples = found.objects[firsts]
@@ -118,55 +114,6 @@ def _repeated(holdings: Holdings, found: Candidates, with_values: bool) -> pd.Da
     return table.assign(value=text_column(text and text[:_LONGEST_VALUE] for text in texts))
 
 
-def _starts_worth_reading(payloads: Payloads) -> Longs:
-    """A large content whose size no other has repeats nothing, so it need not be read."""
-    starts, large = payloads.starts.copy(), np.flatnonzero(payloads.sizes >= _LARGE)
-    starts[large[~pd.Series(payloads.sizes[large]).duplicated(keep=False).to_numpy()]] = UNKNOWN
-    return starts
-
-
 def wanted_objects(holdings: Holdings, space: int | None) -> Bools:
     is_held: Bools = holdings.holding(Level.SOFT).paths.levels <= Level.SOFT.value
     return is_held if space is None else is_held & (holdings.heap.objects.spaces == space)
-
-
-@helper
-def _are_equal(data: Bytes, one: int, other: int, size: int) -> bool:
-    for offset in range(size):  # noqa: SIM110
-        if data[np.uint64(one + offset)] != data[np.uint64(other + offset)]:
-            return False
-    return True
-
-
-@kernel
-def _find_originals(
-    data: Bytes,
-    starts: Longs,
-    sizes: Longs,
-    shapes: Longs,
-    seed: np.uint64,
-    slots: Indexes,
-    originals: Indexes,
-) -> None:
-    """For each content, the first that equals it, byte for byte."""
-    for row in range(len(starts)):
-        originals[row], start, size = row, starts[row], sizes[row]
-        if start == UNKNOWN:
-            continue
-        mixed = seed * np.uint64(size + 1) + np.uint64(shapes[row])
-        for offset in range(start, start + size):
-            mixed = (mixed ^ np.uint64(data[np.uint64(offset)])) * seed
-            mixed ^= mixed >> np.uint64(29)
-        place = np.int64((mixed * seed) >> np.uint64(32)) & (len(slots) - 1)
-        while slots[place] >= 0:
-            other = slots[place]
-            if (
-                sizes[other] == size
-                and shapes[other] == shapes[row]
-                and _are_equal(data, start, starts[other], size)
-            ):
-                originals[row] = other
-                break
-            place = (place + 1) & (len(slots) - 1)
-        if originals[row] == row:
-            slots[place] = row

@@ -1,6 +1,5 @@
 """Retention for one heap, with what Android adds to it. Each part is computed when first used."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from artdump.android.conventions import CONVENTIONS
 from artdump.android.native_sizes import registered_native_sizes
 from artdump.flags.flagged import FlaggedHeap
+from artdump.heap.once import once
 from artdump.heap.values import Values
 from artdump.result import looked_up
 from artdump.retention.ahat import ahat_view
@@ -26,15 +26,15 @@ class Holdings:
         self.flagged, self.heap = flagged, flagged.heap
         self._holdings: dict[tuple[Level, bool], Holding] = {}
 
-    @cached_property
+    @once
     def values(self) -> Values:
         return Values(self.heap)
 
-    @cached_property
+    @once
     def names(self) -> SlotNames:
         return SlotNames(self.heap)
 
-    @cached_property
+    @once
     def view(self) -> View:
         graph = graph_of(self.heap, self.flagged.kinds)
         # `am dumpheap -b` hangs the bitmaps' pictures from this static, only while it writes the dump.
@@ -49,7 +49,7 @@ class Holdings:
         """A heap graph has them only from Android 13. Every such app registers some."""
         return self.heap.origin.has_values or len(self.view.native.objects) > 0
 
-    @cached_property
+    @once
     def ahat_view(self) -> View:
         native = registered_native_sizes(self.values, keeps_flag_bit=True)
         return ahat_view(self.heap, graph_of(self.heap, self.flagged.kinds), native)
@@ -92,7 +92,7 @@ class Holdings:
             [self._shortest.path_of(node) if node >= 0 else None for node in distinct.tolist()], which
         )
 
-    @cached_property
+    @once
     def _shortest(self) -> FoldedHeap:
         return self.folded(Level.SOFT, separates_shared=False)
 

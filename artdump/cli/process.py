@@ -1,5 +1,6 @@
 """The entry point. It readies the process before anything slow is imported."""
 
+import gc
 import os
 import sys
 from typing import NoReturn
@@ -7,15 +8,24 @@ from typing import NoReturn
 from artdump.cli import stopping
 
 _STANDARD_DESCRIPTORS = 3
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_SECONDS_OF_A_TURN = 0.0002
 
 
 def main() -> NoReturn:
-    sys.exit(stopping.until_stopped(_run))
+    status = stopping.until_stopped(_run)
+    # Spares Python a last collection of all that the libraries imported.
+    gc.freeze()
+    sys.exit(status)
 
 
 def _run() -> int:
     # NumPy would start a thread and reserve a buffer for each core, for algebra that is never done.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and little garbage.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # A thread that comes back from a kernel would wait 5 ms for one that runs Python.
+    sys.setswitchinterval(_SECONDS_OF_A_TURN)
     _fill_closed_descriptors()
     from artdump.cli.input_watch import report_lost_pages
     from artdump.cli.main import run

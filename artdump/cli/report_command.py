@@ -91,14 +91,20 @@ def _heap_page(
     # Popped, so that the baseline is freed as soon as it has been summed up.
     diff = artdump.diff(earlier.pop() if earlier else heap for _ in range(2)) if baseline else None
     from artdump.report.page.heap_page import HeapResults, heap_page
+    from artdump_parsers.blocks import side_by_side
 
+    # Two shares of about the same work.
+    (owners, classes), (analysis, duplicates, leaks, bitmaps) = side_by_side(
+        lambda: (heap.owners(), heap.classes(retained=True)),
+        lambda: (heap.analyze(**replay), heap.duplicates(values=values), heap.leaks(), heap.bitmaps()),
+    )
     results = HeapResults(
-        analysis=heap.analyze(**replay),
-        owners=heap.owners(),
-        classes=heap.classes(retained=True),
-        leaks=heap.leaks(),
-        duplicates=heap.duplicates(values=values),
-        bitmaps=heap.bitmaps(),
+        analysis=analysis,
+        owners=owners,
+        classes=classes,
+        leaks=leaks,
+        duplicates=duplicates,
+        bitmaps=bitmaps,
         diff=diff,
         picture_of=heap.picture if values else None,
     )

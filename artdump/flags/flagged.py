@@ -1,7 +1,5 @@
 """A heap together with its classes' flags, under one layout."""
 
-from functools import cached_property
-
 import numpy as np
 
 from artdump.flags.class_forms import forms_fitting_stored_size
@@ -10,6 +8,7 @@ from artdump.flags.kinds import Kind, classify, rebuilt_kinds, stated_kinds
 from artdump.flags.layout import Layout, choose_layout
 from artdump.flags.schemes import rebuild_flags
 from artdump.heap.model import HeapModel
+from artdump.heap.once import once
 from artdump_parsers.columns import UNKNOWN, Bools, Bytes, Longs
 from artdump_parsers.snapshot import Runtime
 from artdump_parsers.vm.releases import Release
@@ -21,18 +20,18 @@ class FlaggedHeap:
         self.kinds = classify(heap.classes)
         self.layout: Layout = choose_layout(heap, self.kinds, release, pointer_size)
 
-    @cached_property
+    @once
     def flags(self) -> Longs:
         return rebuild_flags(self.heap, self.kinds, self.layout.scheme)
 
-    @cached_property
+    @once
     def flags_as_stored(self) -> Longs:
         """Rebuilt in the numbering of the stored words, which a requested layout does not change."""
         if self.heap.classes.graph is not None:
             return self._kind_bits(rebuilt_kinds(self.heap.classes))
         return rebuild_flags(self.heap, self.kinds, self.layout.own.stored_scheme or self.layout.scheme)
 
-    @cached_property
+    @once
     def stored_flags(self) -> Longs:
         """What the rebuilt words are checked against: for a graph, the bits of the kind that it states."""
         classes = self.heap.classes
@@ -41,17 +40,17 @@ class FlaggedHeap:
     def _kind_bits(self, kinds: Bytes) -> Longs:
         return np.where(kinds == Kind.UNKNOWN, UNKNOWN, self.layout.scheme.bits_by_kind()[kinds])
 
-    @cached_property
+    @once
     def is_checked(self) -> Bools:
         checked: Bools = (self.stored_flags != UNKNOWN) & (self.flags_as_stored != UNKNOWN)
         return checked
 
-    @cached_property
+    @once
     def is_mismatched(self) -> Bools:
         mismatched: Bools = self.is_checked & (self.flags_as_stored != self.stored_flags)
         return mismatched
 
-    @cached_property
+    @once
     def costs(self) -> ClassCosts:
         return flags_field_costs(self.heap, self.layout)
 

@@ -59,10 +59,8 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
 
 
 def _bytes_of_statics(classes: Classes) -> Longs:
-    statics = classes.statics
-    return sum_rows(
-        statics.starts, width_table(REFERENCE_SIZE)[statics.types] * (statics.roles == Role.DECLARED)
-    )
+    statics, widths = classes.statics, width_table(REFERENCE_SIZE).astype(np.uint8)
+    return sum_rows(statics.starts, widths.take(statics.types) * (statics.roles == Role.DECLARED))
 
 
 def _from_class_and_length(snapshot: Snapshot, fixed_bytes: Longs, element_bytes: Longs) -> Longs:

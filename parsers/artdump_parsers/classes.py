@@ -63,7 +63,7 @@ class Fields:
         return self.names[self.name_rows[field]]
 
     def named(self, name: str) -> Bools:
-        return self.names.equal_to(name)[self.name_rows]
+        return self.names.equal_to(name).take(self.name_rows)
 
     def count(self, selected: Bools) -> Longs:
         """Per class, how many of its fields are selected."""
@@ -171,7 +171,7 @@ class Classes:
 
     @cached_property
     def _numbered_names(self) -> tuple[dict[str, int], Indexes]:
-        numbers = {name: row for row, name in enumerate(self.names)}
+        numbers = dict(zip(self.names, range(len(self)), strict=True))
         return numbers, np.fromiter(map(numbers.__getitem__, self.names), np.int32, len(self))
 
     def named(self, *names: str) -> Bools:
@@ -179,7 +179,7 @@ class Classes:
         numbers, number_of_class = self._numbered_names
         is_wanted = np.zeros(len(self), np.bool_)
         is_wanted[[numbers[name] for name in names if name in numbers]] = True
-        return is_wanted[number_of_class]
+        return is_wanted.take(number_of_class)
 
     def extending(self, *names: str) -> Bools:
         """The named classes and all below them."""

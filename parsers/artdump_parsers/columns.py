@@ -46,9 +46,10 @@ def row_of_each_item(starts: Integers) -> Indexes:
 
 
 def sum_rows(starts: Integers, values: Integers | Bools) -> Longs:
-    totals = np.zeros(len(values) + 1, np.int64)
-    np.cumsum(values, out=totals[1:])
-    return np.diff(totals[starts])
+    totals, rows = np.zeros(len(starts) - 1, np.int64), np.flatnonzero(np.diff(starts))
+    if len(rows):
+        totals[rows] = np.add.reduceat(values[: starts[-1]], starts[rows].astype(np.intp), dtype=np.int64)
+    return totals
 
 
 def concatenated_ranges(firsts: Integers, counts: Integers) -> Longs:

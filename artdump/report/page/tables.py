@@ -1,10 +1,11 @@
 """DataFrames as the tables and bar charts of a page, cut to a size that a browser takes with ease."""
 
+import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
-from jinja2.utils import htmlsafe_json_dumps
 
 from artdump.report.page.parts import Bars, Cell, Series, Table, clipped
 from artdump.report.wording import count, signed, size
@@ -15,6 +16,8 @@ _MOST_ROWS = 500
 # Long names would otherwise make a large page of few rows.
 _BYTES_A_ROW = 180
 _LONGEST_CATEGORY = 26
+_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_ESCAPED_IN_A_PAGE, _LONGER_IF_ESCAPED = re.compile("[<>&']"), len(r"\u003c") - 1
 
 
 class Column(NamedTuple):
@@ -72,7 +75,8 @@ def table(
 def _rows_within(frame: pd.DataFrame, columns: list[Column], budget: int) -> Iterator[list[Cell]]:
     for values in zip(*(frame[each.name].tolist() for each in columns), strict=True):
         row = [_cell(value, each.write_number) for value, each in zip(values, columns, strict=True)]
-        budget -= len(htmlsafe_json_dumps(row, ensure_ascii=False, separators=(",", ":")).encode())
+        text = _as_json(row)
+        budget -= len(text.encode()) + _LONGER_IF_ESCAPED * len(_ESCAPED_IN_A_PAGE.findall(text))
         if budget < 0:
             return
         yield row

@@ -83,7 +83,8 @@ def element_type_of(class_name: str) -> int:
 
 
 def _stored(statics: Fields, values: Ids, name: str) -> Longs:
-    rows = np.flatnonzero(statics.named(CLASS_FIELD_PREFIX + name) & (statics.types == ValueType.INT))
+    rows = np.flatnonzero(statics.named(CLASS_FIELD_PREFIX + name))
+    rows = rows[statics.types[rows] == ValueType.INT.value]
     column = np.full(len(statics.starts) - 1, UNKNOWN, np.int64)
     column[statics.owners[rows]] = values[rows]
     return column

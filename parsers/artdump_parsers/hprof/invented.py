@@ -50,6 +50,7 @@ class _Claims(NamedTuple):
 
 
 def set_invented_apart(data: InstanceData, classes: Classes, records: Records, index: IdIndex) -> Parted:
+    """Overwrites `records`."""
     class_objects = classes.objects[classes.is_present]
     statics = classes.statics
     overhead = np.flatnonzero((statics.roles == Role.INVENTED) & (statics.types == ValueType.OBJECT))
@@ -65,8 +66,10 @@ def set_invented_apart(data: InstanceData, classes: Classes, records: Records, i
     _claim(data.dump.data, data.dump.shapes.id_size, claims, records, index, owner_of)
 
     count = np.count_nonzero(owner_of)
-    real, invented = _room_like(records, len(owner_of) - count), _room_like(records, count)
-    owners = np.empty(count, np.int32)
+    # In place, since fresh memory costs more than the copying.
+    columns: tuple[np.ndarray, ...] = records
+    real = Records(*(column[: len(column) - count] for column in columns))
+    invented, owners = _room_like(records, count), np.empty(count, np.int32)
     _part(records, owner_of, real, invented, owners)
     return Parted(real, invented, owner_of[owners], owner_of[class_objects])
 

@@ -58,8 +58,6 @@ def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:
     real, invented, owners, rows = set_invented_apart(
         instance_data, classes, Records(scan.ids, class_of, lengths, scan.spaces, scan.offsets), index
     )
-    # Lets go of the columns that still have the invented arrays.
-    scan.ids, class_of, lengths, scan.spaces, scan.offsets = real
     if len(owners):
         classes, index = _with_objects(classes, rows), index_ids(real.ids)
     classes.loaders[: len(rows)] = index.find_all(loader_ids)

@@ -129,10 +129,10 @@ class _Placeholders:
 
 
 def _all_named(classes: Classes) -> list[str]:
-    names = list(classes.names)
-    for row in np.flatnonzero(classes.named("")).tolist():
-        names[row] = f"class@{classes.ids[row]:#x}" + ("[]" if classes.element_types[row] else "")
-    return names
+    return [
+        name or f"class@{classes.ids[row]:#x}" + ("[]" if classes.element_types[row] else "")
+        for row, name in enumerate(classes.names)
+    ]
 
 
 def _stand_ins(dump: Dump, strings: Strings, table: _Placeholders, tag: SubTag, offsets: Integers) -> Indexes:

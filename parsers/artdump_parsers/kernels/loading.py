@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from artdump_parsers import progress
+from artdump_parsers.importing import one_library_at_a_time
 from artdump_parsers.kernels.arguments import signature_of
 from artdump_parsers.kernels.fingerprint import Function, fingerprint
 from artdump_parsers.kernels.machine_code import LinkedKernel, host
@@ -25,7 +26,8 @@ def runnable(function: Function, arguments: tuple[Any, ...]) -> Function:
     code = read_code(name)
     if code is None:
         with progress.stage("Compiling (first run only)"):
-            from artdump_parsers.kernels import compiler
+            with one_library_at_a_time:
+                from artdump_parsers.kernels import compiler
 
             code = compiler.machine_code(function, arguments, checked)
         if code is None:

@@ -1,0 +1,35 @@
+"""The public interface for comparing dumps."""
+
+from collections.abc import Iterable
+
+from artdump.api import Heap
+from artdump.arguments import AnyPath
+from artdump.loading import load
+from artdump.printable import well_formed
+from artdump.result import Result
+from artdump.retention.diff import diff_tables, digest
+from artdump.retention_api import level_named
+from artdump_parsers.errors import UsageError
+from artdump_parsers.limits import Limits
+
+
+def diff(dumps: Iterable[Heap | AnyPath], *, retain: str = "soft", limits: Limits | None = None) -> Result:
+    """What grew from the first dump to the last: tables `owners`, `classes` and `dumps`.
+
+    Args:
+        dumps: Two or more heaps or paths, the oldest first. They are read one at a time.
+        retain: As for `Heap.objects()`. What is not held is left out.
+        limits: As for `load()`.
+    """
+    weakest, digests, warnings, complete = level_named(retain), [], [], True
+    for each in [dumps] if isinstance(dumps, str) else dumps:
+        heap = each if isinstance(each, Heap) else load(each, limits=limits)
+        file = well_formed(heap._model.origin.path)
+        digests.append(digest(heap._holdings.holding(weakest), heap._holdings.folded(weakest), file))
+        warnings += [f"{file}: {warning}" for warning in heap.warnings]
+        complete &= heap.complete
+        # So that this one is freed before the next is read.
+        del each, heap
+    if len(digests) < 2:
+        raise UsageError("a diff needs at least two dumps.")
+    return Result(diff_tables(digests), complete=complete, warnings=warnings)
