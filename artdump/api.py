@@ -51,16 +51,18 @@ class Heap(TableMethods, AndroidMethods):
     def analyze(self, *, collection: str | None = None, clear_soft: bool = False) -> Result:
         """All the tables of `artdump analyze`. The arguments are those of `loads()`."""
         extent = self._extent(collection)
-        replayed, (ahead, behind) = side_by_side(
+        replayed, tables = side_by_side(
             lambda: collect(self._flagged, extent, bool(clear_soft)), self._tables_without_marking
         )
-        loads = collector_tables.loads_table(self._flagged, replayed)
-        marking = collector_tables.collection_table(self._flagged, replayed, loads)
-        return self._result({**ahead, "loads": loads, "collection": marking, **behind})
+        tables["loads"] = collector_tables.loads_table(self._flagged, replayed)
+        tables["collection"] = collector_tables.collection_table(self._flagged, replayed, tables["loads"])
+        return self._result({name: tables[name] for name in self._analysis_tables()})
 
-    def _tables_without_marking(self) -> tuple[dict[str, pd.DataFrame], dict[str, pd.DataFrame]]:
-        """Those that come ahead of the marking's tables, and those that come behind."""
-        return {"summary": self.summary(), "spaces": self.spaces(), "flags": self.flags()}, {
+    def _tables_without_marking(self) -> dict[str, pd.DataFrame]:
+        return {
+            "summary": self.summary(),
+            "spaces": self.spaces(),
+            "flags": self.flags(),
             "overhead": self.overhead(),
             "mismatches": self.mismatches(),
             "largest": flag_tables.largest_table(self._model),

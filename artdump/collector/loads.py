@@ -59,7 +59,9 @@ def unchanged_loads(flagged: FlaggedHeap, collection: Collection) -> UnchangedLo
 
     # A class's statics are loaded when its class object, an instance of java.lang.Class, is scanned.
     rows = np.flatnonzero(classes.is_present & (collection.marks[classes.objects] == Mark.MARKED))
-    statics = classes.statics.count(classes.statics.is_slot & (classes.statics.roles != Role.HEADER))[rows]
+    statics = classes.statics.count(classes.statics.is_slot & (classes.statics.roles != Role.HEADER.value))[
+        rows
+    ]
     loads_vtable_length = instantiable_by_access_flags(classes)[0][rows]
     class_class = heap.objects.classes[classes.objects[rows]]
     np.add.at(slots, class_class, statics)

@@ -38,7 +38,7 @@ class HotSpotMode(NamedTuple):
 
     def static_bytes(self, classes: Classes) -> Longs:
         statics = classes.statics
-        declared = statics.roles == Role.DECLARED
+        declared = statics.roles == Role.DECLARED.value
         return sum_rows(statics.starts, width_table(self.reference)[statics.types] * declared)
 
 

@@ -32,8 +32,8 @@ class HeapModel:
         roots = self.snapshot.roots
         is_real = roots.objects >= 0
         if self.origin.roots_every_shared_object:
-            is_real &= (roots.kinds != RootKind.VM_INTERNAL) | (
-                self.objects.spaces[np.maximum(roots.objects, 0)] == Space.APP
+            is_real &= (roots.kinds != RootKind.VM_INTERNAL.value) | (
+                self.objects.spaces[np.maximum(roots.objects, 0)] == Space.APP.value
             )
         return roots.take(np.flatnonzero(is_real))
 

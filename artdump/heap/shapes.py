@@ -43,7 +43,7 @@ def class_shapes(snapshot: Snapshot) -> ClassShapes:
 
 
 def count_declared(fields: Fields) -> FieldCounts:
-    is_declared, is_reference = fields.roles == Role.DECLARED, fields.types == ValueType.OBJECT
+    is_declared, is_reference = fields.roles == Role.DECLARED.value, fields.types == ValueType.OBJECT.value
     primitive_widths = width_table(0).astype(np.uint8)[fields.types] * is_declared
     return FieldCounts(
         fields.count(is_declared & is_reference),

@@ -60,7 +60,7 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
 
 def _bytes_of_statics(classes: Classes) -> Longs:
     statics, widths = classes.statics, width_table(REFERENCE_SIZE).astype(np.uint8)
-    return sum_rows(statics.starts, widths.take(statics.types) * (statics.roles == Role.DECLARED))
+    return sum_rows(statics.starts, widths.take(statics.types) * (statics.roles == Role.DECLARED.value))
 
 
 def _from_class_and_length(snapshot: Snapshot, fixed_bytes: Longs, element_bytes: Longs) -> Longs:

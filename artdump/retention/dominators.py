@@ -151,6 +151,11 @@ def _number(graph: Graph, roots: Indexes, weakest: int, work: _Work) -> int:
                     # Two roots lead to it.
                     semis[number] = TOP
                 elif _UNSEEN < number < current:
+                    newest = np.int64(work.last_edges[number]) - 1
+                    # An edge from the parent tells nothing that this one does not.
+                    if newest >= 0 and parents[current] == work.edge_sources[newest]:
+                        work.edge_sources[newest] = current
+                        continue
                     work.edge_sources[edges] = current
                     work.earlier_edges[edges] = work.last_edges[number]
                     edges += 1

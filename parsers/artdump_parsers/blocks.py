@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from threading import Event
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +20,7 @@ Second = TypeVar("Second")
 BLOCK_LENGTH = 1 << 18
 # The kernels wait for memory, so more threads than this gain little.
 _most_threads = 8
+_abandonments = ContextVar[tuple[Event, ...]]("abandonments", default=())
 
 
 def limit_threads(most: int) -> None:
@@ -76,12 +79,22 @@ def rows_where(is_wanted: Bools, column: Integers) -> Indexes:
 
 
 def side_by_side(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
-    """Whatever both need must be computed already."""
+    """If the first fails or is interrupted, the second gives up at its next kernel."""
     if _threads() == 1:
         return first(), second()
+    abandoned, context = Event(), copy_context()
+    context.run(_abandonments.set, (*_abandonments.get(), abandoned))
     with ThreadPoolExecutor(1) as pool:
-        other = pool.submit(second)
-        return first(), other.result()
+        try:
+            other = pool.submit(context.run, second)
+            return first(), other.result()
+        finally:
+            abandoned.set()
+
+
+def give_up_if_abandoned() -> None:
+    if any(each.is_set() for each in _abandonments.get()):
+        raise CancelledError
 
 
 def _threads() -> int:

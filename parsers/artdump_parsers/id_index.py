@@ -24,7 +24,7 @@ class IdIndex(NamedTuple):
     def find_all(self, wanted: Ids) -> Indexes:
         """The index of each id: NULL for 0, MISSING for one that is not there."""
         found = np.empty(len(wanted), np.int32)
-        _find_each(self, np.require(wanted, np.uint64, "CW"), found)
+        _find_each(self, np.require(wanted, np.uint64, ["C", "W"]), found)
         return found
 
 

@@ -85,7 +85,11 @@ class Leaks:
 
     @cached_property
     def writer(self) -> PathWriter:
-        return DiscreetPathWriter(self.holdings.view, self.search, self.holdings.names, self.holdings.values)
+        view = self.holdings.view
+        # With nothing leaked it writes only empty tables, which need no search.
+        is_needed = any((answers == Answer.YES).any() for _, answers in self._applied.values())
+        search = self.search if is_needed else Search(view.graph, keeps_paths=False)
+        return DiscreetPathWriter(view, search, self.holdings.names, self.holdings.values)
 
     def _held(self, objects: Indexes) -> Indexes:
         return objects[self.search.levels[objects] == Level.STRONG] if len(objects) else objects

@@ -82,7 +82,9 @@ def folding_for(heap: HeapModel, names: SlotNames, conventions: Conventions) -> 
     steps = np.full(names.member_count, Step.NOTHING, np.uint8)
     steps[Member.ELEMENT] = Step.ELEMENTS
     steps[FIRST_FIELD : names.first_static] = of_fields
-    steps[names.first_static :] = np.where(classes.statics.roles == Role.DECLARED, Step.STATIC, Step.NOTHING)
+    steps[names.first_static :] = np.where(
+        classes.statics.roles == Role.DECLARED.value, Step.STATIC, Step.NOTHING
+    )
     is_container = classes.hierarchy.any(is_collection) | classes.is_array
     is_generic = is_collection | classes.is_array | classes.named(STRING)
     declaring = names.declaring_classes(np.arange(names.member_count))

@@ -133,9 +133,8 @@ class FoldedHeap:
         weights = java + natives
         kept = np.sort(np.argsort(-weights[1:], kind="stable")[:_MOST_NAMED] + 1)
         kept = kept[weights[kept] > 0]
-        (instances, class_rows, is_one_class), ways_in = side_by_side(
-            lambda: self._contents(kept), lambda: self._sharers(kept)
-        )
+        surveyed, ways_in = side_by_side(lambda: self._contents(kept), lambda: self._sharers(kept))
+        instances, class_rows, is_one_class = surveyed
         sharers = ways_in.ranked(dict(zip(kept.tolist(), instances.tolist(), strict=True)))
 
         classes, named = self._classes, dict[int, Owner]()

@@ -99,7 +99,7 @@ def _read_statics(dump: Dump, strings: Strings, members: _Members) -> Fields:
     for name in OVERHEAD_NAMES:
         role_of_name[names.equal_to(name)] = Role.INVENTED
     may_be_slot = (role_of_name != Role.INVENTED) & ~names.equal_to(CLASS_FIELD_PREFIX + CLASS_POINTER)
-    is_slot = may_be_slot[rows] & (types == ValueType.OBJECT)
+    is_slot = may_be_slot[rows] & (types == ValueType.OBJECT.value)
     return Fields(members.starts, names, rows, types, role_of_name[rows], is_slot)
 
 
@@ -119,12 +119,12 @@ def _read_fields(
     roles[declared(OBJECT, CLASS_POINTER)] = roles[declared(OBJECT, "shadow$_monitor_")] = Role.HEADER
     invented = [declared(CLASS_LOADER, INTERNAL_OBJECTS), declared(DEX_CACHE, INTERNAL_OBJECTS)]
     # Object's fields appear in the release that moved the characters into the String.
-    is_since_6 = len(declared(OBJECT, CLASS_POINTER)) or (statics.roles == Role.HEADER).any()
+    is_since_6 = len(declared(OBJECT, CLASS_POINTER)) or (statics.roles == Role.HEADER.value).any()
     if is_since_6 and not len(declared(STRING, "offset")):
         invented.append(declared(STRING, "value"))
     candidates = np.concatenate(invented)
     roles[candidates[types[candidates] == ValueType.OBJECT]] = Role.INVENTED
-    is_slot = (roles == Role.DECLARED) & (types == ValueType.OBJECT)
+    is_slot = (roles == Role.DECLARED.value) & (types == ValueType.OBJECT.value)
     return Fields(members.starts, names, rows, types, roles, is_slot)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump_parsers.address_map import AddressMap, find_by_address, map_addresses
-from artdump_parsers.blocks import for_each_block
+from artdump_parsers.blocks import for_each_block, rows_where
 from artdump_parsers.classes import STRING, Classes
 from artdump_parsers.columns import (
     NULL,
@@ -90,6 +90,12 @@ class HprofContents:
 
     def allocation_stack(self, index: int) -> list[Frame]:
         return read_allocation_stack(self.dump, self.strings, int(self.offsets[index]))
+
+    def invented_of(self, owners: Integers) -> Indexes:
+        """Their arrays, in no particular order. For a few owners it is quicker than `invented_by_owner`."""
+        is_wanted = np.zeros(len(self.objects), np.bool_)
+        is_wanted[owners] = True
+        return rows_where(is_wanted, self.invented_owners)
 
     @cached_property
     def invented_by_owner(self) -> Indexes:

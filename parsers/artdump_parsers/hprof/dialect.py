@@ -16,7 +16,7 @@ from artdump_parsers.vm.releases import RELEASES, Release, releases_between
 
 def has_class_fields(classes: Classes) -> bool:
     """Whether class objects list their own fields, as `$class$` statics (ART commit 3a2c55cf84)."""
-    return bool((classes.statics.roles == Role.HEADER).any())
+    return bool((classes.statics.roles == Role.HEADER.value).any())
 
 
 def roots_every_shared_object(classes: Classes) -> bool:
@@ -28,13 +28,13 @@ def runtime_of(version: str, classes: Classes, objects: Objects) -> Runtime:
     if (
         has_class_fields(classes)
         or classes.statics.named("$classOverhead").any()
-        or (classes.fields.roles != Role.DECLARED).any()
+        or (classes.fields.roles != Role.DECLARED.value).any()
         or (classes.named(DEX_CACHE) & classes.is_present).any()
         or (objects.spaces == Space.IMAGE.value).any()
     ):
         return Runtime.ART
     # hprof-conv changes the version, but leaves the invented statics.
-    if version == ANDROID_VERSION or (classes.statics.roles == Role.INVENTED).any():
+    if version == ANDROID_VERSION or (classes.statics.roles == Role.INVENTED.value).any():
         return Runtime.DALVIK
     return Runtime.JVM
 
@@ -72,8 +72,8 @@ def _class_struct_sizes(classes: Classes) -> list[int]:
     if not has_class_fields(classes):
         return [int(size) for size in classes.instance_sizes[classes.named(CLASS)]]
     statics = classes.statics
-    first = statics.owners[np.argmax(statics.roles == Role.HEADER)]
-    listed = (statics.owners == first) & (statics.roles == Role.HEADER)
+    first = statics.owners[np.argmax(statics.roles == Role.HEADER.value)]
+    listed = (statics.owners == first) & (statics.roles == Role.HEADER.value)
     # A primitive class has neither tables nor statics.
     of_primitives: list[int] = classes.stored.class_sizes[classes.is_primitive].tolist()
     return [*of_primitives[:1], int(width_table(REFERENCE_SIZE)[statics.types[listed]].sum())]
@@ -88,7 +88,7 @@ def with_class_sizes_from_overhead(classes: Classes, overhead_lengths: Longs) ->
         or not len(struct_sizes)
     ):
         return classes
-    lists_overhead = classes.statics.count(classes.statics.roles == Role.INVENTED) > 0
+    lists_overhead = classes.statics.count(classes.statics.roles == Role.INVENTED.value) > 0
     # `hprof-conv -z` drops the array and keeps the static.
     is_known = classes.is_present & (lists_overhead == (overhead_lengths > 0))
     sizes = np.where(is_known, struct_sizes[0] + overhead_lengths, classes.stored.class_sizes)

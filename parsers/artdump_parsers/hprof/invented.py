@@ -53,7 +53,9 @@ def set_invented_apart(data: InstanceData, classes: Classes, records: Records, i
     """Overwrites `records`."""
     class_objects = classes.objects[classes.is_present]
     statics = classes.statics
-    overhead = np.flatnonzero((statics.roles == Role.INVENTED) & (statics.types == ValueType.OBJECT))
+    overhead = np.flatnonzero(
+        (statics.roles == Role.INVENTED.value) & (statics.types == ValueType.OBJECT.value)
+    )
     claims = _claims(data, classes)
     if not len(overhead) and not claims.field_offsets.any():
         return Parted(records, _room_like(records, 0), np.empty(0, np.int32), class_objects)
@@ -65,7 +67,7 @@ def set_invented_apart(data: InstanceData, classes: Classes, records: Records, i
     owner_of[arrays[is_fitting]] = 1 + classes.objects[statics.owners[overhead[is_fitting]]]
     _claim(data.dump.data, data.dump.shapes.id_size, claims, records, index, owner_of)
 
-    count = np.count_nonzero(owner_of)
+    count = int(np.count_nonzero(owner_of))
     # In place, since fresh memory costs more than the copying.
     columns: tuple[np.ndarray, ...] = records
     real = Records(*(column[: len(column) - count] for column in columns))
@@ -76,7 +78,7 @@ def set_invented_apart(data: InstanceData, classes: Classes, records: Records, i
 
 def _claims(data: InstanceData, classes: Classes) -> _Claims:
     fields = classes.fields
-    invented = np.flatnonzero(fields.roles == Role.INVENTED)
+    invented = np.flatnonzero(fields.roles == Role.INVENTED.value)
     own_fields = np.full(len(classes), NULL, np.int64)
     own_fields[fields.owners[invented]] = invented
     field_of_class = np.where(classes.is_array, NULL, classes.hierarchy.max(own_fields))

@@ -81,11 +81,11 @@ def overhead_lengths(contents: HprofContents) -> Longs:
     """Per class, the length of the invented array that it owns; 0 if there is none."""
     classes = contents.classes
     lengths = np.zeros(len(classes), np.int64)
-    class_objects, owners = classes.objects[classes.is_present], contents.invented_owners
-    is_class_object = np.zeros(len(contents.objects), np.bool_)
-    is_class_object[class_objects] = True
-    arrays = np.flatnonzero(is_class_object[owners])
-    lengths[np.searchsorted(class_objects, owners[arrays])] = contents.invented.lengths[arrays]
+    class_objects = classes.objects[classes.is_present]
+    arrays = contents.invented_of(class_objects)
+    lengths[np.searchsorted(class_objects, contents.invented_owners[arrays])] = contents.invented.lengths[
+        arrays
+    ]
     return lengths
 
 

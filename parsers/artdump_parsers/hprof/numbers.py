@@ -31,7 +31,9 @@ def read_id(data: Bytes, offset: int, id_size: int) -> np.uint64:
 def read_each(data: Bytes, offsets: Integers, widths: Integers | int) -> Ids:
     """The unsigned number at each offset."""
     values = np.empty(len(offsets), np.uint64)
-    _read_each(data, np.require(offsets, np.int64, "CW"), np.full(len(offsets), widths, np.uint8), values)
+    _read_each(
+        data, np.require(offsets, np.int64, ["C", "W"]), np.full(len(offsets), widths, np.uint8), values
+    )
     return values
 
 

@@ -71,7 +71,9 @@ class Outline:
     faults: Faults
 
     def rows(self, tag: Tag, shortest_body: int) -> Longs:
-        return np.flatnonzero((self.tags == tag) & (self.ends - self.offsets >= HEADER_SIZE + shortest_body))
+        return np.flatnonzero(
+            (self.tags == tag.value) & (self.ends - self.offsets >= HEADER_SIZE + shortest_body)
+        )
 
     def snapshots(self) -> list[Segments]:
         """Each HEAP_DUMP is a snapshot, and so is each run of segments up to a HEAP_DUMP_END."""

@@ -14,12 +14,12 @@ _NO_FRAME = 0xFFFFFFFF
 def read_roots(dump: Dump, offsets: Longs, index: IdIndex) -> Roots:
     """Those whose object is not in the dump keep its index as MISSING; those of null are dropped."""
     # UNREACHABLE labels garbage: it has a root's shape, but is none.
-    offsets = offsets[dump.data[offsets] != SubTag.UNREACHABLE]
+    offsets = offsets[dump.data[offsets] != SubTag.UNREACHABLE.value]
     tags = dump.data[offsets]
     objects, kinds = np.empty(len(tags), np.int32), np.empty(len(tags), np.uint8)
     details = {name: np.full(len(tags), UNKNOWN, np.int64) for name in ("thread", "frame")}
     for tag in map(SubTag, np.flatnonzero(np.bincount(tags)).tolist()):
-        rows = np.flatnonzero(tags == tag)
+        rows = np.flatnonzero(tags == tag.value)
         objects[rows] = index.find_all(dump.member(tag, "id", offsets[rows]))
         kinds[rows] = RootKind[tag.name.removeprefix("ROOT_")]
         for member in records_for(dump.shapes.id_size).heads[tag].subcons:

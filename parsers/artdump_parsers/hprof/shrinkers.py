@@ -78,7 +78,10 @@ def shrinkers_of(
     found = []
     if roots is not None:
         statics = contents.classes.statics
-        owns_array = statics.count((statics.roles == Role.INVENTED) & (statics.types == ValueType.OBJECT)) > 0
+        owns_array = (
+            statics.count((statics.roles == Role.INVENTED.value) & (statics.types == ValueType.OBJECT.value))
+            > 0
+        )
         lacks_array = overhead_lengths[owns_array] == 0
         # A class's array is written next to it, but roots come first, and so outlast their objects in a cut.
         lacks_objects = not is_damaged and _are_many(roots.objects == MISSING, _LOWEST_REMOVED_SHARE)
@@ -150,8 +153,8 @@ def _filler_of_strings(contents: HprofContents) -> int | None:
 def _arrays_of_strings(contents: HprofContents, strings: Longs) -> Longs:
     """The offsets of their records, whether they are real or invented."""
     real = _referents(contents, strings, STRING, "value")
-    invented = contents.invented_by_owner[strings] if len(contents.invented) else real[:0]
-    return np.append(contents.offsets[real[real >= 0]], contents.invented_offsets[invented[invented >= 0]])
+    invented = contents.invented_of(strings)
+    return np.append(contents.offsets[real[real >= 0]], contents.invented_offsets[invented])
 
 
 def _lacks_serial_numbers(contents: HprofContents) -> bool:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
+from artdump_parsers.blocks import give_up_if_abandoned
 from artdump_parsers.kernels.arguments import signature_of
 
 P = ParamSpec("P")
@@ -29,6 +30,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        give_up_if_abandoned()
         signature = signature_of(args)
         if signature not in by_signature:
             from artdump_parsers.kernels.loading import runnable
