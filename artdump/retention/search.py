@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump.retention.graph import CLASS_SLOT, Graph, Level, level_of, prefetch_ahead, slot_count, target_of
+from artdump_parsers.blocks import rows_where
 from artdump_parsers.columns import NULL, Bools, Bytes, Indexes, Integers, concatenated_ranges
 from artdump_parsers.kernels import kernel
 
@@ -76,7 +77,7 @@ class Search:
 
     def finish(self, adopts_garbage: bool = False) -> None:
         for level in list(Level)[1:-1]:
-            self._spread(level, np.flatnonzero(self.levels == level.value))
+            self._spread(level, rows_where(np.arange(_UNSEEN + 1) == level.value, self.levels))
         if adopts_garbage:
             self.adopt(self.levels == _UNSEEN, Level.UNREACHABLE)
         np.minimum(self.levels, np.uint8(Level.UNREACHABLE), out=self.levels)
