@@ -1,22 +1,20 @@
 """`python -m benchmarks --help`"""
 
-import json
 import os
 import platform
-import shlex
-import shutil
-import sys
 from pathlib import Path
 
 import click
 from tabulate import tabulate
 
 from benchmarks.cost_error import error_row
-from benchmarks.measure import Command, artdump, median_seconds, output_of, peak_bytes
-from benchmarks.visualvm import visualvm_seconds
-from benchmarks.workloads import device_dumps, dump_and_trace, phone_dump
+from benchmarks.measure import artdump, median_seconds, peak_bytes
+from benchmarks.scaling import scaling_rows
+from benchmarks.targets import bytes_an_object, seconds_rows, target_rows, time_all
+from benchmarks.workloads import device_dumps, dump_and_trace, workloads
 
-runs_option = click.option("--runs", default=5, show_default=True, help="Timed runs of each command.")
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+runs_option = click.option("--runs", default=3, show_default=True, help="Timed runs of each command.")
 
 
 @click.group()
@@ -26,26 +24,21 @@ def benchmarks() -> None:
 
 
 @benchmarks.command()
-@click.argument("dumps", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option("--generator", type=_FILE, help="HeapGen.java, which makes the reference dumps with a JDK.")
+@click.option("--tiny", type=_FILE, help="A small real dump, such as dialer.")
+@click.option("--peer", multiple=True, metavar="COMMAND", help="Another tool's command line; {} is the dump.")
+@click.option("--scaling/--no-scaling", default=True, help="Also compare 2 and 20 million objects.")
 @runs_option
-def analyze(dumps: tuple[Path, ...], runs: int) -> None:
-    """`analyze` beside `md5sum`, on DUMPS or on built phone dumps of 2 and 20 million objects."""
-    rows = []
-    for dump in dumps or (phone_dump(2_000_000), phone_dump(20_000_000)):
-        objects = _objects_in(dump)
-        seconds = median_seconds({"md5sum": _md5sum(dump), "analyze": artdump("analyze", dump)}, runs)
-        rows.append(
-            {
-                "dump": dump.name,
-                "objects": f"{objects:,}",
-                "MB": f"{dump.stat().st_size / 1e6:,.0f}",
-                "md5sum, s": f"{seconds['md5sum']:.2f}",
-                "analyze, s": f"{seconds['analyze']:.2f}",
-                "ratio": f"{seconds['analyze'] / seconds['md5sum']:.2f}",
-                "bytes an object": f"{peak_bytes(artdump('analyze', dump)) / objects:,.0f}",
-            }
-        )
-    _show(rows)
+def targets(
+    generator: Path | None, tiny: Path | None, peer: tuple[str, ...], scaling: bool, runs: int
+) -> None:
+    """The speed targets, beside VisualVM if it is installed. Built dumps stand in for those not given."""
+    dumps = workloads(generator, tiny)
+    seconds = time_all(dumps, peer, runs)
+    _show([row.cells() for row in target_rows(dumps, seconds, bytes_an_object(dumps.large))])
+    _show(seconds_rows(seconds))
+    if scaling:
+        _show(list(scaling_rows(dumps, runs)))
 
 
 @benchmarks.command()
@@ -94,31 +87,6 @@ def device(runs: int) -> None:
     )
 
 
-@benchmarks.command()
-@click.argument("dumps", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@click.option("--peer", multiple=True, metavar="COMMAND", help="Another tool's command line; {} is the dump.")
-@click.option("--visualvm", is_flag=True, help="Also time VisualVM's heap library, once, on the first dump.")
-@runs_option
-def objects(dumps: tuple[Path, ...], peer: tuple[str, ...], visualvm: bool, runs: int) -> None:
-    """`objects --limit 25` on DUMPS, or on a built phone dump, beside other tools' retained sizes."""
-    dumps = dumps or (phone_dump(2_000_000),)
-    commands = {dump.name: artdump("objects", dump, "--limit", "25") for dump in dumps}
-    peers = {each: [word.replace("{}", str(dumps[0])) for word in shlex.split(each)] for each in peer}
-    seconds = median_seconds(commands | peers, runs)
-    if visualvm:
-        seconds[f"VisualVM, {dumps[0].name}"] = visualvm_seconds("retained", dumps[0])
-    _show_ratios(seconds)
-    _show(
-        [
-            {
-                "dump": dump.name,
-                "bytes an object": f"{peak_bytes(commands[dump.name]) / _objects_in(dump):,.0f}",
-            }
-            for dump in dumps
-        ]
-    )
-
-
 def _show_ratios(seconds: dict[str, float]) -> None:
     """To the first."""
     yardstick = next(iter(seconds.values()))
@@ -128,22 +96,6 @@ def _show_ratios(seconds: dict[str, float]) -> None:
             for name, each in seconds.items()
         ]
     )
-
-
-def _objects_in(path: Path) -> int:
-    document = json.loads(output_of(artdump("classes", path, "--format", "json", "--table", "summary")))
-    return int(document["tables"]["summary"][0]["objects"])
-
-
-def _md5sum(path: Path) -> Command:
-    if program := shutil.which("md5sum") or shutil.which("md5"):
-        return [program, path]
-    return [
-        sys.executable,
-        "-c",
-        "import hashlib, sys; hashlib.file_digest(open(sys.argv[1], 'rb'), 'md5')",
-        path,
-    ]
 
 
 def _show(rows: list[dict[str, str]]) -> None:

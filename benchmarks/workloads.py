@@ -1,10 +1,11 @@
 """The dumps that benchmarks make for themselves. They are kept between runs."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
+from benchmarks.measure import output_of
 from dumpbuilder import write_phone
 from dumpbuilder.perfetto import write_phone_trace
 
@@ -13,6 +14,40 @@ FOLDER = Path(__file__).parent / "work"
 
 def phone_dump(objects: int, classes: int = 30_000) -> Path:
     return _built(f"phone-{objects}-{classes}.hprof", objects=objects, classes=classes)
+
+
+class Workloads(NamedTuple):
+    """The dumps that the targets are stated for."""
+
+    tiny: Path
+    easy: Path
+    medium: Path
+    large: Path
+    """Of the same shape as `medium`, and ten times its size."""
+    phone: Path
+    large_phone: Path
+
+
+def workloads(generator: Path | None, tiny: Path | None) -> Workloads:
+    """Built phone dumps stand in for whatever is not given."""
+    phone, large_phone = phone_dump(2_000_000), phone_dump(20_000_000)
+    tiny = tiny or phone_dump(40_000, 3_500)
+    if generator is None:
+        return Workloads(tiny, phone_dump(2_000_000, 4_000), phone, large_phone, phone, large_phone)
+    easy = _generated(generator, "easy-2m", 2, "-Xshare:off", "-Doff=chain,longlist,friend,reply,graph,misc")
+    hard = _generated(generator, "hard-2m", 2), _generated(generator, "hard-20m", 20, "-Xmx6g")
+    return Workloads(tiny, easy, *hard, phone, large_phone)
+
+
+def _generated(generator: Path, name: str, millions: int, *options: str) -> Path:
+    path, draft = FOLDER / f"{name}.hprof", FOLDER / f"{name}.part.hprof"
+    if not path.exists():
+        click.echo(f"Generating {path.name}", err=True)
+        draft.unlink(missing_ok=True)
+        output_of(["javac", "-d", FOLDER / "generator", generator])
+        output_of(["java", *options, "-cp", FOLDER / "generator", generator.stem, str(millions), draft])
+        draft.rename(path)
+    return path
 
 
 def dump_and_trace(objects: int) -> tuple[Path, Path]:

@@ -17,8 +17,8 @@ from artdump.cli import (
     retention_commands,
 )
 from artdump.cli.failures import explain, require_room_to_start
+from artdump.cli.first_run import compiling_ahead
 from artdump.cli.input_watch import watching
-from artdump.cli.process import main as main
 from artdump.cli.progress_bars import progress_on_terminal
 from artdump.cli.status import Exit, tell
 from artdump.cli.table_commands import export, sql
@@ -38,6 +38,8 @@ def cli() -> None:
     4 the result is partial.
     """
     require_room_to_start()
+    context = click.get_current_context()
+    context.with_resource(compiling_ahead(context.invoked_subcommand or ""))
 
 
 cli.add_command(heap_commands.analyze)

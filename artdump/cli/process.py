@@ -20,18 +20,22 @@ def main() -> NoReturn:
 
 
 def _run() -> int:
-    # NumPy would start a thread and reserve a buffer for each core, for algebra that is never done.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and little garbage.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # A thread that comes back from a kernel would wait 5 ms for one that runs Python.
-    sys.setswitchinterval(_SECONDS_OF_A_TURN)
+    tune_interpreter()
     _fill_closed_descriptors()
     from artdump.cli.input_watch import report_lost_pages
     from artdump.cli.main import run
 
     report_lost_pages()
     return run()
+
+
+def tune_interpreter() -> None:
+    # NumPy would start a thread and reserve a buffer for each core, for algebra that is never done.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and little garbage.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # A thread that comes back from a kernel would wait 5 ms for one that runs Python.
+    sys.setswitchinterval(_SECONDS_OF_A_TURN)
 
 
 def _fill_closed_descriptors() -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
+COMPILING = "Compiling (first run only)"
+
 Advance = Callable[[int], object]
 Listener = Callable[[str, int | None], AbstractContextManager[Advance]]
 
@@ -18,6 +20,11 @@ _listener: Listener = _silent
 def stage(label: str, total: int | None = None) -> AbstractContextManager[Advance]:
     """Brackets a stretch of work. Call what it yields with each amount done."""
     return _listener(label, total)
+
+
+def listener() -> Listener:
+    """For one that adds to it."""
+    return _listener
 
 
 @contextmanager

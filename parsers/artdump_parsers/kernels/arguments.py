@@ -1,6 +1,7 @@
 """A kernel's arguments as machine code takes them: Numba's calling convention, in which all is flat."""
 
 import ctypes
+from collections import namedtuple
 from typing import Any
 
 import numpy as np
@@ -46,3 +47,19 @@ def _number_type(number: Any) -> np.dtype[Any]:
     if isinstance(number, int):
         return np.dtype(np.int64 if number < 2**63 else np.uint64)
     raise TypeError(f"a kernel takes no {type(number).__name__}")
+
+
+def example_of(signature: Any) -> Any:
+    """An argument that has this signature, which may have been through JSON."""
+    if signature is None or isinstance(signature, str):
+        return signature and np.dtype(signature).type(0)
+    if isinstance(signature[0], str):
+        dtype, dimensions, is_by_row, is_by_column, is_writeable = signature
+        array = np.empty(
+            (1 if is_by_row and is_by_column else 4,) * dimensions, dtype, "C" if is_by_row else "F"
+        )
+        array = array if is_by_row or is_by_column else array[::2]
+        array.flags.writeable = is_writeable
+        return array
+    fields, members = signature[0], tuple(map(example_of, signature[1]))
+    return namedtuple("Example", fields)(*members) if fields else members

@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from artdump_parsers.blocks import give_up_if_abandoned
 from artdump_parsers.kernels.arguments import signature_of
@@ -26,18 +26,22 @@ def prefetch(array: Any, index: Any) -> None:
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """A compiled loop that Python calls."""
-    by_signature: dict[object, Callable[..., R]] = {}
+    return cast("Callable[P, R]", Kernel(function))
 
-    @functools.wraps(function)
-    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+
+class Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._by_signature: dict[object, Callable[..., Any]] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
         give_up_if_abandoned()
-        signature = signature_of(args)
-        if signature not in by_signature:
+        signature = signature_of(arguments)
+        if signature not in self._by_signature:
             from artdump_parsers.kernels.loading import runnable
 
             with _compiling:
-                if signature not in by_signature:
-                    by_signature[signature] = runnable(function, args)
-        return by_signature[signature](*args, **kwargs)
-
-    return call
+                if signature not in self._by_signature:
+                    self._by_signature[signature] = runnable(self._function, arguments)
+        return self._by_signature[signature](*arguments)

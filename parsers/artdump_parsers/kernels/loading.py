@@ -25,7 +25,7 @@ def runnable(function: Function, arguments: tuple[Any, ...]) -> Function:
     name = f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}"
     code = read_code(name)
     if code is None:
-        with progress.stage("Compiling (first run only)"):
+        with progress.stage(progress.COMPILING):
             with one_library_at_a_time:
                 from artdump_parsers.kernels import compiler
 
