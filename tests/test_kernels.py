@@ -3,14 +3,20 @@
 import os
 import subprocess
 import sys
+import threading
+from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from artdump_parsers import blocks
+from artdump_parsers.address_map import find_by_address, map_addresses
 from artdump_parsers.columns import MISSING, NULL
 from artdump_parsers.hprof.numbers import read_each
+from artdump_parsers.hprof.ordering import sort_by_id
+from artdump_parsers.hprof.scan import Scan
 from artdump_parsers.id_index import index_ids
 from artdump_parsers.kernels import kernel
 
@@ -127,3 +133,55 @@ def test_id_lookup_equals_a_dictionary(present, others):
     wanted = [*present, *others]
     found = index_ids(np.array(sorted(present), np.uint64)).find_all(np.array(wanted, np.uint64))
     assert found.tolist() == [rows.get(each, MISSING) for each in wanted]
+
+
+@given(st.lists(st.lists(st.integers(0, 30)).map(sorted)))
+def test_sorting_keeps_the_first_record_of_each_id(runs):
+    listed = [each for run in runs for each in run]
+    places = np.arange(len(listed), dtype=np.int32)
+    scan = Scan(places, np.array(listed, np.uint64), (places % 3).astype(np.uint8), places, places, 0)
+    expected = [(each, listed.index(each), listed.index(each) % 3) for each in sorted(set(listed) - {0})]
+    assert sort_by_id(scan) == len(listed) - len(expected)
+    assert list(zip(scan.ids, scan.offsets, scan.spaces, strict=True)) == expected
+
+
+@given(st.sets(st.integers(0, 300), min_size=20), st.sampled_from([8, 2**32 + 4, 2**64 - 2**12]))
+def test_lookup_by_address_equals_a_dictionary(cells, lowest):
+    rows = {lowest + 8 * each: row for row, each in enumerate(sorted(cells))}
+    addresses = map_addresses(np.array(list(rows), np.uint64))
+    wanted = [0, 2**64 - 1, *range(lowest - 7, lowest + 3000)]
+    found = np.empty(len(wanted), np.int32)
+    _find_each(addresses, np.array(wanted, np.uint64), found)
+    assert found.tolist() == [NULL, *(rows.get(each, MISSING) for each in wanted[1:])]
+
+
+@kernel
+def _find_each(addresses, wanted, found):
+    for row in range(len(wanted)):
+        found[row] = find_by_address(addresses, wanted[row])
+
+
+@pytest.mark.parametrize("listed", [[8, 20], [8, 2**40]])
+def test_ids_that_are_unaligned_or_far_apart_get_no_address_map(listed):
+    assert len(map_addresses(np.array(listed, np.uint64)).cells) == 0
+
+
+def test_work_beside_a_failure_gives_up(monkeypatch):
+    monkeypatch.setattr(blocks, "usable_cores", lambda: 2)
+    has_begun, ends = threading.Event(), []
+
+    def fail():
+        has_begun.wait()
+        raise KeyboardInterrupt
+
+    def work_on():
+        has_begun.set()
+        try:
+            for _ in range(1_000_000):
+                read_each(np.frombuffer(b"abcd", np.uint8), np.array([0]), 4)
+        except CancelledError:
+            ends.append("gave up")
+
+    with pytest.raises(KeyboardInterrupt):
+        blocks.side_by_side(fail, work_on)
+    assert ends == ["gave up"]

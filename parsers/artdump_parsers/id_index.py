@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.blocks import gathered
 from artdump_parsers.columns import MISSING, NULL, Ids, Indexes, Longs
 from artdump_parsers.kernels import helper, kernel
 
@@ -40,16 +39,11 @@ def index_ids(sorted_ids: Ids) -> IdIndex:
 
 def sort_ids(ids: Ids) -> Longs:
     """The positions that put the ids in rising order, keeping only the first of each."""
-    return order_and_sorted(ids)[0]
-
-
-def order_and_sorted(ids: Ids) -> tuple[Longs, Ids]:
-    """`sort_ids`, and the ids in that order."""
     # A stable sort is near-linear on the long rising runs that heap walks produce.
     order = np.argsort(ids, kind="stable")
-    in_order = gathered(ids, order)
-    is_first = np.append(True, in_order[1:] != in_order[:-1])[: len(ids)]
-    return (order, in_order) if is_first.all() else (order[is_first], in_order[is_first])
+    in_order = ids.take(order)
+    repeats = np.flatnonzero(in_order[1:] == in_order[:-1]) + 1
+    return np.delete(order, repeats) if len(repeats) else order
 
 
 @helper

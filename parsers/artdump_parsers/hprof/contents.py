@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump_parsers.address_map import AddressMap, find_by_address, map_addresses
-from artdump_parsers.blocks import for_each_block, rows_where
+from artdump_parsers.blocks import for_each_block, rows_where, side_by_side
 from artdump_parsers.classes import STRING, Classes
 from artdump_parsers.columns import (
     NULL,
@@ -110,13 +110,11 @@ class HprofContents:
         starts[1 + groups[0].holders] = groups[0].counts + groups[1].counts
         starts[1 + groups[2].holders] += groups[2].counts.astype(np.uint32)
         slot_counts = np.where(self.classes.is_array, 0, self.classes.slot_counts)
-        total = _add_own_slots(
-            self.objects.classes,
-            self.objects.lengths,
-            np.append(groups[0].holders, np.int32(NULL)),
-            slot_counts,
-            self.classes.is_object_array,
-            starts,
+        class_objects = np.append(groups[0].holders, np.int32(NULL))
+        counted = class_objects, slot_counts, self.classes.is_object_array, starts
+        total, addresses = side_by_side(
+            lambda: _add_own_slots(self.objects.classes, self.objects.lengths, *counted),
+            lambda: map_addresses(self.objects.ids),
         )
         if total > MOST_SLOTS:
             cause = f"it has {total:,} reference slots, and {MOST_SLOTS:,} is the most that can be analysed"
@@ -124,7 +122,6 @@ class HprofContents:
 
         references = References(starts, np.empty(total, np.int32))
         data, shapes, plan = self.dump.data, self.dump.shapes, self._slot_plan()
-        addresses = map_addresses(self.objects.ids)
         for_each_block(
             "Linking",
             len(self.objects),

@@ -11,7 +11,7 @@ from artdump_parsers.hprof.instance_data import InstanceData
 from artdump_parsers.hprof.numbers import read_id
 from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.id_index import IdIndex, find
-from artdump_parsers.kernels import kernel
+from artdump_parsers.kernels import helper, kernel
 from artdump_parsers.snapshot import Objects
 from artdump_parsers.value_types import ValueType
 
@@ -30,6 +30,10 @@ class Records(NamedTuple):
     @property
     def objects(self) -> Objects:
         return Objects(self.ids, self.classes, self.lengths, self.spaces)
+
+    def first(self, count: int) -> "Records":
+        columns: tuple[np.ndarray, ...] = self
+        return Records(*(column[:count] for column in columns))
 
 
 class Parted(NamedTuple):
@@ -68,12 +72,10 @@ def set_invented_apart(data: InstanceData, classes: Classes, records: Records, i
     _claim(data.dump.data, data.dump.shapes.id_size, claims, records, index, owner_of)
 
     count = int(np.count_nonzero(owner_of))
-    # In place, since fresh memory costs more than the copying.
-    columns: tuple[np.ndarray, ...] = records
-    real = Records(*(column[: len(column) - count] for column in columns))
-    invented, owners = _room_like(records, count), np.empty(count, np.int32)
-    _part(records, owner_of, real, invented, owners)
-    return Parted(real, invented, owner_of[owners], owner_of[class_objects])
+    invented, owners = _room_like(records, count + 1), np.empty(count + 1, np.int32)
+    _part(records, owner_of, invented, owners)
+    real = records.first(len(owner_of) - count)
+    return Parted(real, invented.first(count), owner_of.take(owners[:count]), owner_of[class_objects])
 
 
 def _claims(data: InstanceData, classes: Classes) -> _Claims:
@@ -112,17 +114,20 @@ def _claim(
 
 
 @kernel
-def _part(records: Records, owner_of: Indexes, real: Records, invented: Records, owners: Indexes) -> None:
-    """Leaves each real object's new row in `owner_of`."""
+def _part(records: Records, owner_of: Indexes, invented: Records, owners: Indexes) -> None:
+    """Moves the real objects to the front of `records`, and leaves their new rows in `owner_of`."""
     parted = 0
+    # Each record is written to both sides, and overwritten on the wrong one: a branch would be unpredictable.
     for row in range(len(owner_of)):
-        if owner_of[row]:
-            into, place = invented, parted
-            owners[parted] = owner_of[row] - 1
-            parted += 1
-        else:
-            into, place = real, row - parted
-            owner_of[row] = place
-        into.ids[place], into.classes[place] = records.ids[row], records.classes[row]
-        into.lengths[place], into.spaces[place] = records.lengths[row], records.spaces[row]
-        into.offsets[place] = records.offsets[row]
+        owner, place = owner_of[row], row - parted
+        owners[parted], owner_of[row] = owner - 1, place
+        _copy(records, row, invented, parted)
+        _copy(records, row, records, place)
+        parted += owner != 0
+
+
+@helper
+def _copy(source: Records, row: int, target: Records, place: int) -> None:
+    target.ids[place], target.classes[place] = source.ids[row], source.classes[row]
+    target.lengths[place], target.spaces[place] = source.lengths[row], source.spaces[row]
+    target.offsets[place] = source.offsets[row]

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.blocks import gathered
 from artdump_parsers.classes import Classes
 from artdump_parsers.columns import Indexes, Longs
 from artdump_parsers.hprof.class_dumps import read_classes
@@ -17,24 +16,13 @@ from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.scan import Scan
 from artdump_parsers.hprof.shapes import Dump
 from artdump_parsers.hprof.strings import Strings
-from artdump_parsers.id_index import index_ids, order_and_sorted
+from artdump_parsers.id_index import index_ids
 
 
 class Linked(NamedTuple):
     contents: HprofContents
     unreadable_objects: int
     unnamed_classes: int
-
-
-def sort_by_id(scan: Scan) -> int:
-    """Keeps the first record of each id, and says how many it dropped."""
-    count = len(scan.ids)
-    order, scan.ids = order_and_sorted(scan.ids)
-    if count and scan.ids[0] == 0:
-        order, scan.ids = order[1:], scan.ids[1:]
-    scan.offsets = gathered(scan.offsets, order)
-    scan.spaces = gathered(scan.spaces, order) if scan.spaces.any() else scan.spaces[: len(order)]
-    return count - len(order)
 
 
 def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:

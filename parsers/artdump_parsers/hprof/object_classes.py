@@ -87,8 +87,7 @@ def describe_objects(
 
 
 def _first(classes: Classes, name: str) -> int:
-    rows = np.flatnonzero(classes.named(name))
-    return int(rows[0]) if len(rows) else MISSING
+    return classes.names.index(name) if name in classes.names else MISSING
 
 
 class _Placeholders:

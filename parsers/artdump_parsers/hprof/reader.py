@@ -9,7 +9,8 @@ from artdump_parsers.hprof import dialect
 from artdump_parsers.hprof.faults import describe_faults
 from artdump_parsers.hprof.findings import Findings
 from artdump_parsers.hprof.framing import CAPTURE_AGAIN, Framed, frame
-from artdump_parsers.hprof.linking import link, overhead_lengths, sort_by_id
+from artdump_parsers.hprof.linking import link, overhead_lengths
+from artdump_parsers.hprof.ordering import sort_by_id
 from artdump_parsers.hprof.outline import Segments
 from artdump_parsers.hprof.records import ANDROID_VERSION
 from artdump_parsers.hprof.roots import read_roots
