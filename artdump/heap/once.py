@@ -14,6 +14,9 @@ class once(Generic[T]):
         self._compute, self.__doc__ = compute, compute.__doc__
 
     def __get__(self, instance: Any, _owner: Any = None) -> T:
+        if instance is None:
+            # As `help` and `inspect` ask.
+            return self  # type: ignore[return-value]
         known, name = vars(instance), self._compute.__name__
         with known.setdefault(f"{name} lock", Lock()):
             if name not in known:
