@@ -380,6 +380,21 @@ def test_a_dump_that_is_written_to_meanwhile(run, path, monkeypatch, kept, statu
     assert (done.status, said in done.err, bool(done.out)) == (status, True, status == 4)
 
 
+@pytest.mark.parametrize("line", ["export --format csv --table roots -o", "check --update --budget"])
+def test_nothing_is_saved_from_a_dump_that_is_rewritten_meanwhile(run, path, monkeypatch, line):
+    load = artdump.load
+
+    def then_rewritten(*arguments, **options):
+        heap = load(*arguments, **options)
+        os.utime(path, (0, 0))
+        return heap
+
+    monkeypatch.setattr(artdump, "load", then_rewritten)
+    done = run(*line.split(), path.parent / "saved", path)
+    assert (done.status, done.err.count("\n"), "it changed while" in done.err) == (3, 1, True)
+    assert list(path.parent.iterdir()) == [path]
+
+
 def test_a_file_that_cannot_be_mapped_is_copied(load, monkeypatch):
     def refuse(_file):
         raise OSError(errno.ENODEV, "No such device")

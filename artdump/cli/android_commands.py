@@ -17,6 +17,7 @@ from artdump.cli.options import (
     space_option,
 )
 from artdump.cli.status import Exit, tell
+from artdump.watched_inputs import require_unchanged
 
 _DEFAULT_BUDGET = "artdump.toml"
 
@@ -112,6 +113,7 @@ def _save_pictures(heap: "artdump.Heap", result: "artdump.Result", folder: Path)
         if picture is None:
             result.warnings.append(f"the pixels of the bitmap {bitmap['id']} do not decode")
             continue
+        require_unchanged(result.complete)
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:

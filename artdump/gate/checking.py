@@ -14,6 +14,7 @@ from artdump.gate import verdicts
 from artdump.gate.budgets import GROWTH, Budget, Budgets, read_budgets, updated_text
 from artdump.gate.measuring import Measurer
 from artdump.result import Result
+from artdump.watched_inputs import require_unchanged
 from artdump_parsers.errors import InputError, UsageError
 
 _OWNERS_IN_A_NEW_FILE = 5
@@ -101,5 +102,6 @@ def _write(
         wanted = [each for each in possible if measurer.measure(each)]
     wanted = [each for each in wanted if not measurer.why_unknown(each)]
     text = updated_text(path, wanted, lambda each: verdicts.measured(budgets, each, measurer), accepted)
+    require_unchanged(is_complete=True)
     with replacing(path) as file:
         file.write(text.encode())

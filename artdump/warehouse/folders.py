@@ -12,6 +12,7 @@ from artdump.warehouse.batches import Source, Table, column_types
 from artdump.warehouse.csv_files import write_csv
 from artdump.warehouse.database import import_duckdb, write_parquet
 from artdump.warehouse.manifest import MANIFEST_NAME, TABLE_NAME, Manifest, StoredTable, read_manifest
+from artdump.watched_inputs import require_unchanged
 from artdump_parsers.errors import UsageError
 from artdump_parsers.signatures import INPUT_MAGICS
 
@@ -43,6 +44,7 @@ def write_folder(source: Source, names: Sequence[str], folder: Path, file_format
                 }
                 manifest = Manifest(file_format, source.complete, source.warnings, tables)
                 manifest.write(drafts)
+                require_unchanged(source.complete)
                 _move_in(drafts, folder, files)
         finally:
             with suppress(OSError):
