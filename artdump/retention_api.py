@@ -10,7 +10,7 @@ from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.once import once
 from artdump.heap.renaming import clear_frame
 from artdump.heap.selection import classes_named, is_id, object_with_id
-from artdump.result import Result
+from artdump.result import Result, text_column
 from artdump.retention import inspection
 from artdump.retention.class_tables import GROUPINGS, histogram
 from artdump.retention.graph import LEVEL_NAMES, Level
@@ -114,7 +114,8 @@ class RetentionMethods(HeapBase):
 
     def reachability(self, *, like: str | None = None) -> pd.DataFrame:
         """Objects, Java bytes and native bytes by how strongly they are held. They add up to the heap."""
-        return reachability_table(self._holdings.any_holding(self._is_like_ahat(like)))
+        table = reachability_table(self._holdings.any_holding(self._is_like_ahat(like)))
+        return table.assign(size_model=text_column([like or self._model.sizes.model] * len(table)))
 
     def owners(self, *, retain: str = "soft") -> pd.DataFrame:
         """The field paths that hold the heap, the largest first. Each held byte is in exactly one row."""

@@ -87,8 +87,8 @@ def test_every_command_in_every_format(run, emitted):  # noqa: F811
 def test_json_keeps_the_text_itself(run):
     app, holder = awkward_app()
     tables = run("show", saved(app), hex(holder.id), "--format", "json").json["tables"]
-    assert tables["object"][0]["class"] == AWKWARD.replace("/", ".") + "\ufffd"
-    assert AWKWARD + "\ufffd" in [each["name"] for each in tables["fields"]]
+    assert tables["object"][0]["class"] == AWKWARD.replace("/", ".") + "\\ud800"
+    assert AWKWARD + "\\ud800" in [each["name"] for each in tables["fields"]]
 
 
 def test_a_traces_process_name(run):
@@ -128,7 +128,7 @@ def test_an_export_to_an_awkward_folder(run, file_format):
     for file in Path(folder).glob("*.csv"):
         assert_visible(file.read_text("utf-8"))
         assert_no_formula(file.read_text("utf-8"))
-    text = AWKWARD + "\ufffd"
+    text = AWKWARD + "\\ud800"
     found = artdump.Tables(folder).sql("SELECT DISTINCT value FROM strings").value.tolist()
     assert found == [text if file_format == "parquet" else spreadsheet_text(text)]
     assert "Rename the folder" in run("sql", Path(folder).rename("a\\b*"), "FROM strings").err

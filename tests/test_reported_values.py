@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from artdump.heap import decoding
+from dumpbuilder import Dump
 from tests import oddities
 from tests.every_command import in_a_project, page_words, run_all, saved  # noqa: F401
 from tests.oddities import OddApp
@@ -55,7 +56,10 @@ def test_decoding_equals_pythons_codecs(monkeypatch, texts):
         data, sizes.cumsum() - sizes, sizes, np.array([each for _, each in texts], np.int64)
     )
     assert found == [
-        raw.decode(("latin-1", "utf-16-le", "utf-16-be")[each], "replace") for raw, each in texts
+        raw.decode(("latin-1", "utf-16-le", "utf-16-be")[each], "surrogatepass")
+        .encode(errors="backslashreplace")
+        .decode()
+        for raw, each in texts
     ]
 
 
@@ -72,10 +76,10 @@ def test_b26_a_string_without_characters_and_half_a_pair(run, load):
     empty = [app.hold(app.dump.new("java.lang.String", value=None, count=3)) for _ in range(2)]
     holder = hex(app.hold(app.node(half, empty[0])).id)
     out = {name: run("show", saved(app), holder, "--format", name).out for name in ("text", "json", "csv")}
-    assert '"a\ufffd\\x1b"' in out["text"]
+    assert '"a\\ud83d\\x1b"' in out["text"]
     assert f"{empty[0].id:#x} java.lang.String" in out["text"]
-    assert [each["text"] for each in json.loads(out["json"])["tables"]["fields"]] == ["a\ufffd\x1b", None]
-    assert [each["text"] for each in csv.DictReader(io.StringIO(out["csv"]))] == ["a\ufffd\\x1b", ""]
+    assert [each["text"] for each in json.loads(out["json"])["tables"]["fields"]] == ["a\\ud83d\x1b", None]
+    assert [each["text"] for each in csv.DictReader(io.StringIO(out["csv"]))] == ["a\\ud83d\\x1b", ""]
     assert "The input lacks its characters." in " ".join(
         run("show", "app.hprof", hex(empty[0].id)).out.split()
     )
@@ -182,6 +186,10 @@ def test_b32_totals_agree_in_a_dump_of_garbage(run, load):
             in words
         )
         assert "and 980.6 KiB is unreachable." in words
+        assert ("Sizes are ART's." in words) == (command == "objects")
+    jvm = saved(Dump(android="jvm"))
+    for command in ("objects", "owners", "classes", "analyze"):
+        assert "Sizes are estimates for " in " ".join(run(command, jvm).out.split())
 
 
 def test_every_command_reads_a_dump_with_all_the_oddities(run):
@@ -204,7 +212,7 @@ def test_every_command_reads_a_dump_with_all_the_oddities(run):
     )
     assert tables["show"]["object"].dominator[0] == "0x7ffffff8"
     assert len(tables["leaks"]["causes"]) == len(tables["check"]["checks"]) == 2
-    assert tables["duplicates"]["duplicates"].value.tolist() == ["half a pair: \ufffd"]
+    assert tables["duplicates"]["duplicates"].value.tolist() == ["half a pair: \\ud83d"]
     assert tables["bitmaps"]["bitmaps"].native_bytes.tolist() == [20_000, 0]
     assert run("export", "app.hprof", "-o", "tables", "--values", "--format", "csv").status == 0
     assert pd.read_csv("tables/objects.csv").shallow_bytes.sum() == total

@@ -8,6 +8,8 @@ from artdump.report.views import View
 from artdump.report.wording import counted, grid, label, paragraph, size
 from artdump.result import Result
 
+_STATED_SIZES = ("ART", "ahat")
+
 
 def described(class_name: Any, represents: Any) -> str:
     return label(class_name) if pd.isna(represents) else f"class {label(represents)}"
@@ -33,7 +35,7 @@ def without_empty_columns(headers: list[str], rows: list[list[str]], alignments:
     return grid(picked[0], picked[1:], "".join(alignments[column] for column in kept))
 
 
-def heap_totals(result: Result) -> list[str]:
+def heap_totals(result: Result, states_any_model: bool = False) -> list[str]:
     levels = result.reachability.set_index("reachability")
     total, native = levels.bytes.sum(), levels.native_bytes.sum()
     weaker = levels.bytes.drop(["strong", "unreachable"]).sum()
@@ -46,7 +48,18 @@ def heap_totals(result: Result) -> list[str]:
         f" and {size(levels.bytes['unreachable'])} is unreachable"
         + ("." if result.complete else ", or held by something that the input lacks.")
     )
-    return [sentence + (f" Java objects have {size(native)} of native memory registered." if native else "")]
+    if native:
+        sentence += f" Java objects have {size(native)} of native memory registered."
+    model = levels.size_model.iloc[0]
+    if model not in _STATED_SIZES:
+        sentence += f" Sizes are estimates for {model}."
+    elif states_any_model:
+        sentence += f" Sizes are {model}'s."
+    return [sentence]
+
+
+def _findings(result: Result) -> list[str]:
+    return heap_totals(result, states_any_model=True)
 
 
 def _text(result: Result, limit: int) -> list[str]:
@@ -63,7 +76,7 @@ def _text(result: Result, limit: int) -> list[str]:
     ]
     more = "--limit N shows more. " if len(result.objects) > limit else ""
     return [
-        *map(paragraph, heap_totals(result)),
+        *map(paragraph, _findings(result)),
         without_empty_columns(["Retained", "Native", "Shallow", "Id", "Class"], rows, ">>><<")
         if rows
         else f"No object{among(result)} matches.",
@@ -71,4 +84,4 @@ def _text(result: Result, limit: int) -> list[str]:
     ]
 
 
-OBJECTS = View(_text, lead=heap_totals, csv_table="objects")
+OBJECTS = View(_text, lead=_findings, csv_table="objects")

@@ -18,7 +18,14 @@ def decode_modified_utf8(raw: bytes) -> str:
         units = raw.replace(b"\xc0\x80", b"\0").decode(errors="surrogatepass")
     except UnicodeDecodeError:
         return raw.decode(errors="replace")
-    return units.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    return with_halves_escaped(
+        units.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+    )
+
+
+def with_halves_escaped(text: str) -> str:
+    """No format can hold half a surrogate pair, so it is spelled out as in Java's source."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 @dataclass(frozen=True)

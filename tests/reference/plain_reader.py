@@ -84,7 +84,8 @@ def read_snapshot(segments, declared):
 def decode(text):
     """Modified UTF-8 spells NUL in two bytes, and each half of a surrogate pair on its own."""
     halves = text.replace(b"\xc0\x80", b"\0").decode("utf-8", "surrogatepass")
-    return halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    joined = halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+    return joined.encode(errors="backslashreplace").decode()
 
 
 def source_name(name):
