@@ -140,9 +140,10 @@ def test_streams_ahead_of_a_damaged_one_are_kept(opened, method):
 
 
 @pytest.mark.parametrize("method", STREAMS)
-def test_what_follows_a_stream_is_named_unless_it_is_padding(opened, method):
+def test_what_follows_a_stream_is_named_unless_it_is_padding_or_text(opened, method):
     assert opened(PACKED[method] + bytes(5000)) == (CONTENT, ())
-    data, (loss,) = opened(PACKED[method] + b"Connection closed.\n")
+    assert opened(PACKED[method] + b"Connection closed.\n") == (CONTENT, ())
+    data, (loss,) = opened(PACKED[method] + b"\x1e\x8b\x08 a damaged header\n")
     assert data == CONTENT
     assert f"something else at byte {len(PACKED[method]):,}" in loss
 

@@ -3,17 +3,21 @@
 import bz2
 import gzip
 import io
+import lzma
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 
 import artdump
 from artdump.cli.main import cli
 from artdump_parsers import limits
+from artdump_parsers.decompression import zstd_module
 from artdump_parsers.signatures import HPROF_MAGIC
 from dumpbuilder import Dump
 from tests import extreme_heaps
@@ -228,3 +232,22 @@ def test_extreme_shapes_take_neither_quadratic_time_nor_quadratic_memory(tmp_pat
 def test_a_dump_among_many_files(load, pack):
     files = {f"logs/{number}.txt": b"" for number in range(300)}
     assert load(pack(files | {"app": process().to_bytes()})).complete
+
+
+PACKERS = {"xz": lzma.compress, "zstd": zstd_module().compress, "zip": lambda data: zipped({"a": data})}
+
+
+@pytest.mark.parametrize("pack", PACKERS.values(), ids=PACKERS)
+def test_a_stated_size_is_refused_before_anything_is_unpacked(load, monkeypatch, pack):
+    data = extreme_heaps.wide(3)
+    packed, size = pack(data), len(data)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _folder: SimpleNamespace(free=size))
+    assert load(packed, limits=artdump.Limits(max_unpacked=size)).complete
+    monkeypatch.delattr(tempfile, "TemporaryFile")
+    with pytest.raises(artdump.InputError, match="raise --max-unpacked"):
+        load(packed, limits=artdump.Limits(max_unpacked=size - 1))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _folder: SimpleNamespace(free=size - 1))
+    with pytest.raises(
+        artdump.InputError, match=f"unpacks to {size:,} bytes, and only {size - 1:,} are free"
+    ):
+        load(packed)

@@ -1,7 +1,9 @@
 """Files and record streams that broke other HPROF readers."""
 
+import base64
 import gzip
 import io
+import lzma
 import zipfile
 
 import pytest
@@ -203,3 +205,26 @@ def test_b10_an_array_without_data(load):
     heap = load(raw)
     assert (heap.complete, instances(heap, "app.Node")) == (True, 1)
     assert heap.classes().set_index("name").shallow_bytes["long[]"] == 16 + 56
+
+
+def test_a_dump_in_base64_is_named(run, written):
+    (said,) = refusals(run, written(base64.encodebytes(Dump().to_bytes())))
+    assert "this is Base64 text" in said
+
+
+def test_two_dumps_in_one_file_are_named(load):
+    data = App().dump.to_bytes()
+    heap = load(data + data)
+    assert not heap.complete
+    assert f"another dump begins at byte {len(data):,}" in heap.warnings[0]
+
+
+@pytest.mark.parametrize(("after", "is_whole"), [(b"\n", True), (b"exit 0\r\n", True), (b"\x1f", False)])
+def test_a_line_after_a_whole_gzip_stream_loses_nothing(load, after, is_whole):
+    assert load(gzip.compress(App().dump.to_bytes()) + after).complete == is_whole
+
+
+def test_a_stripped_dump_is_not_told_to_ask_for_pixels(run, written, corpus):
+    data = lzma.decompress((corpus / "hprof/android/dialer.hprof.xz").read_bytes())
+    words = " ".join(run("bitmaps", written(shrink.shark(data))).out.split())
+    assert ("any that it had were stripped" in words, "dumpheap" in words) == (True, False)

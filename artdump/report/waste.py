@@ -106,10 +106,13 @@ def _bitmap_findings(result: Result) -> list[str]:
             f"Pictures made for this dump take {size(table.dump_bytes.sum())}, which is not the app's."
         )
     pictures = table.pixels.notna().sum()
+    is_stripped = any(" removed " in each and "pictures" in each for each in result.warnings)
     sentences.append(
         f"The dump has the pixels of {count(pictures)}; --save FOLDER writes them."
         if pictures
-        else "The dump has no pixels. One that was not stripped has them before Android 8,"
+        else "The dump has no pixels, since any that it had were stripped."
+        if is_stripped
+        else "The dump has no pixels. A dump has them before Android 8,"
         " and from Android 15 if taken with `am dumpheap -b png`."
         if table.width.notna().any()
         else "This input has neither dimensions nor pixels; an HPROF dump has the first, and may have both."

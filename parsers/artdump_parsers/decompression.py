@@ -1,5 +1,6 @@
 """Undoes gzip, xz, bzip2 and zstd, and knows how much of a damaged stream can be trusted."""
 
+import re
 import sys
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -15,6 +16,8 @@ from artdump_parsers.signatures import STREAM_MAGICS
 _FIRST_FEED, _LONGEST_FEED = 1 << 10, 1 << 17
 _LONGEST_MAGIC = max(map(len, STREAM_MAGICS))
 _LONGEST_TRAILER = 64
+_LONGEST_CLOSING_TEXT = 1 << 12
+_XZ_FOOTER_LENGTH = 12
 # The most that `xz` and `zstd --long` can be asked for.
 _WINDOW_BITS = 31
 
@@ -133,7 +136,38 @@ def decompressed(
             yield rest
         start, produced = _after_padding(data, start + frame.consumed, end), produced + frame.produced
         if start < end and method_of(data[start:]) != method and not _is_skippable(method, data[start:]):
+            if _is_closing_text(data[start:end]):
+                return
             raise BrokenDataError(f"the {method} data is followed by something else at byte {start:,}")
+
+
+def _is_closing_text(data: Bytes) -> bool:
+    """Such as the line that a shell adds. A further stream, however damaged, would not be ASCII."""
+    return len(data) <= _LONGEST_CLOSING_TEXT and bool(
+        re.fullmatch(rb"[\t\r -~]*\n[\t\r\n -~]*", data.tobytes())
+    )
+
+
+def stated_size(method: str, data: Bytes) -> int:
+    """What the data says that it unpacks to, at least; else 0. A cut gzip file ends in a false size."""
+    if method == "zstd":
+        zstd = zstd_module()
+        with suppress(zstd.ZstdError):
+            return zstd.get_frame_info(data[:_LONGEST_TRAILER].tobytes()).decompressed_size or 0
+    return _size_in_xz_index(data) if method == "xz" else 0
+
+
+def _size_in_xz_index(data: Bytes) -> int:
+    """The footer gives the length of the index, which has a count and then two sizes for each block."""
+    footer = data[-_XZ_FOOTER_LENGTH:].tobytes()
+    length = 4 * (int.from_bytes(footer[4:8], "little") + 1)
+    if not footer.endswith(b"YZ") or length > CHUNK_LENGTH:
+        return 0
+    index = data[-_XZ_FOOTER_LENGTH - length : -_XZ_FOOTER_LENGTH].tobytes()
+    if zlib.crc32(index[:-4]).to_bytes(4, "little") != index[-4:]:
+        return 0
+    sizes = re.findall(rb"[\x80-\xff]{0,8}[\0-\x7f]", index[1:-4])[2::2]
+    return sum((byte & 0x7F) << 7 * place for size in sizes for place, byte in enumerate(size))
 
 
 def _after_padding(data: Bytes, start: int, end: int) -> int:

@@ -50,6 +50,7 @@ _BY_TEXT = {
         "an R8 or ProGuard mapping",
         "Name the dump instead, and give this file with --mapping",
     ),
+    r"\A(SkFWQSBQUk9GSUxF|H4sI)": ("Base64 text", "Decode it first, with `base64 -d`"),
     r"^== dumpstate: ": _BUGREPORT,
     r"^HEAP ANALYSIS (RESULT|FAILED)": ("LeakCanary's report", "Share the heap dump itself from LeakCanary"),
     r"\*\* MEMINFO in pid": ("a report from `dumpsys meminfo`", _CAPTURE),

@@ -14,6 +14,7 @@ from artdump_parsers.decompression import (
     decompressed,
     method_of,
     plain_head,
+    stated_size,
     stream_errors,
     zstd_decompressor,
 )
@@ -85,6 +86,7 @@ def uncompressed(data: Bytes, scratch: Scratch) -> Unpacked:
     method = method_of(data)
     if method is None:
         return Unpacked(data)
+    scratch.expect(stated_size(method, data))
     with progress.stage("Unpacking", len(data)) as advance:
         return scratch.spool(decompressed(method, data, advance))
 

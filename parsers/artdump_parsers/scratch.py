@@ -3,8 +3,10 @@
 import errno
 import mmap
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -55,10 +57,16 @@ class Scratch:
         self._used = 0
 
     def expect(self, size: int) -> None:
+        """Refuses at once what would be refused only after it had filled the disk."""
         limits.check_unpacked(self.path, self._used + size)
+        with suppress(OSError):
+            # Some network and virtual file systems report no free space, whatever they have.
+            if size > (free := shutil.disk_usage(tempfile.gettempdir()).free) > 0:
+                cause = f"it unpacks to {size:,} bytes, and only {free:,} are free"
+                raise no_scratch_space(self.path, OSError(errno.ENOSPC, cause))
 
     def charge(self, size: int) -> None:
-        self.expect(size)
+        limits.check_unpacked(self.path, self._used + size)
         self._used += size
 
     def spool(self, chunks: Iterable[Chunk]) -> Unpacked:

@@ -5,6 +5,7 @@ from artdump_parsers.hprof.outline import Faults, Harm
 from artdump_parsers.hprof.records import RECORD_HEADER
 from artdump_parsers.hprof.shapes import HEADER_SIZE
 from artdump_parsers.plurals import counted
+from artdump_parsers.signatures import HPROF_MAGIC
 
 
 def describe_faults(data: Bytes, faults: Faults) -> list[str]:
@@ -38,6 +39,11 @@ def _describe_first(data: Bytes, faults: Faults) -> str:
             return f"the writer stopped at byte {start:,}, before it filled in the heap's length"
         case Harm.ZEROS:
             return f"the data gives way to zeros at byte {start:,}, so {fate}"
+        case Harm.NO_RECORD if data[start : start + len(HPROF_MAGIC)].tobytes() == HPROF_MAGIC:
+            return (
+                f"another dump begins at byte {start:,}, as `>>` leaves it, so names may be mixed up;"
+                f" `tail -c +{start + 1}` gives that dump alone"
+            )
         case Harm.NO_RECORD:
             return f"there is no valid record at byte {start:,}, so {fate}"
         case Harm.WRONG_TAG:

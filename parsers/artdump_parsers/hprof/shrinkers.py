@@ -50,13 +50,13 @@ KOOM = Shrinker(
 TAILOR = Shrinker(
     "Tailor",
     "the contents of strings and of byte and char arrays, and the threads of roots",
-    f"{_NO_CONTENTS}; sizes and references are whole",
+    f"{_NO_CONTENTS}; sizes and references are not affected",
     frozenset({ValueType.BYTE, ValueType.CHAR}),
 )
 SHARK = Shrinker(
     "Shark's stripper",
     "the contents of all strings and primitive arrays, and perhaps of boxed numbers",
-    f"{_NO_CONTENTS}; sizes and references are whole",
+    f"{_NO_CONTENTS}; sizes and references are not affected",
     _EVERY_TYPE,
 )
 OTHER_STRIPPER = SHARK._replace(name="a stripper such as Shark's")
