@@ -93,11 +93,14 @@ def _heap_page(
     from artdump.report.page.heap_page import HeapResults, heap_page
     from artdump_parsers.blocks import side_by_side
 
-    # Two shares of about the same work.
-    (owners, classes), (analysis, duplicates, leaks, bitmaps) = side_by_side(
-        lambda: (heap.owners(), heap.classes(retained=True)),
-        lambda: (heap.analyze(**replay), heap.duplicates(values=values), heap.leaks(), heap.bitmaps()),
+    def findings() -> "tuple[artdump.Result, ...]":
+        return heap.analyze(**replay), heap.duplicates(values=values), heap.leaks(), heap.bitmaps()
+
+    # Each has long stretches that only one core can work on.
+    retention, found = side_by_side(
+        lambda: side_by_side(heap.owners, lambda: heap.classes(retained=True)), findings
     )
+    (owners, classes), (analysis, duplicates, leaks, bitmaps) = retention, found
     results = HeapResults(
         analysis=analysis,
         owners=owners,
