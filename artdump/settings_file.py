@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from artdump_parsers.errors import InputError, UsageError
+from artdump_parsers.signatures import INPUT_MAGICS
 
 VERSION = 1
 
@@ -18,6 +19,8 @@ def read_text(path: str | os.PathLike[str]) -> str:
         raw = Path(path).read_bytes()
     except OSError as error:
         raise InputError(path, str(error.strerror).lower(), "Check the path") from error
+    if raw.startswith(INPUT_MAGICS) and b"\0" in raw:
+        raise UsageError(f"{os.fspath(path)}: this is a dump or an archive. Name a TOML file instead.")
     try:
         return raw.decode(
             "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"

@@ -148,3 +148,35 @@ def test_a_library_that_came_obfuscated_raises_no_doubt_once_the_app_is_mapped()
     path = app.dump.write("app.hprof")
     assert not artdump.load(path).leaks().complete
     assert artdump.load(path, mapping="mapping.txt").leaks().complete
+
+
+@pytest.fixture
+def cut():
+    Path("cut.hprof").write_bytes(holding(100).dump.to_bytes()[:-5])
+    return "cut.hprof"
+
+
+@pytest.mark.parametrize("line", ["path app.Lost", "show 0x8", "objects --class app.Lost"])
+def test_what_a_cut_dump_lacks_is_not_called_absent(run, cut, line):
+    command, *rest = line.split()
+    done = run(command, cut, *rest)
+    assert (done.status, "in what was read, but the file is cut off" in done.err) == (2, True)
+
+
+def test_a_class_that_may_have_been_lost_does_not_stop_the_search_for_leaks(run, cut):
+    toml('[leaks]\nexpect_gone = ["app.Lost"]\n')
+    assert run("leaks", cut, "--expect-gone", "app.Lost").status == 4
+    done = run("check", cut)
+    assert (done.status, "none was found in what was read" in done.out) == (4, True)
+
+
+def test_a_report_names_the_file_that_is_partial(run, cut):
+    done = run("report", cut, "-o", "page.html")
+    assert done.status == 4
+    assert done.err.startswith("artdump: warning: cut.hprof: the file is cut off")
+    assert "The result is partial" in done.err
+
+
+def test_a_dump_given_as_the_budget_and_an_empty_path_are_named(run, cut):
+    assert "this is a dump or an archive" in run("check", cut, "--budget", cut).err
+    assert "the path is empty" in run("check", "").err

@@ -7,10 +7,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import artdump
-from artdump.cli import input_watch
 from artdump.cli.destination import check_destination, write_text
-from artdump.cli.options import Loading, collection_options, paths_argument, series_loading_options
-from artdump.cli.status import Exit, tell
+from artdump.cli.options import (
+    Loading,
+    collection_options,
+    paths_argument,
+    series_loading_options,
+    tell_warnings,
+)
+from artdump.cli.status import Exit
 
 if TYPE_CHECKING:
     from artdump.report.page.parts import Page
@@ -50,15 +55,16 @@ def report(
       artdump report dumps/ -o device.html
     """
     check_destination(output, [*paths, *baseline, *loading.files])
+    about = None
     if device or max(len(paths), len(baseline)) > 1 or any(map(_is_folder_of_dumps, [*paths, *baseline])):
         page = _device_page(paths, baseline, values, loading, replay)
     else:
         page = _heap_page(paths[0], baseline, values, loading, replay)
+        # A diff's warnings name their files themselves.
+        about = None if baseline else paths[0]
     from artdump.report.page.document import as_html
 
-    input_watch.confirm(page.complete)
-    for warning in page.warnings:
-        tell("warning", f"{warning}.")
+    tell_warnings(artdump.Result({}, complete=page.complete, warnings=page.warnings), about)
     write_text(output, [as_html(page, artdump.__version__)])
     return Exit.DONE if page.complete else Exit.PARTIAL
 

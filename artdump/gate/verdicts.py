@@ -98,4 +98,5 @@ def leak_rows(budgets: Budgets, causes: pd.DataFrame, doubts: Sequence[str], is_
         for cause in causes.to_dict("records")
     ]
     rows += [("leak", None, None, None, None, CANNOT_TELL, doubt) for doubt in doubts]
-    return rows or [("leak", None, None, None, None, PASSED if is_whole else CANNOT_TELL, "none was found")]
+    status, among = (PASSED, "") if is_whole else (CANNOT_TELL, " in what was read")
+    return rows or [("leak", None, None, None, None, status, f"none was found{among}")]

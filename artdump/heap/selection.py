@@ -33,7 +33,13 @@ def object_with_id(heap: HeapModel, what: str | int) -> int:
             raise UsageError(
                 f"{wanted:#x} is an array that the dump invented for {owner:#x}; ask for that one."
             )
-    raise UsageError(f"{heap.origin.path}: no object has the id {wanted:#x}. `artdump objects` lists ids.")
+    raise _absent(heap, f"no object has the id {wanted:#x}", " `artdump objects` lists ids.")
+
+
+def _absent(heap: HeapModel, what: str, advice: str) -> UsageError:
+    if losses := heap.snapshot.losses:
+        return UsageError(f"{heap.origin.path}: {what} in what was read, but {losses[0]}.{advice}")
+    return UsageError(f"{heap.origin.path}: {what}.{advice}")
 
 
 def is_pattern(name: str) -> bool:
@@ -68,5 +74,5 @@ def classes_named(heap: HeapModel, pattern: str, is_mapped: bool = False) -> Boo
         simple = {each.rpartition(".")[2]: each for each in heap.classes.names}
         close = difflib.get_close_matches(pattern.rpartition(".")[2], simple, 1)
         advice = f" Did you mean {simple[close[0]]}?" if close else naming_advice(heap, is_mapped)
-        raise UsageError(f"{heap.origin.path}: no class is named {pattern}.{advice}")
+        raise _absent(heap, f"no class is named {pattern}", advice)
     return matches

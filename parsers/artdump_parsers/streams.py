@@ -50,6 +50,8 @@ def _opened(path: str | os.PathLike[str], label: str) -> AbstractContextManager[
         if sys.stdin is None:
             raise InputError(label, "it is closed", "Name a file")
         return nullcontext(sys.stdin.buffer)
+    if not label:
+        raise InputError('""', "the path is empty", "Check that the variable which should hold it is set")
     try:
         return open(path, "rb")  # noqa: PTH123
     except OSError as error:

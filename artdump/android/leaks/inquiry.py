@@ -9,7 +9,7 @@ from artdump.android.holdings import Holdings
 from artdump.android.leaks.causes import Leaks
 from artdump.android.leaks.rules import Rule, read_rules
 from artdump.arguments import AnyPath
-from artdump.heap.selection import classes_named, is_pattern
+from artdump.heap.selection import classes_named, is_pattern, matching_classes
 
 
 def find_leaks(
@@ -24,6 +24,8 @@ def find_leaks(
             is_from_pattern=is_pattern(each),
         )
         for each in expect_gone
+        # The class may be in what was lost, and the result is partial anyway.
+        if not heap.snapshot.losses or matching_classes(heap, each).any()
     ]
     return Leaks(holdings, [*read_rules(rule_files), *named])
 
