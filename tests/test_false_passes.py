@@ -8,6 +8,7 @@ import pytest
 import artdump
 from dumpbuilder.perfetto import graph_packets, process_tree, to_trace
 from tests.framework import App
+from tests.oddities import OddApp
 
 BUDGET = Path("artdump.toml")
 ACCEPTED = '[leaks]\naccepted = ["0123456789ab"]\n'
@@ -180,3 +181,18 @@ def test_a_report_names_the_file_that_is_partial(run, cut):
 def test_a_dump_given_as_the_budget_and_an_empty_path_are_named(run, cut):
     assert "this is a dump or an archive" in run("check", cut, "--budget", cut).err
     assert "the path is empty" in run("check", "").err
+
+
+def test_an_owner_does_not_fail_for_what_it_shared_with_a_lost_holder(run):
+    app = OddApp()
+    shared = app.dump.array("byte", 50_000)
+    app.hold(app.node(shared), "app.Cache", "sCache")
+    other = app.hold(app.node(shared), "app.Other", "sOther")
+    toml('[owner."Cache.sCache"]\nbytes = 1000\n')
+    whole = app.to_bytes()
+    at = whole.index(b"\x21" + other.id.to_bytes(4))
+    statuses = []
+    for content in (whole, whole[:at] + b"\x77" + whole[at + 1 :]):
+        Path("app.hprof").write_bytes(content)
+        statuses.append(run("check", "app.hprof").status)
+    assert statuses == [0, 4]

@@ -49,7 +49,7 @@ def require_baseline(budgets: Budgets, has_one: bool) -> None:
 
 
 def budget_rows(budgets: Budgets, measurer: Measurer, baseline: Measurer | None, is_whole: bool) -> list[Row]:
-    """In a partial dump an amount is only a lower bound, so it can fail a budget but not pass one."""
+    """A partial dump passes no budget, and fails one only with an amount that is a lower bound."""
     rows: list[Row] = []
     for budget in budgets.budgets:
         amount = measured(budgets, budget, measurer) if is_whole else measurer.measure(budget)
@@ -62,7 +62,9 @@ def budget_rows(budgets: Budgets, measurer: Measurer, baseline: Measurer | None,
             amount -= baseline.measure(budget) or 0
         doubt = measurer.why_too_low(budget)
         is_sure = is_whole and not doubt
-        is_over = amount is not None and amount > budget.limit and (is_sure or not is_growth)
+        # An owner is also credited with what it shared with a holder that was lost.
+        is_lower_bound = not is_growth and budget.scope != "owner"
+        is_over = amount is not None and amount > budget.limit and (is_sure or is_lower_bound)
         status = FAILED if is_over else PASSED if is_sure else CANNOT_TELL
         rows.append((*budget, amount, status, doubt))
     return rows
