@@ -1,6 +1,6 @@
 """The declarations of `records`, reduced to the numbers that kernels need."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -71,9 +71,15 @@ class Dump(NamedTuple):
 
     def member(self, tag: Tag | SubTag, name: str, offsets: Integers) -> Ids:
         """`offsets` are those of the records' tags."""
-        records = records_for(self.shapes.id_size)
-        if isinstance(tag, Tag):
-            struct, body = records.bodies[tag], HEADER_SIZE
-        else:
-            struct, body = records.heads[tag], _TAG_SIZE
-        return read_each(self.data, offsets + body + offset_of(struct, name), size_of(struct, name))
+        offset, size = _place_of(self.shapes.id_size, tag, name)
+        return read_each(self.data, np.add(offsets, offset, dtype=np.int64), size)
+
+
+# Typed, since a Tag and a SubTag may be the same number.
+@lru_cache(maxsize=None, typed=True)
+def _place_of(id_size: int, tag: Tag | SubTag, name: str) -> tuple[int, int]:
+    records = records_for(id_size)
+    struct, body = (
+        (records.bodies[tag], HEADER_SIZE) if isinstance(tag, Tag) else (records.heads[tag], _TAG_SIZE)
+    )
+    return body + offset_of(struct, name), size_of(struct, name)

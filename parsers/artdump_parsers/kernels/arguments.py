@@ -19,16 +19,25 @@ def signature_of(argument: Any) -> Any:
     return None if argument is None else _number_type(argument).str
 
 
-def flattened(argument: Any) -> list[Any]:
+def flattened(arguments: tuple[Any, ...]) -> list[Any]:
+    values: list[Any] = []
+    for each in arguments:
+        if isinstance(each, np.ndarray):
+            # The first two would name the array's owner, which the caller keeps alive.
+            values += None, None, each.size, each.itemsize, each.ctypes.data, *each.shape, *each.strides
+        elif isinstance(each, tuple):
+            values += flattened(each)
+        else:
+            values.append(each.item() if isinstance(each, np.generic) else each)
+    return values
+
+
+def flattened_types(argument: Any) -> list[Any]:
     if isinstance(argument, np.ndarray):
-        # The first two would name the array's owner, which the caller keeps alive.
-        head = _POINTER(), _POINTER(), _SIZE(argument.size), _SIZE(argument.itemsize)
-        return [*head, _POINTER(argument.ctypes.data), *map(_SIZE, argument.shape + argument.strides)]
+        return [_POINTER, _POINTER, _SIZE, _SIZE, _POINTER, *[_SIZE] * (2 * argument.ndim)]
     if isinstance(argument, tuple):
-        return [value for member in argument for value in flattened(member)]
-    if argument is None:
-        return [_POINTER()]
-    return [np.ctypeslib.as_ctypes_type(_number_type(argument))(argument)]
+        return [each for member in argument for each in flattened_types(member)]
+    return [_POINTER if argument is None else np.ctypeslib.as_ctypes_type(_number_type(argument))]
 
 
 def typed(argument: Any) -> Any:

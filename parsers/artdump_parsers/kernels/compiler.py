@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import lower_builtin, register_jitable, type_callable
 
-from artdump_parsers.kernels.arguments import flattened, typed
+from artdump_parsers.kernels.arguments import flattened_types, typed
 from artdump_parsers.kernels.decorators import prefetch
 from artdump_parsers.kernels.fingerprint import Function, helpers_of
 from artdump_parsers.kernels.machine_code import MachineCode
@@ -51,7 +51,7 @@ def _extracted(compiled: Any, arguments: tuple[Any, ...]) -> MachineCode | None:
     )
     # After the places for the result and for an exception.
     taken = [str(each.type) for each in library.get_function(symbol).arguments][2:]
-    if needs_numba or taken != list(map(_llvm_type, flattened(arguments))):
+    if needs_numba or taken != list(map(_llvm_type, flattened_types(arguments))):
         return None
     returned = compiled.signature.return_type
     is_tuple = isinstance(returned, numba.types.BaseTuple)
@@ -61,9 +61,9 @@ def _extracted(compiled: Any, arguments: tuple[Any, ...]) -> MachineCode | None:
     return MachineCode(symbol, names, is_tuple, object_file)
 
 
-def _llvm_type(value: Any) -> str:
+def _llvm_type(c_type: Any) -> str:
     others = {ctypes.c_void_p: "ptr", ctypes.c_double: "double", ctypes.c_float: "float"}
-    return others.get(type(value), f"i{8 * ctypes.sizeof(value)}")
+    return others.get(c_type, f"i{8 * ctypes.sizeof(c_type)}")
 
 
 def emit_prefetch(builder: Any, pointer: Any) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from llvmlite import binding as llvm
 
-from artdump_parsers.kernels.arguments import flattened
+from artdump_parsers.kernels.arguments import flattened, flattened_types
 
 _RETURNED, _RETURNED_NONE = 0, -2
 
@@ -49,7 +49,7 @@ class LinkedKernel:
         address = self._engine.get_function_address(code.symbol)
         if not address:
             raise LookupError(code.symbol)
-        taken = ctypes.c_void_p, ctypes.c_void_p, *map(type, flattened(arguments))
+        taken = ctypes.c_void_p, ctypes.c_void_p, *flattened_types(arguments)
         self._function = ctypes.CFUNCTYPE(ctypes.c_int32, *taken)(address)
         # A kernel without a result still writes a pointer.
         results = [("", each) for each in code.results or ["intp"]]
