@@ -94,7 +94,9 @@ def bytes_an_object(dump: Path) -> float:
 
 def target_rows(dumps: Workloads, seconds: Seconds, object_bytes: float) -> Iterator[Row]:
     def beside(name: str, dump: Path, yardstick: str, bound: float, on: Path | None = None) -> Row:
-        per_dump = seconds[name, dump] / (2 if name == "diff" else 1)
+        # A diff of two dumps starts up once, and each dump is charged with all of that.
+        start_up = seconds["objects", dumps.tiny]
+        per_dump = (seconds[name, dump] + start_up) / 2 if name == "diff" else seconds[name, dump]
         label = f"`{yardstick}`, {on.stem}" if on else f"`{yardstick}`"
         work = {"diff": "`diff`, per dump", _FIRST: "First `analyze`"}.get(name, f"`{name}`")
         return Row(f"{work}, {dump.stem}", label, per_dump / seconds[yardstick, on or dump], bound)

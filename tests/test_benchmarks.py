@@ -17,7 +17,7 @@ NAMED = Workloads(*map(Path, Workloads._fields))
 
 def test_the_table_holds_each_time_to_its_own_yardstick():
     seconds = defaultdict(lambda: 1.0)
-    seconds |= {("diff", NAMED.large): 12.0, ("objects", NAMED.large): 4.0, ("md5sum", NAMED.large): 0.5}
+    seconds |= {("diff", NAMED.large): 11.0, ("objects", NAMED.large): 4.0, ("md5sum", NAMED.large): 0.5}
     seconds["VisualVM's histogram", NAMED.large] = 2.0
     rows = {(row.work, row.yardstick): row.cells() for row in targets.target_rows(NAMED, seconds, 70)}
     for key, expected in {

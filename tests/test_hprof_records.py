@@ -247,3 +247,14 @@ def test_a_dump_with_only_the_flags_among_its_class_fields(load):
 def test_the_library_refuses_wrong_arguments(load, options):
     with pytest.raises(artdump.UsageError):
         load(Dump(), **options)
+
+
+def test_a_file_that_is_rewritten_between_the_two_scans_is_refused(load, monkeypatch):
+    walk = scan._walk
+
+    def find_less_the_second_time(data, shapes, starts, ends, place, columns):
+        return walk(data, shapes, starts, starts if len(columns.ids) else ends, place, columns)
+
+    monkeypatch.setattr(scan, "_walk", find_less_the_second_time)
+    with pytest.raises(artdump.InputError, match="changed while"):
+        load(Dump())

@@ -301,3 +301,14 @@ def test_reversing_a_list_changes_nothing(load, seed):
         return dump
 
     assert growth(load, make) == []
+
+
+def test_asking_for_owners_first_changes_no_retained_size(dump, load):
+    # Only a local variable holds this cycle in the image, and `owners` leaves such roots out.
+    node = dump.define("app.Node", {"next": "object"}, space="image")
+    first = dump.new(node, space="image")
+    first["next"] = second = dump.new(node, next=first, space="image")
+    dump.root(second, "java_frame")
+    heap = load(dump)
+    heap.owners()
+    assert heap.objects(class_name="app.Node").retained_bytes.tolist() == [32, 16]

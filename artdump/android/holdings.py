@@ -1,5 +1,6 @@
 """Retention for one heap, with what Android adds to it. Each part is computed when first used."""
 
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ class Holdings:
     def __init__(self, flagged: FlaggedHeap) -> None:
         self.flagged, self.heap = flagged, flagged.heap
         self._holdings: dict[tuple[Level, bool], Holding] = {}
+        self._choosing = Lock()
 
     @once
     def values(self) -> Values:
@@ -55,12 +57,12 @@ class Holdings:
         return ahat_view(self.heap, graph_of(self.heap, self.flagged.kinds), native)
 
     def holding(self, weakest: Level, like_ahat: bool = False) -> Holding:
-        if (weakest, like_ahat) not in self._holdings:
-            # Each is as large as the heap's own tables, so only the newest is kept.
-            self._holdings = {
-                (weakest, like_ahat): Holding(self.ahat_view if like_ahat else self.view, weakest)
-            }
-        return self._holdings[weakest, like_ahat]
+        view = self.ahat_view if like_ahat else self.view
+        with self._choosing:
+            if (weakest, like_ahat) not in self._holdings:
+                # Each is as large as the heap's own tables, so only the newest is kept.
+                self._holdings = {(weakest, like_ahat): Holding(view, weakest)}
+            return self._holdings[weakest, like_ahat]
 
     def any_holding(self, like_ahat: bool) -> Holding:
         """For reachability, which is the same whatever holds."""

@@ -100,20 +100,21 @@ def _heap_page(
     from artdump_parsers.blocks import side_by_side
 
     def findings() -> "tuple[artdump.Result, ...]":
-        return heap.analyze(**replay), heap.duplicates(values=values), heap.leaks(), heap.bitmaps()
+        return heap.analyze(**replay), heap.duplicates(values=values), heap.leaks()
 
     # Each has long stretches that only one core can work on.
     retention, found = side_by_side(
         lambda: side_by_side(heap.owners, lambda: heap.classes(retained=True)), findings
     )
-    (owners, classes), (analysis, duplicates, leaks, bitmaps) = retention, found
+    (owners, classes), (analysis, duplicates, leaks) = retention, found
     results = HeapResults(
         analysis=analysis,
         owners=owners,
         classes=classes,
         leaks=leaks,
         duplicates=duplicates,
-        bitmaps=bitmaps,
+        # Alone, since decoding a picture changes the whole process's warning filters.
+        bitmaps=heap.bitmaps(),
         diff=diff,
         picture_of=heap.picture if values else None,
     )

@@ -35,14 +35,14 @@ class Census:
 
 
 def sum_by(groups: Indexes, amounts: Longs, count: int) -> Longs:
-    """As `np.bincount`, without its copies of both columns. Group -1 is left out."""
+    """As `np.bincount`, without its copies of both columns. Group -1 lands in a spare last row."""
     totals = np.zeros((count + 1, 1), np.int64)
     _tally(groups, np.zeros(len(groups), np.uint8), amounts, totals)
     return totals[:count, 0]
 
 
 @kernel
-def _tally(class_of: Indexes, spaces: Bytes, amounts: Longs, totals: Longs) -> None:
-    """Without amounts, each object counts as one."""
-    for row in range(len(class_of)):
-        totals[class_of[row], spaces[row]] += amounts[row] if len(amounts) else 1
+def _tally(rows: Indexes, columns: Bytes, amounts: Longs, totals: Longs) -> None:
+    """Without amounts, each counts as one."""
+    for each in range(len(rows)):
+        totals[rows[each], columns[each]] += amounts[each] if len(amounts) else 1

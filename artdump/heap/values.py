@@ -83,8 +83,11 @@ class Values:
     def bits(self, objects: Integers, class_name: str, name: str) -> tuple[Ids, Bools]:
         """Of a primitive field, and where it is known."""
         bits, is_known = np.zeros(len(objects), np.uint64), np.zeros(len(objects), np.bool_)
-        for field in self._primitive_fields(class_name, name):
-            rows = np.flatnonzero(self._fields(objects, class_name, name) == field)
+        if not (declared := self._primitive_fields(class_name, name)):
+            return bits, is_known
+        fields = self._fields(objects, class_name, name)
+        for field in declared:
+            rows = np.flatnonzero(fields == field)
             bits[rows], is_known[rows] = self._heap.snapshot.contents.field_bits(objects[rows], field), True
         return bits, is_known
 

@@ -106,7 +106,7 @@ def find_dominators(graph: Graph, roots: Indexes, weakest: Level) -> DominatorTr
 
 
 def _inverse(mapping: Indexes, length: int) -> Indexes:
-    """NULL where nothing maps to."""
+    """NULL where nothing maps to. What maps to NULL lands in a spare last cell."""
     inverse = np.full(length + 1, NULL, np.int32)
     _invert(mapping, inverse)
     return inverse[:length]

@@ -129,11 +129,11 @@ class Holding:
         )
         return search.levels, search.adopted
 
-    def take_reach_from(self, other: "Holding") -> None:
+    def take_levels_from(self, other: "Holding") -> None:
         """Spares a search, given a holding under which every object is held as strongly."""
-        vars(self).setdefault("_reached", other._reached)
+        vars(self).setdefault("levels", other.levels)
 
-    @property
+    @once
     def levels(self) -> Bytes:
         return self._reached[0]
 

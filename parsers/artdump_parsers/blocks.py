@@ -52,6 +52,7 @@ def for_each_block(
         with progress.stage(label, length) as advance:
             for done in pool.map(run, range(0, length, block_length)):
                 advance(done)
+                give_up_if_abandoned()
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -107,7 +107,7 @@ class FoldedHeap:
                 self._fold(nothing)
 
             side_by_side(first_round, lambda: (self._dominance, self._weights))
-            holding.take_reach_from(self._holding)
+            holding.take_levels_from(self._holding)
             self._shared_under = np.full(len(self.nodes), NULL, np.int32)
             compared = self._heap, self._paths, self._dominance, self._trie, self.nodes, self._shared_under
             for_each_block(

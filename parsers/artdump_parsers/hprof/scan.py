@@ -12,6 +12,7 @@ import numpy as np
 from artdump_parsers import limits
 from artdump_parsers.blocks import for_each_block
 from artdump_parsers.columns import Bytes, Ids, Integers, Longs, offset_type
+from artdump_parsers.errors import InputError
 from artdump_parsers.hprof.numbers import read_id, read_u2, read_u4
 from artdump_parsers.hprof.records import HeapId, SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
@@ -95,7 +96,9 @@ def scan_segments(path: str, dump: Dump, starts: Longs, ends: Longs) -> Scan:
         total = _Place(*np.add(total, found).tolist())._replace(space=space)
     limits.check_objects(path, total.objects)
     columns = _Columns.of_length(dump, total.objects, total.classes, total.roots)
-    walk("Listing", columns, places)
+    ends_of_blocks = [place[:3] for _, place in sorted(walk("Listing", columns, places).items())]
+    if ends_of_blocks != [place[:3] for place in (*places.values(), total)][1:]:
+        raise InputError(path, "it changed while it was being read", "Wait until it has been written")
     return Scan(*columns, total.breaks)
 
 

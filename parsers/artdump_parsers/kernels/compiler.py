@@ -18,6 +18,11 @@ _READ, _KEEP_IN_EVERY_LEVEL, _DATA = 0, 3, 1
 _registered_helpers: set[Function] = set()
 
 
+def is_switched_off() -> bool:
+    """By NUMBA_DISABLE_JIT, for debugging."""
+    return bool(numba.config.DISABLE_JIT)
+
+
 def machine_code(function: Function, arguments: tuple[Any, ...], checked: bool) -> MachineCode | None:
     """Code that runs without Numba, or None if this release of Numba does not make any that is known to."""
     dispatcher = dispatcher_for(function, checked, no_cpython_wrapper=True)
