@@ -98,14 +98,16 @@ def _heap_page(
     diff = artdump.diff(earlier.pop() if earlier else heap for _ in range(2)) if baseline else None
     from artdump.report.page.heap_page import HeapResults, heap_page
     from artdump_parsers.blocks import side_by_side
+    from artdump_parsers.importing import importing_meanwhile
 
     def findings() -> "tuple[artdump.Result, ...]":
         return heap.analyze(**replay), heap.duplicates(values=values), heap.leaks()
 
     # Each has long stretches that only one core can work on.
-    retention, found = side_by_side(
-        lambda: side_by_side(heap.owners, lambda: heap.classes(retained=True)), findings
-    )
+    with importing_meanwhile("artdump.report.page.document"):
+        retention, found = side_by_side(
+            lambda: side_by_side(heap.owners, lambda: heap.classes(retained=True)), findings
+        )
     (owners, classes), (analysis, duplicates, leaks) = retention, found
     results = HeapResults(
         analysis=analysis,

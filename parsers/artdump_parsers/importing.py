@@ -1,4 +1,4 @@
-"""Imports a module on another core while a file is read."""
+"""Imports a module on another core while kernels run."""
 
 import sys
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ def importing_meanwhile(module: str) -> Iterator[None]:
     if module in sys.modules:
         yield
         return
-    # What reading would otherwise import halfway.
+    # What they would otherwise import halfway.
     import_module("numpy.ma")
     import_module("artdump_parsers.kernels.loading")
     thread = Thread(target=_import, args=(module,))
