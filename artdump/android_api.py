@@ -14,14 +14,14 @@ from artdump.android.leaks.causes import Leaks
 from artdump.android.leaks.inquiry import doubts_of, find_leaks, idle_rules
 from artdump.android.leaks.tables import leak_tables
 from artdump.android.sparse_collections import collections_table
-from artdump.arguments import AnyPath, one_of, path_list
+from artdump.arguments import one_of, path_list
 from artdump.gate.checking import Checked, check
 from artdump.heap.once import once
 from artdump.heap.selection import object_with_id
 from artdump.result import Result
 from artdump.retention.object_tables import SPACE_NAMES
 from artdump.retention_api import HeapBase
-from artdump_parsers.errors import UsageError
+from artdump_parsers.errors import AnyPath, UsageError
 
 if TYPE_CHECKING:
     from PIL.Image import Image

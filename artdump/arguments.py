@@ -4,10 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 from numbers import Real
 
-from artdump_parsers.errors import UsageError
+from artdump_parsers.errors import AnyPath, UsageError
 from artdump_parsers.vm.members import POINTER_SIZES
-
-AnyPath = str | os.PathLike[str]
 
 
 def whole_number(name: str, value: object, least: int | None = None) -> int | None:

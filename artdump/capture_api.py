@@ -10,10 +10,9 @@ import pandas as pd
 
 from artdump.android.adb import connect
 from artdump.android.capture_sweep import Sweep, sweep
-from artdump.arguments import AnyPath
 from artdump.printable import well_formed
 from artdump.result import Result, text_column, typed_table
-from artdump_parsers.errors import InputError, UsageError
+from artdump_parsers.errors import AnyPath, InputError, UsageError
 from artdump_parsers.plurals import counted
 
 _BITMAP_FORMATS = ("png", "jpg", "webp")

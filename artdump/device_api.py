@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from artdump.arguments import AnyPath, checked_pointer_size, path_list, whole_number
+from artdump.arguments import checked_pointer_size, path_list, whole_number
 from artdump.collector.collection import extent_named
 from artdump.device.comparison import with_changes
 from artdump.device.mappings import readable_by_workers
@@ -11,7 +11,7 @@ from artdump.device.survey import survey_device, survey_fleet
 from artdump.device.workers import open_pool
 from artdump.result import Result
 from artdump_parsers.dex.library import DexLibrary
-from artdump_parsers.errors import UsageError
+from artdump_parsers.errors import AnyPath, UsageError
 from artdump_parsers.limits import Limits, applied
 from artdump_parsers.vm.releases import release_named
 

@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 
 from artdump.api import Heap
-from artdump.arguments import AnyPath
 from artdump.loading import load
 from artdump.printable import well_formed
 from artdump.result import Result
 from artdump.retention.diff import diff_tables, digest
 from artdump.retention_api import level_named
-from artdump_parsers.errors import UsageError
+from artdump_parsers.errors import AnyPath, UsageError
 from artdump_parsers.limits import Limits
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from artdump.arguments import checked_pointer_size, path_list, whole_number
-from artdump_parsers.errors import InputError, cause_of
-from artdump_parsers.formats import AnyPath, read_snapshot
+from artdump_parsers.errors import AnyPath, InputError, cause_of
+from artdump_parsers.formats import read_snapshot
 from artdump_parsers.importing import importing_meanwhile
 from artdump_parsers.limits import Limits, applied
 from artdump_parsers.mapping import read_mapping

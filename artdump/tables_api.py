@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from artdump.arguments import AnyPath, one_of, whole_number
+from artdump.arguments import one_of, whole_number
 from artdump.result import Result, text_column
 from artdump.retention_api import RetentionMethods, level_named
 from artdump.warehouse import heap_tables
@@ -15,7 +15,7 @@ from artdump.warehouse.catalogs import Catalog, Computed, Stored
 from artdump.warehouse.folders import write_folder
 from artdump.warehouse.manifest import FILE_FORMATS
 from artdump.warehouse.queries import no_table, run_query
-from artdump_parsers.errors import UsageError
+from artdump_parsers.errors import AnyPath, UsageError
 
 
 class Tables:

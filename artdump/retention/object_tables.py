@@ -38,9 +38,8 @@ def objects_table(holding: Holding, wanted: Filter, limit: int | None) -> pd.Dat
     """The held objects by what they retain, and then the others by their own size."""
     tree, _ = side_by_side(lambda: holding.tree, lambda: holding.levels)
     view = holding.view
-    limit = len(view.sizes) if limit is None else limit
-    weights = holding.retained + holding.retained_native if len(view.native.objects) else holding.retained
-    positions = 1 + _heaviest(holding, wanted, tree.objects[1:], weights[1:], limit)
+    limit = len(view.objects) if limit is None else limit
+    positions = 1 + _heaviest(holding, wanted, tree.objects[1:], holding.weights()[1:], limit)
     loose = (
         np.flatnonzero(holding.levels > holding.weakest.value) if len(positions) < limit else positions[:0]
     )

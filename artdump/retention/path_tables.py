@@ -102,7 +102,7 @@ class PathWriter:
 def path_tables(writer: PathWriter, folded: FoldedHeap, targets: Indexes) -> dict[str, pd.DataFrame]:
     """The targets, grouped by their folded paths; and for each group, every step of its shortest member's."""
     view, search = writer.view, writer.search
-    ranks = np.full(len(view.sizes), len(view.sizes), np.int32)
+    ranks = np.full(len(view.objects), len(view.objects), np.int32)
     ranks[search.order] = np.arange(len(search.order), dtype=np.int32)
     targets = targets[np.argsort(ranks[targets], kind="stable")]
     keys = folded.nodes[targets].astype(np.int64) * len(Level) + search.levels[targets]

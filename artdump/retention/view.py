@@ -162,6 +162,10 @@ class Holding:
         own[native.objects] = native.sizes
         return self.tree.retained(own)
 
+    def weights(self) -> Longs:
+        """Java and native bytes together, by position in the tree."""
+        return self.retained + self.retained_native if len(self.view.native.objects) else self.retained
+
     def held_by_class(self) -> tuple[Longs, Longs]:
         """Instances and their bytes, without what is not held."""
         view, census = self.view, self.view.heap.census

@@ -2,6 +2,8 @@
 
 import os
 
+AnyPath = str | os.PathLike[str]
+
 
 class ArtdumpError(Exception):
     """Base of every error that artdump raises on purpose. Its text is one line, fit to show a user."""
@@ -14,7 +16,7 @@ class UsageError(ArtdumpError, ValueError):
 class InputError(ArtdumpError):
     """A file cannot be read, or holds nothing that can be analysed."""
 
-    def __init__(self, path: str | os.PathLike[str], cause: str, advice: str) -> None:
+    def __init__(self, path: AnyPath, cause: str, advice: str) -> None:
         super().__init__(path, cause, advice)
         self.path, self.cause, self.advice = os.fspath(path), cause, advice
 
@@ -26,7 +28,7 @@ def cause_of(error: OSError) -> str:
     return (error.strerror or str(error)).lower()
 
 
-def no_scratch_space(path: str | os.PathLike[str], error: OSError) -> InputError:
+def no_scratch_space(path: AnyPath, error: OSError) -> InputError:
     import tempfile
 
     # Unset if Python found no folder that it can write in.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from artdump_parsers.archives import is_archive
-from artdump_parsers.errors import InputError, UsageError
+from artdump_parsers.errors import AnyPath, InputError, UsageError
 from artdump_parsers.hprof.reader import is_hprof, read_hprof
 from artdump_parsers.limits import LimitError
 from artdump_parsers.opening import open_source, peek
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from artdump_parsers.image.files import ImageFolder
     from artdump_parsers.image.selection import Images
 
-AnyPath = str | os.PathLike[str]
 
 _SAMPLE = 1 << 20
 

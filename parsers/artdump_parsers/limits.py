@@ -1,15 +1,12 @@
 """How much an input may ask of us. Parsers call the checks; the caller of a parser sets the limits."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, fields
 from numbers import Integral
 
-from artdump_parsers.errors import InputError, UsageError
-
-AnyPath = str | os.PathLike[str]
+from artdump_parsers.errors import AnyPath, InputError, UsageError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,8 +8,8 @@ from artdump.android import gaps
 from artdump.android.holdings import Holdings
 from artdump.android.leaks.causes import Leaks
 from artdump.android.leaks.rules import Rule, read_rules
-from artdump.arguments import AnyPath
 from artdump.heap.selection import classes_named, is_pattern, matching_classes
+from artdump_parsers.errors import AnyPath
 
 
 def find_leaks(

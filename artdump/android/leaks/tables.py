@@ -142,7 +142,7 @@ def _freed(leaks: Leaks) -> tuple[Longs, Longs]:
     count, view = len(leaks.causes), leaks.holdings.view
     if not count:
         return np.empty(0, np.int64), np.empty(0, np.int64)
-    cause_of_head = np.full(len(view.sizes) + 1, count, np.int32)
+    cause_of_head = np.full(len(view.objects) + 1, count, np.int32)
     for place, cause in enumerate(leaks.causes):
         cause_of_head[cause.heads] = place
     is_freed = leaks.levels_once_fixed > Level.SOFT.value

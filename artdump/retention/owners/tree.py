@@ -184,10 +184,7 @@ class FoldedHeap:
 
     @once
     def _weights(self) -> Longs:
-        """By position: Java and native bytes together."""
-        holding = self._holding
-        has_native = len(holding.view.native.objects) > 0
-        return holding.retained + holding.retained_native if has_native else holding.retained
+        return self._holding.weights()
 
     def _shortest_paths(self) -> trie.Paths:
         view, search = self._holding.view, self._holding.paths

@@ -14,9 +14,8 @@ _NO_FRAME = 0xFFFFFFFF
 def read_roots(dump: Dump, offsets: Longs, index: IdIndex) -> Roots:
     """Those whose object is not in the dump keep its index as MISSING; those of null are dropped."""
     # UNREACHABLE labels garbage: it has a root's shape, but is none.
-    tags = dump.data.take(offsets)
-    if not (is_root := tags != SubTag.UNREACHABLE.value).all():
-        offsets, tags = offsets[is_root], tags[is_root]
+    offsets = offsets[dump.data[offsets] != SubTag.UNREACHABLE.value]
+    tags = dump.data[offsets]
     objects, kinds = np.empty(len(tags), np.int32), np.empty(len(tags), np.uint8)
     details = {name: np.full(len(tags), UNKNOWN, np.int64) for name in ("thread", "frame")}
     for tag in map(SubTag, np.flatnonzero(np.bincount(tags)).tolist()):
@@ -28,4 +27,4 @@ def read_roots(dump: Dump, offsets: Longs, index: IdIndex) -> Roots:
                 details[member.name][rows] = dump.member(tag, member.name, offsets[rows])
     details["frame"][details["frame"] == _NO_FRAME] = UNKNOWN
     roots = Roots(objects, kinds, details["thread"], details["frame"])
-    return roots.take(np.flatnonzero(objects != NULL)) if (objects == NULL).any() else roots
+    return roots.take(np.flatnonzero(objects != NULL))

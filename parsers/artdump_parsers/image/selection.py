@@ -5,13 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from artdump_parsers.archives import is_archive
-from artdump_parsers.errors import InputError
+from artdump_parsers.errors import AnyPath, InputError
 from artdump_parsers.image.archived import archived_images
 from artdump_parsers.image.boot_set import BootSet, boot_set
 from artdump_parsers.image.files import ImageFile, ImageFolder, find_images, list_images, open_image
 from artdump_parsers.opening import Source, peek
 
-AnyPath = str | os.PathLike[str]
 Images = AnyPath | Source | ImageFolder
 
 
