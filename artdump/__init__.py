@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from artdump_parsers.errors import ArtdumpError, InputError, UsageError
 
 if TYPE_CHECKING:
+    from artdump.adb.capturing import capture
     from artdump.api import Heap, Result, Tables, layout
-    from artdump.capture_api import capture
-    from artdump.device_api import analyze_device
+    from artdump.device.analysis import analyze_device
     from artdump.diff_api import diff
     from artdump.loading import load
     from artdump_parsers.limits import Limits
@@ -29,8 +29,8 @@ __all__ = [
     "load",
 ]
 _MODULES = {
-    "analyze_device": "artdump.device_api",
-    "capture": "artdump.capture_api",
+    "analyze_device": "artdump.device.analysis",
+    "capture": "artdump.adb.capturing",
     "diff": "artdump.diff_api",
     "load": "artdump.loading",
     "Limits": "artdump_parsers.limits",

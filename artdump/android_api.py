@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 
 from artdump.android import gaps
-from artdump.android.bitmaps import Bitmaps
-from artdump.android.duplicates import duplicates_table, wanted_objects, why_contents_are_unknown
+from artdump.android.gate.checking import Checked, check
 from artdump.android.leaks.causes import Leaks
 from artdump.android.leaks.inquiry import doubts_of, find_leaks, idle_rules
 from artdump.android.leaks.tables import leak_tables
-from artdump.android.sparse_collections import collections_table
-from artdump.arguments import one_of, path_list
-from artdump.gate.checking import Checked, check
-from artdump.heap.once import once
+from artdump.android.waste.bitmaps import Bitmaps
+from artdump.android.waste.duplicates import duplicates_table, wanted_objects, why_contents_are_unknown
+from artdump.android.waste.sparse_collections import collections_table
+from artdump.core.arguments import one_of, path_list
+from artdump.core.once import once
+from artdump.core.result import Result
 from artdump.heap.selection import object_with_id
-from artdump.result import Result
-from artdump.retention.object_tables import SPACE_NAMES
 from artdump.retention_api import HeapBase
 from artdump_parsers.errors import AnyPath, UsageError
+from artdump_parsers.model.spaces import SPACE_NAMES
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -50,13 +50,13 @@ class AndroidMethods(HeapBase):
             values: Include strings' contents.
         """
         is_wanted = wanted_objects(
-            self._holdings, None if space is None else one_of("space", space, SPACE_NAMES)
+            self._android, None if space is None else one_of("space", space, SPACE_NAMES)
         )
         is_rootless = gaps.is_rootless(self._model.snapshot)
-        doubt = gaps.ROOTLESS if is_rootless else why_contents_are_unknown(self._holdings)
+        doubt = gaps.ROOTLESS if is_rootless else why_contents_are_unknown(self._android)
         tables = {
-            "duplicates": duplicates_table(self._holdings, is_wanted & (doubt is None), bool(values)),
-            "collections": collections_table(self._holdings, is_wanted),
+            "duplicates": duplicates_table(self._android, is_wanted & (doubt is None), bool(values)),
+            "collections": collections_table(self._android, is_wanted),
         }
         unnamed = gaps.why_unnamed(self._model)
         doubts = [doubt, unnamed and f"cannot tell all collections and bitmaps from other objects: {unnamed}"]
@@ -89,10 +89,10 @@ class AndroidMethods(HeapBase):
 
     @property
     def _checked(self) -> Checked:
-        return Checked(self._holdings, self._mapping is not None, self.complete, self.warnings)
+        return Checked(self._android, self._mapping is not None, self.complete, self.warnings)
 
     def _leaks(self, expect_gone: Iterable[str] = (), rule_files: Iterable[AnyPath] = ()) -> Leaks:
-        return find_leaks(self._holdings, expect_gone, rule_files, self._mapping is not None)
+        return find_leaks(self._android, expect_gone, rule_files, self._mapping is not None)
 
     def _doubted(self, tables: dict[str, pd.DataFrame], doubts: list[str], *warnings: str) -> Result:
         return Result(
@@ -101,4 +101,4 @@ class AndroidMethods(HeapBase):
 
     @once
     def _bitmaps(self) -> Bitmaps:
-        return Bitmaps(self._holdings)
+        return Bitmaps(self._android)

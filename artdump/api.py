@@ -8,14 +8,15 @@ import pandas as pd
 from artdump.android.leaks.tables import count_table
 from artdump.android_api import AndroidMethods
 from artdump.collector import tables as collector_tables
-from artdump.collector.collection import Extent, collect, default_extent, extent_named
+from artdump.collector.choices import Extent, extent_named
+from artdump.collector.collection import collect, default_extent
 from artdump.collector.replay import plan_experiment, replay
 from artdump.collector.scanning.files import ScannerSource
+from artdump.core.result import Result
 from artdump.flags import tables as flag_tables
 from artdump.flags import type_tables, what_if_tables
-from artdump.result import Result
 from artdump.tables_api import TableMethods, Tables
-from artdump_parsers.blocks import side_by_side
+from artdump_parsers.compute.blocks import side_by_side
 
 __all__ = ["Heap", "Result", "Tables", "layout"]
 

@@ -6,10 +6,10 @@ import pandas as pd
 from plotly.graph_objects import Figure
 from plotly.subplots import make_subplots
 
-from artdump.report.page.flag_sections import cost_section, kinds_section, loads_section
-from artdump.report.page.owner_section import owners_section
-from artdump.report.page.parts import Charts, Section, Treemap
-from artdump.result import Result
+from artdump.core.result import Result
+from artdump.render.page.flag_sections import cost_section, kinds_section, loads_section
+from artdump.render.page.owner_section import owners_section
+from artdump.render.page.parts import Charts, Section, Treemap
 from artdump_parsers.errors import UsageError
 
 __all__ = ["flags", "loads", "overhead", "owners"]

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from artdump.api import Heap
+from artdump.core.printable import well_formed
+from artdump.core.result import Result
 from artdump.loading import load
-from artdump.printable import well_formed
-from artdump.result import Result
 from artdump.retention.diff import diff_tables, digest
 from artdump.retention_api import level_named
 from artdump_parsers.errors import AnyPath, UsageError
@@ -24,7 +24,7 @@ def diff(dumps: Iterable[Heap | AnyPath], *, retain: str = "soft", limits: Limit
     for each in [dumps] if isinstance(dumps, str) else dumps:
         heap = each if isinstance(each, Heap) else load(each, limits=limits)
         file = well_formed(heap._model.origin.path)
-        digests.append(digest(heap._holdings.holding(weakest), heap._holdings.folded(weakest), file))
+        digests.append(digest(heap._android.retention(weakest), heap._android.folded(weakest), file))
         warnings += [f"{file}: {warning}" for warning in heap.warnings]
         complete &= heap.complete
         # So that this one is freed before the next is read.

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from artdump.arguments import checked_pointer_size, path_list, whole_number
+from artdump.core.arguments import checked_pointer_size, path_list, whole_number
+from artdump_parsers.compute.importing import importing_meanwhile
 from artdump_parsers.errors import AnyPath, InputError, cause_of
 from artdump_parsers.formats import read_snapshot
-from artdump_parsers.importing import importing_meanwhile
 from artdump_parsers.limits import Limits, applied
 from artdump_parsers.mapping import read_mapping
 from artdump_parsers.vm.releases import release_named

@@ -4,24 +4,24 @@ import numpy as np
 import pandas as pd
 
 from artdump.android import gaps
-from artdump.android.holdings import Holdings
-from artdump.arguments import one_of, whole_number
+from artdump.android.heap import AndroidHeap
+from artdump.core.arguments import one_of, whole_number
+from artdump.core.once import once
+from artdump.core.result import Result, text_column
 from artdump.flags.flagged import FlaggedHeap
-from artdump.heap.once import once
 from artdump.heap.renaming import clear_frame
 from artdump.heap.selection import classes_named, is_id, object_with_id
-from artdump.result import Result, text_column
 from artdump.retention import inspection
 from artdump.retention.class_tables import GROUPINGS, histogram
-from artdump.retention.graph import LEVEL_NAMES, Level
-from artdump.retention.object_tables import SPACE_NAMES, Filter, objects_table, reachability_table
+from artdump.retention.levels import LEVEL_NAMES, Level
+from artdump.retention.object_tables import Filter, objects_table, reachability_table
 from artdump.retention.owners.tables import owners_table
 from artdump.retention.path_tables import class_objects_table, cuts_table, find_cut, path_tables
-from artdump.retention.view import Holding
-from artdump_parsers.columns import Bools
+from artdump.retention.view import Retention
+from artdump_parsers.compute.columns import Bools
 from artdump_parsers.errors import UsageError
 from artdump_parsers.mapping import Mapping
-from artdump_parsers.snapshot import Space
+from artdump_parsers.model.spaces import SPACE_NAMES, Space
 
 _MOST_ELEMENTS_UNASKED = 1 << 24
 
@@ -55,8 +55,8 @@ class HeapBase:
         return gaps.input_table(self._model)
 
     @once
-    def _holdings(self) -> Holdings:
-        return Holdings(self._flagged)
+    def _android(self) -> AndroidHeap:
+        return AndroidHeap(self._flagged)
 
     def _classes_named(self, pattern: str) -> Bools:
         return classes_named(self._model, pattern, is_mapped=self._mapping is not None)
@@ -80,9 +80,9 @@ class RetentionMethods(HeapBase):
         """
         one_of("by", by, GROUPINGS)
         level_named(retain)
-        holding = self._holding(retain, like) if retained or like is not None else None
+        retention = self._retention(retain, like) if retained or like is not None else None
         return histogram(
-            self._flagged, by, holding.view if holding and like else None, holding if retained else None
+            self._flagged, by, retention.view if retention and like else None, retention if retained else None
         )
 
     def objects(
@@ -110,16 +110,16 @@ class RetentionMethods(HeapBase):
             space=None if space is None else Space(one_of("space", space, SPACE_NAMES)),
             level=None if reachability is None else level_named(reachability, "reachability"),
         )
-        return objects_table(self._holding(retain, like), wanted, whole_number("limit", limit, least=0))
+        return objects_table(self._retention(retain, like), wanted, whole_number("limit", limit, least=0))
 
     def reachability(self, *, like: str | None = None) -> pd.DataFrame:
         """Objects, Java bytes and native bytes by how strongly they are held. They add up to the heap."""
-        table = reachability_table(self._holdings.any_holding(self._is_like_ahat(like)))
+        table = reachability_table(self._android.any_retention(self._is_like_ahat(like)))
         return table.assign(size_model=text_column([like or self._model.sizes.model] * len(table)))
 
     def owners(self, *, retain: str = "soft") -> pd.DataFrame:
         """The field paths that hold the heap, the largest first. Each held byte is in exactly one row."""
-        return owners_table(self._holdings.folded(level_named(retain)))
+        return owners_table(self._android.folded(level_named(retain)))
 
     def path(self, what: str | int, *, all: bool = False, retain: str = "strong") -> Result:
         """Why objects are alive: tables `paths` and `steps`, and with `all`, `cuts`.
@@ -138,8 +138,8 @@ class RetentionMethods(HeapBase):
             targets = np.flatnonzero(self._classes_named(str(what))[self._model.objects.classes]).astype(
                 np.int32
             )
-        writer = self._holdings.writer(Level.PHANTOM)
-        tables = path_tables(writer, self._holdings.folded(Level.PHANTOM, separates_shared=False), targets)
+        writer = self._android.writer(Level.PHANTOM)
+        tables = path_tables(writer, self._android.folded(Level.PHANTOM, separates_shared=False), targets)
         if not len(targets):
             tables["class_objects"] = class_objects_table(self._model, self._classes_named(str(what)))
         if not all:
@@ -158,21 +158,21 @@ class RetentionMethods(HeapBase):
             limit: At most this many fields or elements, and as many referrers. An array of over
                 16 million elements needs it.
         """
-        index, holdings = object_with_id(self._model, id), self._holdings
+        index, android = object_with_id(self._model, id), self._android
         limit = whole_number("limit", limit, least=0)
         if limit is None and (length := self._model.objects.lengths[index]) > _MOST_ELEMENTS_UNASKED:
             raise UsageError(
                 f"{id} has {length:,} elements, which may not fit in memory as text. Give --limit N."
             )
-        writer = holdings.writer(Level.SOFT)
+        writer = android.writer(Level.SOFT)
         frames = [
             clear_frame(each, self._mapping) for each in self._model.snapshot.contents.allocation_stack(index)
         ]
         hidden = "a heap graph has no primitive fields, array contents or text; an HPROF dump has them"
         return self._result(
             {
-                "object": inspection.object_table(holdings.holding(Level.SOFT), holdings.values, index),
-                "fields": inspection.fields_table(writer, holdings.values, index, limit),
+                "object": inspection.object_table(android.retention(Level.SOFT), android.values, index),
+                "fields": inspection.fields_table(writer, android.values, index, limit),
                 "referrers": inspection.referrers_table(writer, index, limit),
                 "stack": inspection.stack_table(frames),
             },
@@ -187,10 +187,10 @@ class RetentionMethods(HeapBase):
             values: Give strings' contents rather than their ids.
         """
         wanted = self._classes_named(class_name)
-        return inspection.instances_table(self._model, self._holdings.values, wanted, bool(values))
+        return inspection.instances_table(self._model, self._android.values, wanted, bool(values))
 
-    def _holding(self, retain: str, like: str | None) -> Holding:
-        return self._holdings.holding(level_named(retain), self._is_like_ahat(like))
+    def _retention(self, retain: str, like: str | None) -> Retention:
+        return self._android.retention(level_named(retain), self._is_like_ahat(like))
 
     def _is_like_ahat(self, like: str | None) -> bool:
         return like is not None and one_of("like", like, ("ahat",)) == 0

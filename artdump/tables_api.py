@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from artdump.arguments import one_of, whole_number
-from artdump.result import Result, text_column
+from artdump.core.arguments import one_of, whole_number
+from artdump.core.result import Result, text_column
 from artdump.retention_api import RetentionMethods, level_named
-from artdump.warehouse import heap_tables
-from artdump.warehouse.batches import Source, joined, whole
-from artdump.warehouse.catalogs import Catalog, Computed, Stored
-from artdump.warehouse.folders import write_folder
-from artdump.warehouse.manifest import FILE_FORMATS
-from artdump.warehouse.queries import no_table, run_query
+from artdump.store import heap_tables
+from artdump.store.batches import Source, joined, whole
+from artdump.store.catalogs import Catalog, Computed, Stored
+from artdump.store.folders import write_folder
+from artdump.store.manifest import FILE_FORMATS
+from artdump.store.queries import no_table, run_query
 from artdump_parsers.errors import AnyPath, UsageError
 
 
@@ -95,11 +95,11 @@ class TableMethods(RetentionMethods):
 
     def references(self) -> pd.DataFrame:
         """Each reference from one object to another, garbage included. Class pointers are left out."""
-        return joined(heap_tables.reference_batches(self._holdings.view, self._holdings.names))
+        return joined(heap_tables.reference_batches(self._android.view, self._android.names))
 
     def roots(self) -> pd.DataFrame:
         """Each root: its object's `id`, its `kind`, and any `thread_serial` and `frame`."""
-        return joined(heap_tables.root_batches(self._holdings.view))
+        return joined(heap_tables.root_batches(self._android.view))
 
     def sql(self, query: str, *, values: bool = False) -> pd.DataFrame:
         """Short for `artdump.Tables(heap).sql(query)`."""
@@ -120,12 +120,12 @@ class TableMethods(RetentionMethods):
         raise NotImplementedError
 
     def _source(self, values: bool, retain: str) -> Source:
-        holdings, weakest = self._holdings, level_named(retain)
+        android, weakest = self._android, level_named(retain)
         tables = {name: whole(make) for name, make in self._analysis_tables().items()} | {
             "classes": whole(lambda: self.classes(retained=True, retain=retain)),
-            "objects": lambda: heap_tables.object_batches(holdings.holding(weakest)),
-            "references": lambda: heap_tables.reference_batches(holdings.view, holdings.names),
-            "roots": lambda: heap_tables.root_batches(holdings.view),
+            "objects": lambda: heap_tables.object_batches(android.retention(weakest)),
+            "references": lambda: heap_tables.reference_batches(android.view, android.names),
+            "roots": lambda: heap_tables.root_batches(android.view),
             "owners": whole(lambda: self.owners(retain=retain)),
         }
         warnings = self.warnings
@@ -134,5 +134,5 @@ class TableMethods(RetentionMethods):
         elif values and (tool := self._model.origin.stripped_by):
             warnings.append(f"the table `strings` has a null for each text that {tool} removed")
         if values:
-            tables["strings"] = lambda: heap_tables.string_batches(self._model, holdings.values)
+            tables["strings"] = lambda: heap_tables.string_batches(self._model, android.values)
         return Source(tables, self.complete, warnings)

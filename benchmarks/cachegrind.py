@@ -10,17 +10,17 @@ from typing import Any
 
 from artdump.collector.cache.geometry import Caches
 from artdump.collector.cache.simulator import Outcome, Simulator
+from artdump.collector.choices import Build
 from artdump.collector.collection import collect, default_extent
 from artdump.collector.memory.arena import Arena, lay_out
 from artdump.collector.memory.marking import start
 from artdump.collector.memory.traces import modelled_trace
 from artdump.collector.memory.visits import USE_BITS, Use
-from artdump.collector.scanning.builds import Build
 from artdump.collector.scanning.counts import AppliedScanner
 from artdump.collector.scanning.scanner import Scanner
 from artdump.collector.timing.markers import TIMEABLE, compiled_marker
 from artdump.flags.flagged import FlaggedHeap
-from artdump_parsers.kernels.compiler import machine_code
+from artdump_parsers.compute.kernels.compiler import machine_code
 
 # Numba passes an array as its owner, parent, length, item size, data, shape and stride.
 _DRIVER = """

@@ -9,10 +9,10 @@ import numpy as np
 from artdump.flags.cost import Price
 from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.model import HeapModel
-from artdump_parsers.classes import StoredFacts
-from artdump_parsers.columns import UNKNOWN
+from artdump_parsers.compute.columns import UNKNOWN
 from artdump_parsers.formats import read_snapshot
-from artdump_parsers.snapshot import Snapshot
+from artdump_parsers.model.classes import StoredFacts
+from artdump_parsers.model.snapshot import Snapshot
 
 
 class Shown(Enum):

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 
 from construct import VarInt
 
+from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.dex import records
-from artdump_parsers.structs import offset_of
 
 _LETTERS = {
     "boolean": "Z",

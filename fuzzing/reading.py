@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 import artdump
-from artdump_parsers.columns import MISSING, UNKNOWN
+from artdump_parsers.compute.columns import MISSING, UNKNOWN
 from artdump_parsers.errors import UsageError
 from artdump_parsers.formats import read_snapshot
-from artdump_parsers.snapshot import Snapshot
+from artdump_parsers.model.snapshot import Snapshot
 
 _SAMPLED_FIELDS = 8
 _SHOWN_OBJECTS = 3

@@ -11,8 +11,8 @@ from unittest import mock
 
 from artdump.cli.first_run import EXPECTED_KERNELS
 from artdump.cli.main import run
-from artdump_parsers.kernels.arguments import signature_of
-from artdump_parsers.kernels.decorators import Kernel
+from artdump_parsers.compute.kernels.arguments import signature_of
+from artdump_parsers.compute.kernels.decorators import Kernel
 
 _SAMPLE = Path(__file__).with_name("phone.hprof.xz")
 _COMMAND_LINES = [
@@ -48,7 +48,7 @@ def _calls(line: str) -> list[str]:
         chdir(folder),
         mock.patch.object(Kernel, "__call__", note),
         # Threads would make the order vary.
-        mock.patch("artdump_parsers.blocks._most_threads", 1),
+        mock.patch("artdump_parsers.compute.blocks._most_threads", 1),
         redirect_stdout(io.StringIO()),
         redirect_stderr(io.StringIO()),
     ):

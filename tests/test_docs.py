@@ -13,8 +13,8 @@ import pytest
 import artdump
 from artdump.cli.main import cli
 from dumpbuilder import Dump
+from tests.support import ROOT
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "sample_dumps/README.md"]
 SAMPLE = "sample_dumps/phone.hprof.xz"
 

@@ -14,9 +14,10 @@ import pytest
 import artdump
 from artdump import charts, scanners
 from artdump.cli.main import cli
+from tests.support import ROOT
 
 PINNED = set(Path(__file__).with_name("public_surface.txt").read_text().splitlines())
-SAMPLE = Path(__file__).parents[1] / "sample_dumps" / "phone.hprof.xz"
+SAMPLE = ROOT / "sample_dumps" / "phone.hprof.xz"
 ACTIVITY = "0x12c847b0"
 COMMAND_LINES = [
     *(f"{name} DUMP" for name in ("analyze", "bitmaps", "check", "classes", "cost", "device", "duplicates")),

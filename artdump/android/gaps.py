@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from artdump.core.result import nullable
 from artdump.heap.class_names import looks_obfuscated
 from artdump.heap.model import HeapModel
-from artdump.result import nullable
-from artdump_parsers.columns import MISSING, UNKNOWN
+from artdump_parsers.compute.columns import MISSING, UNKNOWN
+from artdump_parsers.model.snapshot import Snapshot
 from artdump_parsers.plurals import counted
-from artdump_parsers.snapshot import Snapshot
 
 ROOTLESS = "cannot tell what is held: the dump lists no roots"
 OBFUSCATED = "names look obfuscated, so give --mapping"

@@ -4,7 +4,7 @@ import numpy as np
 
 from artdump.heap.values import Values
 from artdump.retention.view import NativeSizes
-from artdump_parsers.classes import REFERENCE
+from artdump_parsers.model.classes import REFERENCE
 
 _CLEANER = "sun.misc.Cleaner"
 _REGISTRY = "libcore.util.NativeAllocationRegistry"

@@ -6,9 +6,9 @@ import numpy as np
 
 from artdump.heap.model import HeapModel
 from artdump.heap.values import Values
-from artdump_parsers.classes import STRING
-from artdump_parsers.columns import UNKNOWN, Bools, Integers, Longs
-from artdump_parsers.value_types import ValueType
+from artdump_parsers.compute.columns import UNKNOWN, Bools, Integers, Longs
+from artdump_parsers.model.classes import STRING
+from artdump_parsers.model.value_types import ValueType
 
 # Shark's stripper writes question marks, into one byte of a char or both, and others write zeros.
 _FILLERS = "?\0\u3f3f\u3f00"

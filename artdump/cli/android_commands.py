@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 import artdump
-from artdump.atomic import replacing, unwritable
 from artdump.cli.options import (
     Loading,
     Output,
@@ -17,7 +16,8 @@ from artdump.cli.options import (
     space_option,
 )
 from artdump.cli.status import Exit, tell
-from artdump.watched_inputs import require_unchanged
+from artdump.core.atomic import replacing, unwritable
+from artdump.core.watched_inputs import require_unchanged
 
 _DEFAULT_BUDGET = "artdump.toml"
 
@@ -52,7 +52,7 @@ def leaks(
     """
     output.check([dump, *rules, *loading.files])
     result = loading.load(dump).leaks(expect_gone=expect_gone, rules=rules)
-    from artdump.report.leaks import LEAKS
+    from artdump.render.leaks import LEAKS
 
     return output.emit(LEAKS, result, dump)
 
@@ -73,7 +73,7 @@ def duplicates(dump: str, space: str | None, values: bool, loading: Loading, out
     """
     output.check([dump, *loading.files])
     result = loading.load(dump).duplicates(space=space, values=values)
-    from artdump.report.waste import DUPLICATES
+    from artdump.render.waste import DUPLICATES
 
     return output.emit(DUPLICATES, result, dump)
 
@@ -101,7 +101,7 @@ def bitmaps(dump: str, save: Path | None, loading: Loading, output: Output) -> E
     result = heap.bitmaps()
     if save is not None:
         _save_pictures(heap, result, save)
-    from artdump.report.waste import BITMAPS
+    from artdump.render.waste import BITMAPS
 
     return output.emit(BITMAPS, result, dump)
 
@@ -162,7 +162,7 @@ def check(
     result = heap.check(budget, baseline=next(iter(earlier), None), update=update)
     if update:
         tell("note", f"wrote {budget}.")
-    from artdump.report.check import CHECK
+    from artdump.render.check import CHECK
 
     status = output.emit(CHECK, result, dump)
     return Exit.CHECK_FAILED if (result.checks.status == "failed").any() else status

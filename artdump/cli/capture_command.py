@@ -40,6 +40,6 @@ def capture(format_name: str, **options: Any) -> Exit:
       artdump capture --all -o dumps && artdump device dumps
     """
     result = artdump.capture(**options)
-    from artdump.report.capture import CAPTURE
+    from artdump.render.capture import CAPTURE
 
     return Output(format_name, None, None, None).emit(CAPTURE, result, partial_advice="")

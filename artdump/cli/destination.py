@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from artdump import UsageError
-from artdump.atomic import replacing, unwritable
 from artdump.cli.status import abandon
-from artdump_parsers.signatures import INPUT_MAGICS
+from artdump.core.atomic import replacing, unwritable
+from artdump_parsers.io.signatures import INPUT_MAGICS
 
 _STANDARD_INPUT = _STANDARD_OUTPUT = "-"
 _HEAD_LENGTH = 512
@@ -47,8 +47,8 @@ def check_destination(path: str | None, inputs: Sequence[str]) -> None:
 def _may_be_input(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(_HEAD_LENGTH)
-    from artdump_parsers.archives import is_archive
     from artdump_parsers.formats import is_dump
+    from artdump_parsers.io.archives import is_archive
 
     return head.startswith(INPUT_MAGICS) or is_dump(head) or is_archive(head)
 

@@ -56,7 +56,7 @@ def device(paths: tuple[str, ...], output: Output, **options: Any) -> Exit:
     """
     output.check([*paths, *options["baseline"], *options["mapping"]])
     result = artdump.analyze_device(paths, **options)
-    from artdump.report.device import DEVICE
-    from artdump.report.fleet import FLEET
+    from artdump.render.device import DEVICE
+    from artdump.render.fleet import FLEET
 
     return output.emit(FLEET if options["fleet"] else DEVICE, result)

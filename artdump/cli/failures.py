@@ -2,8 +2,8 @@
 
 import errno
 
+from artdump_parsers.compute.memory_shortage import has_room, is_lack_of_memory
 from artdump_parsers.errors import cause_of
-from artdump_parsers.memory_shortage import has_room, is_lack_of_memory
 
 _NO_MEMORY = "there is not enough memory for this input. Close other programs, or use a larger machine."
 _ROOM_TO_START = 128 << 20

@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 
-from artdump_parsers import progress
+from artdump_parsers.compute import progress
 
 EXPECTED_KERNELS = Path(__file__).with_name("expected_kernels.json")
 
@@ -37,7 +37,7 @@ def compiling_ahead(command: str) -> Iterator[None]:
 
 
 def _start(command: str) -> subprocess.Popen[bytes] | None:
-    from artdump_parsers.blocks import usable_cores
+    from artdump_parsers.compute.blocks import usable_cores
 
     with suppress(OSError):
         if usable_cores() > 1 and command in json.loads(EXPECTED_KERNELS.read_bytes())["commands"]:
@@ -49,8 +49,8 @@ def _start(command: str) -> subprocess.Popen[bytes] | None:
 
 
 def compile_expected(command: str) -> None:
-    from artdump_parsers.kernels.arguments import example_of
-    from artdump_parsers.kernels.loading import runnable
+    from artdump_parsers.compute.kernels.arguments import example_of
+    from artdump_parsers.compute.kernels.loading import runnable
 
     expected = json.loads(EXPECTED_KERNELS.read_bytes())
     for place in reversed(expected["commands"][command]):

@@ -37,7 +37,7 @@ def analyze(dump: str, collection: str | None, clear_soft: bool, loading: Loadin
     """
     output.check([dump, *loading.files])
     result = loading.load(dump).analyze(collection=collection, clear_soft=clear_soft)
-    from artdump.report.analyze import ANALYZE
+    from artdump.render.analyze import ANALYZE
 
     return output.emit(ANALYZE, result, dump)
 
@@ -63,7 +63,7 @@ def classes(dump: str, by: str, loading: Loading, output: Output, **options: Any
     """
     output.check([dump, *loading.files])
     heap = loading.load(dump)
-    from artdump.report.classes import TABLE_NAMES, classes_view
+    from artdump.render.classes import TABLE_NAMES, classes_view
 
     tables = {TABLE_NAMES[by]: heap.classes(by=by, **options), "summary": heap.summary()}
     return output.emit(
@@ -91,6 +91,6 @@ def cost(dump: str, class_bytes: int, header_bytes: int, loading: Loading, outpu
     """
     output.check([dump, *loading.files])
     result = loading.load(dump).cost(class_bytes=class_bytes, header_bytes=header_bytes)
-    from artdump.report.cost import cost_view
+    from artdump.render.cost import cost_view
 
     return output.emit(cost_view(class_bytes, header_bytes), result, dump)

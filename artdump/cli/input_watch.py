@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from artdump import InputError, atomic
+from artdump import InputError
 from artdump.cli.status import Exit, tell
-from artdump.watched_inputs import ADVICE, changes, require_unchanged, watched
-from artdump.watched_inputs import watch as watch
+from artdump.core import atomic
+from artdump.core.watched_inputs import ADVICE, changes, require_unchanged, watched
+from artdump.core.watched_inputs import watch as watch
 
 # The system keeps only the handler's address.
 _handlers: list[Any] = []

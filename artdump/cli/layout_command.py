@@ -61,7 +61,7 @@ def layout(
         result = artdump.load(dump, boot=boot, process=process, limits=limits).layout(
             type_name, android=android, pointer_size=pointer_size
         )
-    from artdump.report.layout import ONE_TYPE, TYPE_LIST
+    from artdump.render.layout import ONE_TYPE, TYPE_LIST
 
     if output.limit is None:
         output = replace(output, limit=sys.maxsize)

@@ -17,7 +17,7 @@ from artdump.cli.status import Exit, tell
 from artdump.cli.wildcards import expanded
 
 if TYPE_CHECKING:
-    from artdump.report.views import View
+    from artdump.render.views import View
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -163,7 +163,7 @@ class Output:
     @property
     def rows_needed(self) -> int | None:
         """For a table that is slow to make whole. One more than is shown tells that there are more."""
-        from artdump.report.views import TOP_ROWS
+        from artdump.render.views import TOP_ROWS
 
         if self.format_name == "text" and self.table is None:
             return 1 + (TOP_ROWS if self.limit is None else self.limit)
@@ -180,8 +180,8 @@ class Output:
         partial_advice: str = _PARTIAL_ADVICE,
     ) -> Exit:
         """Writes the result, and its warnings as being `about` a file. Returns the exit status."""
-        from artdump.report.views import render
-        from artdump.report.wording import ASCII_FALLBACKS
+        from artdump.render.views import render
+        from artdump.render.wording import ASCII_FALLBACKS
 
         if self.table is not None and self.table not in result:
             raise artdump.UsageError(f"there is no table {self.table!r}; choose from {', '.join(result)}.")
@@ -194,7 +194,7 @@ class Output:
 def tell_warnings(
     result: "artdump.Result", about: str | None = None, partial_advice: str = _PARTIAL_ADVICE
 ) -> None:
-    from artdump_parsers.streams import label_of
+    from artdump_parsers.io.streams import label_of
 
     input_watch.confirm(result.complete)
     has_doubts = any(each.startswith("cannot tell") for each in result.warnings)

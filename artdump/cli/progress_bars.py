@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from artdump_parsers import progress
+from artdump_parsers.compute import progress
 
 # Work that ends sooner than this would only flicker.
 _SECONDS_BEFORE_A_BAR = 0.2

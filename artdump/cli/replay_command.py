@@ -86,6 +86,6 @@ def replay(
         collection=collection,
         clear_soft=clear_soft,
     )
-    from artdump.report.replay import REPLAY
+    from artdump.render.replay import REPLAY
 
     return output.emit(REPLAY, result, dump)

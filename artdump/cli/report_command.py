@@ -18,7 +18,7 @@ from artdump.cli.options import (
 from artdump.cli.status import Exit
 
 if TYPE_CHECKING:
-    from artdump.report.page.parts import Page
+    from artdump.render.page.parts import Page
 
 
 @click.command(short_help="One HTML page to explore and share.")
@@ -62,7 +62,7 @@ def report(
         page = _heap_page(paths[0], baseline, values, loading, replay)
         # A diff's warnings name their files themselves.
         about = None if baseline else paths[0]
-    from artdump.report.page.document import as_html
+    from artdump.render.page.document import as_html
 
     tell_warnings(artdump.Result({}, complete=page.complete, warnings=page.warnings), about)
     write_text(output, [as_html(page, artdump.__version__)])
@@ -73,10 +73,10 @@ def _is_folder_of_dumps(path: str) -> bool:
     """Any folder but a boot set, which has images at its top and no other heap anywhere."""
     if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises where it may not look.
         return False
-    from artdump_parsers.archives import is_archive
     from artdump_parsers.formats import is_dump
-    from artdump_parsers.opening import peek
-    from artdump_parsers.signatures import IMAGE_MAGIC
+    from artdump_parsers.io.archives import is_archive
+    from artdump_parsers.io.opening import peek
+    from artdump_parsers.io.signatures import IMAGE_MAGIC
 
     has_images = False
     for folder, _, names in os.walk(path):
@@ -96,15 +96,15 @@ def _heap_page(
     *earlier, heap = loading.load_each([*baseline, path])
     # Popped, so that the baseline is freed as soon as it has been summed up.
     diff = artdump.diff(earlier.pop() if earlier else heap for _ in range(2)) if baseline else None
-    from artdump.report.page.heap_page import HeapResults, heap_page
-    from artdump_parsers.blocks import side_by_side
-    from artdump_parsers.importing import importing_meanwhile
+    from artdump.render.page.heap_page import HeapResults, heap_page
+    from artdump_parsers.compute.blocks import side_by_side
+    from artdump_parsers.compute.importing import importing_meanwhile
 
     def findings() -> "tuple[artdump.Result, ...]":
         return heap.analyze(**replay), heap.duplicates(values=values), heap.leaks()
 
     # Each has long stretches that only one core can work on.
-    with importing_meanwhile("artdump.report.page.document"):
+    with importing_meanwhile("artdump.render.page.document"):
         retention, found = side_by_side(
             lambda: side_by_side(heap.owners, lambda: heap.classes(retained=True)), findings
         )
@@ -144,6 +144,6 @@ def _device_page(
         limits=loading.limits,
         **replay,
     )
-    from artdump.report.page.device_page import device_page
+    from artdump.render.page.device_page import device_page
 
     return device_page(result, paths)

@@ -50,7 +50,7 @@ def objects(dump: str, loading: Loading, output: Output, **options: Any) -> Exit
         "objects": heap.objects(limit=output.rows_needed, **options),
         "reachability": heap.reachability(like=options["like"]),
     }
-    from artdump.report.objects import OBJECTS
+    from artdump.render.objects import OBJECTS
 
     return output.emit(OBJECTS, artdump.Result(tables, complete=heap.complete, warnings=heap.warnings), dump)
 
@@ -71,7 +71,7 @@ def owners(dump: str, retain: str, loading: Loading, output: Output) -> Exit:
     output.check([dump, *loading.files])
     heap = loading.load(dump)
     tables = {"owners": heap.owners(retain=retain), "reachability": heap.reachability()}
-    from artdump.report.owners import OWNERS
+    from artdump.render.owners import OWNERS
 
     return output.emit(OWNERS, artdump.Result(tables, complete=heap.complete, warnings=heap.warnings), dump)
 
@@ -96,7 +96,7 @@ def path(dump: str, what: str, all_: bool, retain: str, loading: Loading, output
     """
     output.check([dump, *loading.files])
     result = loading.load(dump).path(what, all=all_, retain=retain)
-    from artdump.report.paths import PATHS
+    from artdump.render.paths import PATHS
 
     return output.emit(PATHS, result, dump)
 
@@ -115,7 +115,7 @@ def show(dump: str, id: str, loading: Loading, output: Output) -> Exit:
       artdump show app.hprof 0x12c00000
     """
     output.check([dump, *loading.files])
-    from artdump.report.show import SHOW
+    from artdump.render.show import SHOW
 
     is_for_reading = output.format_name in ("text", "markdown")
     limit = None if output.limit is None and not is_for_reading else 1 + (output.limit or SHOW.top_rows)
@@ -141,6 +141,6 @@ def diff(dumps: tuple[str, ...], retain: str, loading: Loading, output: Output) 
     if len(dumps) < 2:
         raise click.UsageError("Name at least two dumps.")
     result = artdump.diff(loading.load_each(dumps), retain=retain)
-    from artdump.report.diff import DIFF
+    from artdump.render.diff import DIFF
 
     return output.emit(DIFF, result)

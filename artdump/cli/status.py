@@ -7,7 +7,7 @@ from typing import TextIO
 
 import click
 
-from artdump.printable import printable
+from artdump.core.printable import printable
 
 
 class Exit(IntEnum):

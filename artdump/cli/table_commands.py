@@ -23,7 +23,7 @@ from artdump.cli.options import (
     tell_warnings,
 )
 from artdump.cli.status import Exit, tell
-from artdump.printable import printable, spreadsheet_text
+from artdump.core.printable import printable, spreadsheet_text
 
 _FOR_A_DEVICE = ("android", "pointer_size", "dex", "mapping")
 
@@ -71,9 +71,9 @@ def export(
       artdump export app.hprof -o tables --format csv --table objects
       artdump export dumps/ -o device-tables
     """
-    from artdump.report.tables import exported_text
-    from artdump.report.wording import ASCII_FALLBACKS
-    from artdump.warehouse.folders import check_writer
+    from artdump.render.tables import exported_text
+    from artdump.render.wording import ASCII_FALLBACKS
+    from artdump.store.folders import check_writer
 
     check_writer(file_format)
     check_inputs([*paths, *source["loading"].files])
@@ -110,9 +110,9 @@ def sql(origin: str, query: str | None, file: str | None, output: Output, **sour
         raise click.UsageError("Give a QUERY or --file, not both.")
     query_file = "-" if query == "-" else file
     output.check([origin, *source["loading"].files, *filter(None, [query_file]), *_exported_files(origin)])
-    from artdump.report.formats import markdown_text
-    from artdump.report.tables import COLUMNS, ROWS
-    from artdump.warehouse.queries import check_query
+    from artdump.render.formats import markdown_text
+    from artdump.render.tables import COLUMNS, ROWS
+    from artdump.store.queries import check_query
 
     if query_file is not None:
         query = _read_query(query_file)
@@ -154,7 +154,7 @@ def _read_query(file: str) -> str:
 
 def _exported_files(path: str) -> list[str]:
     """Empty unless `export` wrote this folder."""
-    from artdump.warehouse.manifest import MANIFEST_NAME, read_manifest
+    from artdump.store.manifest import MANIFEST_NAME, read_manifest
 
     if not os.path.exists(Path(path, MANIFEST_NAME)):  # noqa: PTH110 (Path raises if it may not look)
         return []
@@ -165,7 +165,7 @@ def _exported_files(path: str) -> list[str]:
 def _open(
     paths: Sequence[str], device: bool, values: bool, retain: str, loading: Loading
 ) -> "artdump.Tables":
-    from artdump.device.inputs import is_folder_of_dumps
+    from artdump.batch.inputs import is_folder_of_dumps
 
     is_export = len(paths) == 1 and not device and bool(_exported_files(paths[0]))
     if not (is_export or device or len(paths) > 1 or is_folder_of_dumps(paths[0])):

@@ -2,25 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from enum import Enum
 
 import numpy as np
 
+from artdump.collector.choices import Extent
 from artdump.collector.marker import PREFETCH_QUEUE_LENGTH, Graph, Mark, Progress, Tally, Workspace, mark_from
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
 from artdump.heap.model import HeapModel
-from artdump_parsers import progress
-from artdump_parsers.columns import NULL, Bytes, Indexes, Longs
-from artdump_parsers.errors import UsageError
-from artdump_parsers.snapshot import Space
-
-
-class Extent(Enum):
-    FULL = "full"
-    PARTIAL = "partial"
-    EVERYTHING = "everything"
-
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.columns import NULL, Bytes, Indexes, Longs
+from artdump_parsers.model.spaces import Space
 
 _IMMUNE_SPACES = {
     Extent.FULL: [Space.IMAGE],
@@ -40,14 +32,6 @@ class Collection:
     """References cleared, by kind; for finalizer references, referents revived for finalization."""
     order: Indexes
     """The objects in the order of their scans, if it was asked for."""
-
-
-def extent_named(name: str) -> Extent:
-    try:
-        return Extent(name)
-    except ValueError:
-        choices = ", ".join(extent.value for extent in Extent)
-        raise UsageError(f"there is no collection {name!r}; choose from {choices}.") from None
 
 
 def default_extent(heap: HeapModel) -> Extent:

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump.collector.choices import Build
 from artdump.collector.collection import Collection
 from artdump.collector.marker import Mark, Tally
-from artdump.collector.scanning.builds import Build
 from artdump.collector.scanning.counts import AppliedScanner
 from artdump.collector.scanning.shipped import AFTER, BEFORE
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
 from artdump.heap.shapes import instantiable_by_access_flags
-from artdump_parsers.classes import Role
-from artdump_parsers.columns import Longs
+from artdump_parsers.compute.columns import Longs
+from artdump_parsers.model.classes import Role
 from artdump_parsers.vm.class_size import bitmap_overflows, overflow_bitmap_words
 
 _STATUS_AND_STATIC_COUNT = 2

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import Bytes, Indexes, Longs
-from artdump_parsers.kernels import kernel, prefetch
-from artdump_parsers.snapshot import References
+from artdump_parsers.compute.columns import Bytes, Indexes, Longs
+from artdump_parsers.compute.kernels import kernel, prefetch
+from artdump_parsers.model.snapshot import References
 
 PREFETCH_QUEUE_LENGTH = 4
 

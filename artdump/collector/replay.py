@@ -9,13 +9,13 @@ import pandas as pd
 
 from artdump.collector.cache.geometry import Caches, caches_named
 from artdump.collector.cache.tables import cache_table
+from artdump.collector.choices import Build
 from artdump.collector.collection import Collection
 from artdump.collector.marker import Mark, Tally
 from artdump.collector.memory.arena import TooLargeError, lay_out
 from artdump.collector.memory.words import check_word
 from artdump.collector.scanning import tables as scanner_tables
 from artdump.collector.scanning.accessors import Word, flattened
-from artdump.collector.scanning.builds import Build
 from artdump.collector.scanning.counts import AppliedScanner
 from artdump.collector.scanning.files import ScannerSource, find_scanner
 from artdump.collector.scanning.scanner import Scanner
@@ -25,8 +25,8 @@ from artdump.collector.timing.intervals import FEWEST_SAMPLES
 from artdump.collector.timing.markers import TIMEABLE
 from artdump.collector.timing.rounds import MOST_ROUNDS, time_markers
 from artdump.collector.timing.tables import timing_tables
+from artdump.core.result import text_column
 from artdump.flags.flagged import FlaggedHeap
-from artdump.result import text_column
 from artdump_parsers.errors import UsageError
 
 

@@ -6,11 +6,11 @@ import pandas as pd
 from artdump.collector.collection import Collection
 from artdump.collector.loads import dispatch_loads, unchanged_loads
 from artdump.collector.marker import Mark, Tally
+from artdump.core.result import nullable, text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.flags.tables import sum_by_kind, table_by_kind
-from artdump.result import nullable, text_column
-from artdump_parsers.columns import UNKNOWN, Longs
+from artdump_parsers.compute.columns import UNKNOWN, Longs
 
 
 def loads_table(flagged: FlaggedHeap, collection: Collection, dispatch: Longs | None = None) -> pd.DataFrame:

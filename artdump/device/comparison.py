@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from artdump.device.inputs import Source
+from artdump.batch.inputs import Source
+from artdump.core.result import Result, text_column
 from artdump.heap.class_names import stable_name
-from artdump.result import Result, text_column
 
 # A type index or an address stands for another class in the next build.
 _NUMBER_OF_UNNAMED_CLASS = re.compile(r"(#\d+|(?<=^class@)0x[0-9a-f]+)(?=(\[\])*$)")

@@ -8,23 +8,25 @@ import numpy as np
 
 from artdump.android import gaps
 from artdump.android.process import process_name
-from artdump.collector.collection import Extent, collect, default_extent
+from artdump.batch.inputs import Failure, Job, Source
+from artdump.batch.mappings import MappingFile
+from artdump.collector.choices import Extent
+from artdump.collector.collection import collect, default_extent
 from artdump.collector.loads import dispatch_loads, unchanged_loads
 from artdump.collector.marker import Tally
-from artdump.device.inputs import Failure, Job, Source
-from artdump.device.mappings import MappingFile
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.heap.model import HeapModel
 from artdump.heap.renaming import with_fitting_mapping
 from artdump.heap.values import Values
-from artdump_parsers.classes import CLASS
-from artdump_parsers.columns import Bytes, Floats, Ids, Indexes, Longs
+from artdump_parsers.compute.columns import Bytes, Floats, Ids, Indexes, Longs
+from artdump_parsers.compute.memory_shortage import is_lack_of_memory
 from artdump_parsers.errors import InputError
 from artdump_parsers.formats import read_image_files, read_snapshot
 from artdump_parsers.limits import LimitError, Limits, applied
-from artdump_parsers.memory_shortage import is_lack_of_memory
-from artdump_parsers.snapshot import Snapshot, Space
+from artdump_parsers.model.classes import CLASS
+from artdump_parsers.model.snapshot import Snapshot
+from artdump_parsers.model.spaces import Space
 from artdump_parsers.vm.members import POINTER_SIZES
 from artdump_parsers.vm.releases import release_named
 

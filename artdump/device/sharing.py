@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from artdump.device.reduction import Reduction
-from artdump_parsers.columns import Bools, Ids, Longs
-from artdump_parsers.snapshot import Space
+from artdump_parsers.compute.columns import Bools, Ids, Longs
+from artdump_parsers.model.spaces import Space
 
 # A class that one view lacks says little, so this much in common is enough if next to nothing conflicts.
 _LEAST_AGREEMENT = 0.5
@@ -152,7 +152,7 @@ class Groups:
         number = 1 + sum(group.signature.space is signature.space for group in self.all)
         nothing = np.empty(0, np.int64)
         empty = replace(signature, objects=nothing, by_name=nothing, by_size=nothing)
-        self.all.append(Group(f"{signature.space.name.lower()} {number}", empty, image))
+        self.all.append(Group(f"{signature.space.label} {number}", empty, image))
         return self.all[-1]
 
 

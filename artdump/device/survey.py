@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
+from artdump.batch.inputs import Failure, Inputs, Job, Source, devices_in, find_inputs
+from artdump.batch.scratch import scratch_folder
+from artdump.batch.workers import Pool, reduce_in_order
+from artdump.core.printable import well_formed
+from artdump.core.result import Result, typed_table
 from artdump.device import tables
-from artdump.device.inputs import Failure, Inputs, Job, Source, devices_in, find_inputs
 from artdump.device.reduction import Reduction, Settings
-from artdump.device.scratch import scratch_folder
 from artdump.device.totals import DeviceTotals, bare_name
-from artdump.device.workers import Pool, reduce_in_order
-from artdump.printable import well_formed
-from artdump.result import Result, typed_table
-from artdump_parsers import progress
+from artdump_parsers.compute import progress
 from artdump_parsers.errors import InputError
+from artdump_parsers.model.spaces import Space
 from artdump_parsers.plurals import counted
-from artdump_parsers.snapshot import Space
 
 FLEET_MEASURES = ("processes", "objects", "bytes", "classes", "field_bytes", "dirty_field_bytes", "saving")
 _FLEET_ADVICE = "for several devices, use `artdump device --fleet`"

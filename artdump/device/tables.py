@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from artdump.device.inputs import Failure, Source
+from artdump.batch.inputs import Failure, Source
+from artdump.core.printable import well_formed
+from artdump.core.result import text_column, typed_table
 from artdump.device.reduction import LOAD_COLUMNS
 from artdump.device.totals import AMOUNTS, CLASS_AMOUNTS, DeviceTotals
 from artdump.flags.kinds import Kind
 from artdump.heap.class_names import package_of
-from artdump.printable import well_formed
-from artdump.result import text_column, typed_table
-from artdump_parsers.columns import Floats, Longs
-from artdump_parsers.snapshot import Space
+from artdump_parsers.compute.columns import Floats, Longs
+from artdump_parsers.model.spaces import Space
 
 PERCENTILES = {"min": 0, "p10": 10, "p50": 50, "p90": 90, "max": 100}
 
@@ -23,7 +23,7 @@ def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
     processes, classes = _processes(totals), _classes(totals)
     clean, naive, dirty = _views(totals)
     spaces = [space for space in Space if naive["objects"][space]]
-    names = text_column(space.name.lower() for space in spaces)
+    names = text_column(space.label for space in spaces)
 
     def by_space(**columns: Longs) -> pd.DataFrame:
         return pd.DataFrame({"space": names} | {name: column[spaces] for name, column in columns.items()})
@@ -120,7 +120,7 @@ def _processes(totals: DeviceTotals) -> pd.DataFrame:
 def _groups(totals: DeviceTotals, processes: pd.DataFrame) -> pd.DataFrame:
     members = processes[processes.source != Source.BOOT_IMAGE.value]
     groups = totals.groups.all
-    spaces = [group.signature.space.name.lower() for group in groups]
+    spaces = [group.signature.space.label for group in groups]
     amounts = np.array([totals.group_sums[group].amounts for group in groups]).reshape(-1, len(AMOUNTS))
     return pd.DataFrame(
         {

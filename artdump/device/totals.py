@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from artdump.batch.inputs import Failure, Job, Source
+from artdump.core.printable import well_formed
 from artdump.device.copies import Copies
-from artdump.device.inputs import Failure, Job, Source
 from artdump.device.reduction import LOAD_COLUMNS, Reduction
 from artdump.device.sharing import Group, Groups, Signature, differ, holds_app_image
 from artdump.flags.kinds import Kind
-from artdump.printable import well_formed
-from artdump_parsers.columns import Bools, Floats, Longs
-from artdump_parsers.snapshot import Space
+from artdump_parsers.compute.columns import Bools, Floats, Longs
+from artdump_parsers.model.spaces import Space
 from artdump_parsers.vm.members import POINTER_SIZES
 
 AMOUNTS = ("objects", "bytes", "classes", "field_bytes", "field_low", "field_high")

@@ -9,8 +9,8 @@ import numpy as np
 
 from artdump.heap.model import HeapModel
 from artdump.heap.shapes import instantiable_by_access_flags
-from artdump_parsers.classes import OBJECT
-from artdump_parsers.columns import UNKNOWN, Bools, Floats, Longs, round_up
+from artdump_parsers.compute.columns import UNKNOWN, Bools, Floats, Longs, round_up
+from artdump_parsers.model.classes import OBJECT
 from artdump_parsers.vm.class_size import (
     OBJECT_VTABLE_LENGTH,
     ClassGeometry,

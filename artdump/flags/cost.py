@@ -7,8 +7,8 @@ import numpy as np
 from artdump.flags.class_forms import form_chances, sizes_by_form
 from artdump.flags.layout import Layout
 from artdump.heap.model import HeapModel
-from artdump_parsers.columns import Bools, Floats, Longs, round_up
-from artdump_parsers.structs import size_of
+from artdump_parsers.compute.columns import Bools, Floats, Longs, round_up
+from artdump_parsers.compute.structs import size_of
 from artdump_parsers.vm.class_size import ClassGeometry
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT
 from artdump_parsers.vm.mirror_class import CLASS_WITH_FLAGS, FLAGS_MEMBER

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from artdump.core.once import once
 from artdump.flags.class_forms import forms_fitting_stored_size
 from artdump.flags.cost import ClassCosts, flags_field_costs
 from artdump.flags.kinds import Kind, classify, rebuilt_kinds, stated_kinds
 from artdump.flags.layout import Layout, choose_layout
 from artdump.flags.schemes import rebuild_flags
 from artdump.heap.model import HeapModel
-from artdump.heap.once import once
-from artdump_parsers.columns import UNKNOWN, Bools, Bytes, Longs
-from artdump_parsers.snapshot import Runtime
+from artdump_parsers.compute.columns import UNKNOWN, Bools, Bytes, Longs
+from artdump_parsers.model.snapshot import Runtime
 from artdump_parsers.vm.releases import Release
 
 

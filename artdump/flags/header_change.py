@@ -5,11 +5,11 @@ import numpy as np
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.heap.shapes import count_declared
-from artdump_parsers.blocks import BLOCK_LENGTH
-from artdump_parsers.classes import Classes
-from artdump_parsers.columns import Longs, round_up
-from artdump_parsers.snapshot import Space
-from artdump_parsers.value_types import width_table
+from artdump_parsers.compute.blocks import BLOCK_LENGTH
+from artdump_parsers.compute.columns import Longs, round_up
+from artdump_parsers.model.classes import Classes
+from artdump_parsers.model.spaces import Space
+from artdump_parsers.model.value_types import width_table
 from artdump_parsers.vm.class_size import FieldCounts
 from artdump_parsers.vm.field_layout import end_of_fields
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE, MemberKind

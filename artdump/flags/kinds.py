@@ -4,8 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from artdump_parsers.classes import CLASS, CLASS_LOADER, DEX_CACHE, STRING, Classes, StatedKind
-from artdump_parsers.columns import Bytes
+from artdump_parsers.compute.columns import Bytes
+from artdump_parsers.model.classes import CLASS, CLASS_LOADER, DEX_CACHE, STRING, Classes, StatedKind
 
 
 class Kind(IntEnum):

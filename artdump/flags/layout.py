@@ -7,7 +7,7 @@ import numpy as np
 from artdump.flags.class_forms import count_fitting_known_vtable, forms_fitting_stored_size
 from artdump.flags.schemes import SCHEMES, Scheme, rebuild_flags
 from artdump.heap.model import HeapModel
-from artdump_parsers.columns import UNKNOWN, Bytes
+from artdump_parsers.compute.columns import UNKNOWN, Bytes
 from artdump_parsers.vm.class_size import ClassGeometry
 from artdump_parsers.vm.members import POINTER_SIZES
 from artdump_parsers.vm.releases import ASSUMED_RELEASE, RELEASES, Release

@@ -7,8 +7,8 @@ import numpy as np
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
 from artdump.heap.model import HeapModel
 from artdump.heap.shapes import instantiable_by_access_flags
-from artdump_parsers.columns import UNKNOWN, Bools, Bytes, Longs
-from artdump_parsers.value_types import width_table
+from artdump_parsers.compute.columns import UNKNOWN, Bools, Bytes, Longs
+from artdump_parsers.model.value_types import width_table
 from artdump_parsers.vm.access_flags import ACC_FINAL
 from artdump_parsers.vm.members import REFERENCE_SIZE
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from artdump.core.printable import well_formed
+from artdump.core.result import id_column, nullable, text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.heap.model import HeapModel
-from artdump.printable import well_formed
-from artdump.result import id_column, nullable, text_column
-from artdump_parsers.columns import UNKNOWN, Bools, Bytes, Longs
-from artdump_parsers.snapshot import Space
+from artdump_parsers.compute.columns import UNKNOWN, Bools, Bytes, Longs
+from artdump_parsers.model.spaces import Space
 
 _LARGEST = 3
 
@@ -63,7 +63,7 @@ def spaces_table(heap: HeapModel) -> pd.DataFrame:
     spaces = _occupied_spaces(heap)
     return pd.DataFrame(
         {
-            "space": text_column(space.name.lower() for space in spaces),
+            "space": text_column(space.label for space in spaces),
             "objects": heap.census.objects.sum(axis=0)[spaces],
             "bytes": heap.census.bytes.sum(axis=0)[spaces],
         }
@@ -88,7 +88,7 @@ def overhead_table(flagged: FlaggedHeap) -> pd.DataFrame:
     prices = [flagged.costs.total(heap.class_spaces == space) for space in spaces]
     return pd.DataFrame(
         {
-            "space": text_column(space.name.lower() for space in spaces),
+            "space": text_column(space.label for space in spaces),
             "classes": [(heap.class_spaces == space).sum() for space in spaces],
             "bytes": [round(price.expected) for price in prices],
             "low": [price.low for price in prices],

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from artdump.core.result import text_column
 from artdump.flags.flagged import FlaggedHeap
-from artdump.result import text_column
-from artdump_parsers.classes import CLASS_LOADER, DEX_CACHE, Classes, Role
-from artdump_parsers.columns import Longs
+from artdump_parsers.compute.columns import Longs
 from artdump_parsers.errors import UsageError
-from artdump_parsers.value_types import ValueType
+from artdump_parsers.model.classes import CLASS_LOADER, DEX_CACHE, Classes, Role
+from artdump_parsers.model.value_types import ValueType
 from artdump_parsers.vm.members import DEFAULT_POINTER_SIZE, POINTER_SIZES, Member
 from artdump_parsers.vm.mirror_class import FLAGS_MEMBER
 from artdump_parsers.vm.releases import ASSUMED_RELEASE, TYPE_NAMES, Release, release_named, type_named

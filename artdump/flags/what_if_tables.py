@@ -6,14 +6,14 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+from artdump.core.result import text_column
 from artdump.flags.cost import Price, costs_of_growing_class, flags_field_costs
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.header_change import growth_of_objects, struct_growth
 from artdump.flags.kinds import Kind
 from artdump.flags.layout import class_sizing, span_of
-from artdump.result import text_column
 from artdump_parsers.errors import UsageError
-from artdump_parsers.snapshot import Space
+from artdump_parsers.model.spaces import Space
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import RELEASES
 
@@ -59,7 +59,7 @@ def change_table(flagged: FlaggedHeap, class_bytes: int, header_bytes: int) -> p
                 price = Price(growth, growth, growth)
                 if kind is Kind.CLASS:
                     price = of_classes.total(heap.class_spaces == space)
-                rows.append([space.name.lower(), kind.label, objects, *_price_columns(price).values()])
+                rows.append([space.label, kind.label, objects, *_price_columns(price).values()])
     table = pd.DataFrame(rows, columns=["space", "kind", "objects", "bytes", "low", "high"])
     texts = {name: text_column(table[name]) for name in ("space", "kind")}
     return table.astype(dict.fromkeys(table.columns[2:], np.int64)).assign(**texts)

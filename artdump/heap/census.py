@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from artdump.heap.once import once
+from artdump.core.once import once
 from artdump.heap.sizes import Sizes, object_sizes
-from artdump_parsers.columns import Bytes, Indexes, Longs
-from artdump_parsers.kernels import kernel
-from artdump_parsers.snapshot import Snapshot, Space
+from artdump_parsers.compute.columns import Bytes, Indexes, Longs
+from artdump_parsers.compute.kernels import kernel
+from artdump_parsers.model.snapshot import Snapshot
+from artdump_parsers.model.spaces import Space
 
 
 class Census:

@@ -2,7 +2,7 @@
 
 import re
 
-from artdump_parsers.value_types import PRIMITIVE_CLASS_NAMES
+from artdump_parsers.model.value_types import PRIMITIVE_CLASS_NAMES
 
 _GENERATED = re.compile(
     r"(?P<lambda>\$\$Lambda|\$\$ExternalSyntheticLambda|\$\$InternalSyntheticLambda)[\w$+./-]*"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from artdump_parsers.columns import UNKNOWN, Bytes, Counts, Longs
-from artdump_parsers.kernels import helper, kernel
-from artdump_parsers.names import with_halves_escaped
+from artdump_parsers.compute.columns import UNKNOWN, Bytes, Counts, Longs
+from artdump_parsers.compute.kernels import helper, kernel
+from artdump_parsers.model.names import with_halves_escaped
 
 LATIN_1, UTF_16_LE, UTF_16_BE = range(3)
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.classes import Classes, Role
-from artdump_parsers.columns import Longs, round_up, sum_rows
-from artdump_parsers.snapshot import Snapshot
-from artdump_parsers.value_types import width_table
+from artdump_parsers.compute.columns import Longs, round_up, sum_rows
+from artdump_parsers.model.classes import Classes, Role
+from artdump_parsers.model.snapshot import Snapshot
+from artdump_parsers.model.value_types import width_table
 
 _ALIGNMENT = 8
 _SAMPLE_LENGTH = 20_000

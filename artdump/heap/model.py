@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from artdump.core.once import once
 from artdump.heap.census import Census
-from artdump.heap.once import once
 from artdump.heap.shapes import ClassShapes, class_shapes
 from artdump.heap.sizes import Sizes
-from artdump_parsers.columns import MISSING, NULL, Indexes, Integers, Longs
-from artdump_parsers.snapshot import References, RootKind, Roots, Snapshot, Space
+from artdump_parsers.compute.columns import MISSING, NULL, Indexes, Integers, Longs
+from artdump_parsers.model.snapshot import References, RootKind, Roots, Snapshot
+from artdump_parsers.model.spaces import Space
 
 
 class HeapModel:

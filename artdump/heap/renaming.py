@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump.heap.class_names import looks_obfuscated
-from artdump_parsers.classes import Fields, Role
 from artdump_parsers.mapping import MappedClass, MappedField, Mapping
-from artdump_parsers.names import Names
+from artdump_parsers.model.classes import Fields, Role
+from artdump_parsers.model.names import Names
+from artdump_parsers.model.snapshot import Frame, Snapshot
+from artdump_parsers.model.value_types import PRIMITIVE_BY_NAME, ValueType
 from artdump_parsers.plurals import counted
-from artdump_parsers.snapshot import Frame, Snapshot
-from artdump_parsers.value_types import PRIMITIVE_BY_NAME, ValueType
 
 # A mapping of the right build describes nearly every class that it names, exactly.
 _MOST_MISFITS = 0.1

@@ -7,9 +7,9 @@ import re
 import numpy as np
 
 from artdump.heap.model import HeapModel
-from artdump_parsers.classes import OBJECT
-from artdump_parsers.columns import Bools
+from artdump_parsers.compute.columns import Bools
 from artdump_parsers.errors import UsageError
+from artdump_parsers.model.classes import OBJECT
 
 _ID = re.compile(r"@?(0[xX][0-9a-fA-F]+|[0-9]+)")
 

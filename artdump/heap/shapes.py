@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from artdump_parsers.classes import REFERENCE, Classes, Fields, Role
-from artdump_parsers.columns import MISSING, NULL, UNKNOWN, Bools, Indexes, Longs, round_up, sum_rows
-from artdump_parsers.snapshot import Runtime, Snapshot
-from artdump_parsers.value_types import ValueType, width_table
+from artdump_parsers.compute.columns import MISSING, NULL, UNKNOWN, Bools, Indexes, Longs, round_up, sum_rows
+from artdump_parsers.model.classes import REFERENCE, Classes, Fields, Role
+from artdump_parsers.model.snapshot import Runtime, Snapshot
+from artdump_parsers.model.value_types import ValueType, width_table
 from artdump_parsers.vm.access_flags import ACC_ABSTRACT, ACC_INTERFACE
 from artdump_parsers.vm.class_size import FieldCounts
 from artdump_parsers.vm.members import REFERENCE_SIZE

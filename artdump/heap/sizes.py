@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump.heap.hotspot import probe_hotspot_mode
-from artdump_parsers.blocks import BLOCK_LENGTH, for_each_block
-from artdump_parsers.classes import CLASS, STRING, Classes, Role
-from artdump_parsers.columns import UNKNOWN, Counts, Indexes, Longs, sum_rows
-from artdump_parsers.kernels import kernel
-from artdump_parsers.snapshot import Runtime, Snapshot
-from artdump_parsers.value_types import width_table
+from artdump_parsers.compute.blocks import BLOCK_LENGTH, for_each_block
+from artdump_parsers.compute.columns import UNKNOWN, Counts, Indexes, Longs, sum_rows
+from artdump_parsers.compute.kernels import kernel
+from artdump_parsers.model.classes import CLASS, STRING, Classes, Role
+from artdump_parsers.model.snapshot import Runtime, Snapshot
+from artdump_parsers.model.value_types import width_table
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
 from artdump_parsers.vm.releases import ASSUMED_RELEASE
 

@@ -6,9 +6,8 @@ import numpy as np
 
 from artdump.heap.decoding import LATIN_1, UTF_16_BE, UTF_16_LE, decoded
 from artdump.heap.model import HeapModel
-from artdump_parsers.blocks import rows_where
-from artdump_parsers.classes import STRING, Fields
-from artdump_parsers.columns import (
+from artdump_parsers.compute.blocks import rows_where
+from artdump_parsers.compute.columns import (
     MISSING,
     NULL,
     UNKNOWN,
@@ -19,8 +18,9 @@ from artdump_parsers.columns import (
     Longs,
     starts_from_counts,
 )
-from artdump_parsers.snapshot import Payloads
-from artdump_parsers.value_types import PRIMITIVE_WIDTHS, ValueType
+from artdump_parsers.model.classes import STRING, Fields
+from artdump_parsers.model.snapshot import Payloads
+from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS, ValueType
 
 _FLOATING = (ValueType.FLOAT, ValueType.DOUBLE)
 _UNSIGNED = (ValueType.BOOLEAN, ValueType.CHAR)

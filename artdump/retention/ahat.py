@@ -5,11 +5,18 @@ import numpy as np
 from artdump.heap.model import HeapModel
 from artdump.retention.graph import Graph
 from artdump.retention.view import NativeSizes, View
-from artdump_parsers.classes import CLASS, OBJECT, Role
-from artdump_parsers.columns import NULL, Indexes, Longs, concatenated_ranges, starts_from_counts, sum_rows
+from artdump_parsers.compute.columns import (
+    NULL,
+    Indexes,
+    Longs,
+    concatenated_ranges,
+    starts_from_counts,
+    sum_rows,
+)
 from artdump_parsers.errors import UsageError
-from artdump_parsers.snapshot import Objects
-from artdump_parsers.value_types import width_table
+from artdump_parsers.model.classes import CLASS, OBJECT, Role
+from artdump_parsers.model.snapshot import Objects
+from artdump_parsers.model.value_types import width_table
 
 _CLASS_POINTER = "shadow$_klass_"
 

@@ -3,20 +3,20 @@
 import numpy as np
 import pandas as pd
 
+from artdump.core.result import id_column, text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.tables import class_columns
 from artdump.heap.class_names import package_of
 from artdump.heap.model import HeapModel
-from artdump.result import id_column, text_column
-from artdump.retention.view import Holding, View
-from artdump_parsers.columns import NULL, Integers, Longs
+from artdump.retention.view import Retention, View
+from artdump_parsers.compute.columns import NULL, Integers, Longs
 
 GROUPINGS = ("class", "package", "loader")
 BOOT_LOADER = "(boot)"
 
 
-def histogram(flagged: FlaggedHeap, by: str, view: View | None, holding: Holding | None) -> pd.DataFrame:
-    """`view` is given if objects and sizes are not the heap's own, and `holding` for retained sizes."""
+def histogram(flagged: FlaggedHeap, by: str, view: View | None, retention: Retention | None) -> pd.DataFrame:
+    """`view` is given if objects and sizes are not the heap's own, and `retention` for retained sizes."""
     heap = flagged.heap
     instances, sizes = (
         _class_census(view)
@@ -32,8 +32,8 @@ def histogram(flagged: FlaggedHeap, by: str, view: View | None, holding: Holding
     table["instances"] = np.bincount(groups, instances).astype(np.int64)
     table["shallow_bytes"] = np.bincount(groups, sizes).astype(np.int64)
     keys = [table.instances, table.shallow_bytes]
-    if holding:
-        table = table.assign(**_retained_columns(holding, groups))
+    if retention:
+        table = table.assign(**_retained_columns(retention, groups))
         keys.append(table.retained_bytes + table.retained_native_bytes)
     return table.iloc[np.lexsort([-key.to_numpy() for key in keys])].reset_index(drop=True)
 
@@ -46,13 +46,13 @@ def _class_census(view: View) -> tuple[Longs, Longs]:
     ).astype(np.int64)
 
 
-def _retained_columns(holding: Holding, groups: Integers) -> dict[str, Longs]:
+def _retained_columns(retention: Retention, groups: Integers) -> dict[str, Longs]:
     """By group; `groups` is by class."""
-    view, tree = holding.view, holding.tree
-    java = tree.retained_by_group(holding.retained, view.objects.classes, groups)
+    view, tree = retention.view, retention.tree
+    java = tree.retained_by_group(retention.retained, view.objects.classes, groups)
     has_native = len(view.native.objects) > 0
     native = (
-        tree.retained_by_group(holding.retained_native, view.objects.classes, groups)
+        tree.retained_by_group(retention.retained_native, view.objects.classes, groups)
         if has_native
         else 0 * java
     )

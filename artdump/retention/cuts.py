@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump.retention.graph import CLASS_SLOT, Graph, level_of, slot_count, target_of
-from artdump.retention.slots import SlotTable, member_of
-from artdump_parsers.columns import NULL, Bools, Indexes, Longs
-from artdump_parsers.kernels import helper, kernel
+from artdump.heap.slots import CLASS_SLOT, SlotTable, member_of
+from artdump.retention.graph import Graph, level_of, slot_count, target_of
+from artdump_parsers.compute.columns import NULL, Bools, Indexes, Longs
+from artdump_parsers.compute.kernels import helper, kernel
 
 _UNCUTTABLE = 2**30
 

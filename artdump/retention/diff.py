@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from artdump.core.result import text_column
 from artdump.heap.class_names import stable_name
-from artdump.result import text_column
 from artdump.retention.owners.matching import counterparts
 from artdump.retention.owners.ranking import choose_rows
 from artdump.retention.owners.tables import REST_PATH
 from artdump.retention.owners.tree import FoldedHeap, Owner
-from artdump.retention.view import Holding
-from artdump_parsers.columns import Longs
+from artdump.retention.view import Retention
+from artdump_parsers.compute.columns import Longs
 
 _JAVA, _NATIVE, _INSTANCES = range(3)
 
@@ -29,9 +29,9 @@ class Digest(NamedTuple):
     held: tuple[int, int]
 
 
-def digest(holding: Holding, folded: FoldedHeap, file: str) -> Digest:
-    view = holding.view
-    names, (instances, sizes) = view.heap.classes.names, holding.held_by_class()
+def digest(retention: Retention, folded: FoldedHeap, file: str) -> Digest:
+    view = retention.view
+    names, (instances, sizes) = view.heap.classes.names, retention.held_by_class()
     by_class = pd.DataFrame({"instances": instances, "bytes": sizes})
     owners, java, native = folded.owners()
     totals = {

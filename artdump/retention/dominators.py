@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump.heap.once import once
-from artdump.retention.graph import CLASS_SLOT, Graph, Level, level_of, slot_count, target_of
-from artdump_parsers import progress
-from artdump_parsers.blocks import gathered
-from artdump_parsers.columns import NULL, Counts, Indexes, Integers, Longs
-from artdump_parsers.kernels import helper, kernel
+from artdump.core.once import once
+from artdump.heap.slots import CLASS_SLOT
+from artdump.retention.graph import Graph, level_of, slot_count, target_of
+from artdump.retention.levels import Level
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.blocks import gathered
+from artdump_parsers.compute.columns import NULL, Counts, Indexes, Integers, Longs
+from artdump_parsers.compute.kernels import helper, kernel
 
 TOP = 0
 """The position of the made-up object that holds every root."""

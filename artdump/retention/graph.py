@@ -1,34 +1,17 @@
 """A heap's references as the kernels of this package see them."""
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import Bytes, Counts, Indexes
-from artdump_parsers.kernels import helper, prefetch
-
-CLASS_SLOT = -1
-"""The slot number of an object's class pointer."""
+from artdump.heap.slots import CLASS_SLOT
+from artdump_parsers.compute.columns import Bytes, Counts, Indexes
+from artdump_parsers.compute.kernels import helper, prefetch
 
 NO_SLOT = -2
 
 LOOK_AHEAD = 8
 """How many objects a kernel passes while memory answers a prefetch."""
-
-
-class Level(IntEnum):
-    """How strongly a reference holds, or an object is held; the strongest first."""
-
-    STRONG = 0
-    SOFT = 1
-    FINALIZER = 2
-    WEAK = 3
-    PHANTOM = 4
-    UNREACHABLE = 5
-
-
-LEVEL_NAMES = tuple(level.name.lower() for level in Level)
 
 
 class Graph(NamedTuple):

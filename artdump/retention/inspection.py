@@ -7,32 +7,33 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from artdump.core.result import id_column, looked_up, nullable, text_column
 from artdump.heap.class_names import simple_name
 from artdump.heap.model import HeapModel
+from artdump.heap.slots import Member
 from artdump.heap.values import Values, as_numbers
-from artdump.result import id_column, looked_up, nullable, text_column
-from artdump.retention.graph import LEVEL_NAMES
-from artdump.retention.object_tables import SPACE_NAMES, object_columns
+from artdump.retention.levels import LEVEL_NAMES
+from artdump.retention.object_tables import object_columns
 from artdump.retention.path_tables import ROOT_KIND_NAMES, PathWriter
-from artdump.retention.slots import Member
-from artdump.retention.view import Holding
-from artdump_parsers.classes import STRING, Role
-from artdump_parsers.columns import MISSING, NULL, UNKNOWN, Bools, Indexes
-from artdump_parsers.snapshot import Frame
-from artdump_parsers.value_types import PRIMITIVE_WIDTHS, ValueType
+from artdump.retention.view import Retention
+from artdump_parsers.compute.columns import MISSING, NULL, UNKNOWN, Bools, Indexes
+from artdump_parsers.model.classes import STRING, Role
+from artdump_parsers.model.snapshot import Frame
+from artdump_parsers.model.spaces import SPACE_NAMES
+from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS, ValueType
 
 _NOT_IN_INPUT = "(not in the input)"
 
 
-def object_table(holding: Holding, values: Values, index: int) -> pd.DataFrame:
-    view, one = holding.view, np.array([index])
-    heap, position = view.heap, holding.tree.positions[index]
-    table = object_columns(holding, one)
-    dominator = holding.tree.objects[holding.tree.dominators[position]] if position >= 0 else MISSING
+def object_table(retention: Retention, values: Values, index: int) -> pd.DataFrame:
+    view, one = retention.view, np.array([index])
+    heap, position = view.heap, retention.tree.positions[index]
+    table = object_columns(retention, one)
+    dominator = retention.tree.objects[retention.tree.dominators[position]] if position >= 0 else MISSING
     table["dominator"] = text_column(
         [hex(heap.objects.ids[dominator]) if dominator >= 0 else "root" if dominator == NULL else None]
     )
-    table["retained_bytes"], table["retained_native_bytes"] = holding.retained_by(one)
+    table["retained_bytes"], table["retained_native_bytes"] = retention.retained_by(one)
     is_array = heap.classes.is_array[heap.objects.classes[index]]
     table["length"] = nullable([heap.objects.lengths[index] if is_array else UNKNOWN])
     kinds = np.unique(view.roots.kinds[view.roots.objects == index])

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from artdump.result import id_column, looked_up, text_column
+from artdump.core.result import id_column, looked_up, text_column
 from artdump.retention.dominators import TOP
-from artdump.retention.graph import LEVEL_NAMES, Level
-from artdump.retention.view import Holding
-from artdump_parsers.blocks import BLOCK_LENGTH, side_by_side
-from artdump_parsers.columns import Bools, Integers, Longs
-from artdump_parsers.snapshot import Space
+from artdump.retention.levels import LEVEL_NAMES, Level
+from artdump.retention.view import Retention
+from artdump_parsers.compute.blocks import BLOCK_LENGTH, side_by_side
+from artdump_parsers.compute.columns import Bools, Integers, Longs
+from artdump_parsers.model.spaces import SPACE_NAMES, Space
 
-SPACE_NAMES = tuple(space.name.lower() for space in Space)
 ROOT_DOMINATOR = "root"
 
 
@@ -23,43 +22,45 @@ class Filter:
     space: Space | None = None
     level: Level | None = None
 
-    def admits(self, holding: Holding, objects: Integers) -> Bools:
+    def admits(self, retention: Retention, objects: Integers) -> Bools:
         admitted = np.ones(len(objects), np.bool_)
         if self.classes is not None:
-            admitted &= self.classes[holding.view.objects.classes[objects]]
+            admitted &= self.classes[retention.view.objects.classes[objects]]
         if self.space is not None:
-            admitted &= holding.view.objects.spaces[objects] == self.space.value
+            admitted &= retention.view.objects.spaces[objects] == self.space.value
         if self.level is not None:
-            admitted &= holding.levels[objects] == self.level.value
+            admitted &= retention.levels[objects] == self.level.value
         return admitted
 
 
-def objects_table(holding: Holding, wanted: Filter, limit: int | None) -> pd.DataFrame:
+def objects_table(retention: Retention, wanted: Filter, limit: int | None) -> pd.DataFrame:
     """The held objects by what they retain, and then the others by their own size."""
-    tree, _ = side_by_side(lambda: holding.tree, lambda: holding.levels)
-    view = holding.view
+    tree, _ = side_by_side(lambda: retention.tree, lambda: retention.levels)
+    view = retention.view
     limit = len(view.objects) if limit is None else limit
-    positions = 1 + _heaviest(holding, wanted, tree.objects[1:], holding.weights()[1:], limit)
+    positions = 1 + _heaviest(retention, wanted, tree.objects[1:], retention.weights()[1:], limit)
     loose = (
-        np.flatnonzero(holding.levels > holding.weakest.value) if len(positions) < limit else positions[:0]
+        np.flatnonzero(retention.levels > retention.weakest.value)
+        if len(positions) < limit
+        else positions[:0]
     )
-    loose = loose[_heaviest(holding, wanted, loose, view.sizes[loose], limit - len(positions))]
+    loose = loose[_heaviest(retention, wanted, loose, view.sizes[loose], limit - len(positions))]
     objects = np.concatenate([tree.objects[positions], loose])
 
     def padded(of_held: Longs) -> Longs:
         return np.pad(of_held, (0, len(loose)))
 
     dominators = tree.dominators[positions]
-    table = object_columns(holding, objects)
+    table = object_columns(retention, objects)
     table["dominator"] = id_column(np.pad(view.objects.ids[tree.objects[dominators]], (0, len(loose))))
     table["dominator"] = table.dominator.mask(np.pad(dominators == TOP, (0, len(loose))), ROOT_DOMINATOR)
-    table["retained_bytes"] = padded(holding.retained[positions])
-    table["retained_native_bytes"] = padded(holding.retained_native[positions])
+    table["retained_bytes"] = padded(retention.retained[positions])
+    table["retained_native_bytes"] = padded(retention.retained_native[positions])
     return table
 
 
-def object_columns(holding: Holding, objects: Integers) -> pd.DataFrame:
-    view = holding.view
+def object_columns(retention: Retention, objects: Integers) -> pd.DataFrame:
+    view = retention.view
     names = view.heap.classes.names
     return pd.DataFrame(
         {
@@ -67,27 +68,27 @@ def object_columns(holding: Holding, objects: Integers) -> pd.DataFrame:
             "class": looked_up(names, view.objects.classes[objects]),
             "represents": looked_up(names, view.heap.described_classes(objects)),
             "space": looked_up(SPACE_NAMES, view.objects.spaces[objects]),
-            "reachability": looked_up(LEVEL_NAMES, holding.levels[objects]),
+            "reachability": looked_up(LEVEL_NAMES, retention.levels[objects]),
             "shallow_bytes": view.sizes[objects],
             "native_bytes": view.native.of(objects),
         }
     )
 
 
-def _heaviest(holding: Holding, wanted: Filter, objects: Integers, weights: Longs, limit: int) -> Longs:
+def _heaviest(retention: Retention, wanted: Filter, objects: Integers, weights: Longs, limit: int) -> Longs:
     """Places in `objects`; of equals, the lowest id first. Works in blocks, so as to need little memory."""
     best, least = np.empty(0, np.int64), -1
     step = max(BLOCK_LENGTH, limit)
     for first in range(0, len(objects) if limit else 0, step):
         places = first + np.flatnonzero(weights[first : first + step] >= least)
-        best = np.concatenate([best, places[wanted.admits(holding, objects[places])]])
+        best = np.concatenate([best, places[wanted.admits(retention, objects[places])]])
         best = best[np.lexsort((objects[best], -weights[best]))[:limit]]
         least = int(weights[best[-1]]) if len(best) == limit else least
     return best
 
 
-def reachability_table(holding: Holding) -> pd.DataFrame:
-    view, levels = holding.view, holding.levels
+def reachability_table(retention: Retention) -> pd.DataFrame:
+    view, levels = retention.view, retention.levels
     counts, sizes = np.zeros(len(Level), np.int64), np.zeros(len(Level), np.int64)
     weaker = np.flatnonzero(levels)
     np.add.at(counts, levels[weaker], 1)

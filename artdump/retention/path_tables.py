@@ -5,20 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from artdump.core.result import id_column, looked_up, nullable, text_column
 from artdump.heap.class_names import simple_name
 from artdump.heap.model import HeapModel
+from artdump.heap.slots import SlotNames
 from artdump.heap.values import Values
-from artdump.result import id_column, looked_up, nullable, text_column
 from artdump.retention.cuts import Cut, Rules, smallest_cut
-from artdump.retention.graph import LEVEL_NAMES, Level
+from artdump.retention.levels import LEVEL_NAMES, Level
 from artdump.retention.owners.labels import root_words
 from artdump.retention.owners.tree import ARROW, FoldedHeap
 from artdump.retention.search import Search
-from artdump.retention.slots import SlotNames
 from artdump.retention.view import View
-from artdump_parsers.classes import CLASS, CLASS_LOADER
-from artdump_parsers.columns import NULL, UNKNOWN, Bools, Indexes, Integers, Longs
-from artdump_parsers.snapshot import RootKind, Roots
+from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Indexes, Integers, Longs
+from artdump_parsers.model.classes import CLASS, CLASS_LOADER
+from artdump_parsers.model.snapshot import RootKind, Roots
 
 ROOT_KIND_NAMES = tuple(kind.name.lower() for kind in RootKind)
 _THREAD = "java.lang.Thread"

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump.retention.graph import CLASS_SLOT, Graph, Level, level_of, prefetch_ahead, slot_count, target_of
-from artdump_parsers.blocks import rows_where
-from artdump_parsers.columns import NULL, Bools, Bytes, Indexes, Integers, concatenated_ranges
-from artdump_parsers.kernels import kernel
+from artdump.heap.slots import CLASS_SLOT
+from artdump.retention.graph import Graph, level_of, prefetch_ahead, slot_count, target_of
+from artdump.retention.levels import Level
+from artdump_parsers.compute.blocks import rows_where
+from artdump_parsers.compute.columns import NULL, Bools, Bytes, Indexes, Integers, concatenated_ranges
+from artdump_parsers.compute.kernels import kernel
 
 _UNSEEN = Level.UNREACHABLE + 1
 

@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump.core.once import once
 from artdump.flags.kinds import Kind
 from artdump.heap.model import HeapModel
-from artdump.heap.once import once
 from artdump.retention.dominators import DominatorTree, find_dominators
-from artdump.retention.graph import NO_SLOT, Graph, Level
+from artdump.retention.graph import NO_SLOT, Graph
+from artdump.retention.levels import Level
 from artdump.retention.search import Search
-from artdump_parsers import progress
-from artdump_parsers.columns import UNKNOWN, Bools, Bytes, Indexes, Integers, Longs
-from artdump_parsers.snapshot import Objects, RootKind, Roots, Space
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.columns import UNKNOWN, Bools, Bytes, Indexes, Integers, Longs
+from artdump_parsers.model.snapshot import Objects, RootKind, Roots
+from artdump_parsers.model.spaces import Space
 
 _LEVELS = {
     Kind.SOFT_REFERENCE: Level.SOFT,
@@ -110,7 +112,7 @@ def real_view(heap: HeapModel, graph: Graph, native: NativeSizes) -> View:
     return View(heap, heap.objects, graph, native, roots, immortal)
 
 
-class Holding:
+class Retention:
     """Reachability and dominators, where references at least as strong as `weakest` hold."""
 
     def __init__(self, view: View, weakest: Level) -> None:
@@ -129,8 +131,8 @@ class Holding:
         )
         return search.levels, search.adopted
 
-    def take_levels_from(self, other: "Holding") -> None:
-        """Spares a search, given a holding under which every object is held as strongly."""
+    def take_levels_from(self, other: "Retention") -> None:
+        """Spares a search, given a retention under which every object is held as strongly."""
         vars(self).setdefault("levels", other.levels)
 
     @once

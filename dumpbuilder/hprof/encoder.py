@@ -3,7 +3,7 @@
 from functools import cache
 
 from artdump_parsers.hprof.records import SubTag
-from artdump_parsers.value_types import ValueType
+from artdump_parsers.model.value_types import ValueType
 from dumpbuilder.heap import Heap
 from dumpbuilder.hprof import listing
 from dumpbuilder.hprof.packing import pack

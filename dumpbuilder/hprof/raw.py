@@ -11,7 +11,7 @@ from artdump_parsers.hprof.records import (
     Tag,
     records_for,
 )
-from artdump_parsers.value_types import PRIMITIVE_WIDTHS
+from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS
 from dumpbuilder.hprof.packing import pack
 
 _FIRST_STRING_ID = 0x400000

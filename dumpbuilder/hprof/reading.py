@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from artdump_parsers.hprof.records import FILE_HEADER, RECORD_HEADER, SubTag, Tag, records_for
-from artdump_parsers.value_types import PRIMITIVE_WIDTHS
+from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS
 from dumpbuilder.hprof.packing import unpack
 
 HEAP_TAGS = (Tag.HEAP_DUMP, Tag.HEAP_DUMP_SEGMENT)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from artdump_parsers.hprof.records import FILE_HEADER, RECORD_HEADER, HeapId, SubTag, Tag, records_for
-from artdump_parsers.value_types import PRIMITIVE_WIDTHS, ValueType
+from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS, ValueType
 from dumpbuilder.hprof.packing import pack
 from dumpbuilder.hprof.reading import HEAP_TAGS, SubRecord, sub_records, top_level_records
 

@@ -1,6 +1,6 @@
 """Which references each release lists for an object, and which kind it states for a class."""
 
-from artdump_parsers.classes import StatedKind
+from artdump_parsers.model.classes import StatedKind
 from dumpbuilder.hprof.class_fields import class_field_values
 from dumpbuilder.objects import HeapObject, Instance, JavaClass, ObjectArray, Value
 

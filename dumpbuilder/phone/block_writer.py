@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.hprof.records import RECORD_HEADER, SubTag, Tag, records_for
-from artdump_parsers.structs import offset_of
-from artdump_parsers.value_types import ValueType
+from artdump_parsers.model.value_types import ValueType
 from dumpbuilder import library
 from dumpbuilder.hprof.segments import ANDROID_LIMITS
 from dumpbuilder.layout import OBJECT_ALIGNMENT, STRING_HEADER

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from artdump_parsers.value_types import ValueType
+from artdump_parsers.model.value_types import ValueType
 from dumpbuilder import library
 from dumpbuilder.phone.catalog import Catalog
 from dumpbuilder.phone.population import HASH_TABLE, SOFT_REFERENCE, WEAK_REFERENCE, Population

@@ -8,10 +8,10 @@ from functools import cache, partial
 from pathlib import Path
 from random import Random
 
+from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.dex import records
 from artdump_parsers.dex.library import DexLibrary
 from artdump_parsers.errors import InputError
-from artdump_parsers.structs import offset_of
 from dumpbuilder.dex import container
 from dumpbuilder.image import APP, DEX_LOCATION, BuiltImages, to_images
 from fuzzing.anatomy import Anatomy, Number, Span

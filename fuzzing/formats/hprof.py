@@ -5,8 +5,8 @@ from functools import cache, partial
 from itertools import pairwise
 from random import Random
 
+from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.hprof.records import FILE_HEADER, RECORD_HEADER, SubTag, Tag, records_for
-from artdump_parsers.structs import offset_of
 from dumpbuilder import DIALECTS, RawDump, hprof_conv, several_snapshots
 from dumpbuilder.hprof import shrink
 from dumpbuilder.hprof.reading import HEAP_TAGS, SubRecord, sub_records, top_level_records

@@ -10,7 +10,7 @@ import numpy as np
 from artdump_parsers.image.files import ImageFile
 from artdump_parsers.image.unpacking import stored_parts, unpack
 from artdump_parsers.image.versions import BLOCK, FIELD_ARRAY, HASH_SET
-from artdump_parsers.opening import Source
+from artdump_parsers.io.opening import Source
 from dumpbuilder.image import APP, BOOT, IMAGE_DIALECTS, LIBART, stored, to_images
 from fuzzing.anatomy import Anatomy, Number, Span
 from fuzzing.cases import Specimen, Specimens

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from artdump_parsers.archives import is_archive
 from artdump_parsers.errors import AnyPath, InputError, UsageError
 from artdump_parsers.hprof.reader import is_hprof, read_hprof
+from artdump_parsers.io.archives import is_archive
+from artdump_parsers.io.opening import open_source, peek
+from artdump_parsers.io.signatures import HPROF_MAGIC, IMAGE_MAGIC
+from artdump_parsers.io.transit import MOST_TEXT_AHEAD, text_ahead_of
 from artdump_parsers.limits import LimitError
-from artdump_parsers.opening import open_source, peek
+from artdump_parsers.model.snapshot import Snapshot
 from artdump_parsers.perfetto.recognition import is_trace
-from artdump_parsers.signatures import HPROF_MAGIC, IMAGE_MAGIC
-from artdump_parsers.snapshot import Snapshot
-from artdump_parsers.transit import MOST_TEXT_AHEAD, text_ahead_of
 
 if TYPE_CHECKING:
     from artdump_parsers.image.files import ImageFolder

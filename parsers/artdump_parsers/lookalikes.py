@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from artdump_parsers import transit
-from artdump_parsers.columns import Bytes
+from artdump_parsers.compute.columns import Bytes
+from artdump_parsers.io import transit
+from artdump_parsers.io.signatures import HPROF_MAGIC, is_tailored
 from artdump_parsers.perfetto.recognition import is_trace
 from artdump_parsers.plurals import counted
-from artdump_parsers.signatures import HPROF_MAGIC, is_tailored
 
 Verdict = tuple[str, str]
 """A cause, and advice."""

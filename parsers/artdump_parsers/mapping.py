@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from artdump_parsers import limits
 from artdump_parsers.errors import InputError
-from artdump_parsers.opening import open_source
+from artdump_parsers.io.opening import open_source
 
 # A member's line has a space in what precedes its arrow, so a class's line may be indented too.
 _CLASS = re.compile(r"^[ \t]*([^\s#]+)[ \t]+->[ \t]+([^\s:]+)[ \t]*:[ \t]*(?:#.*)?$", re.MULTILINE)

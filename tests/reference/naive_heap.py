@@ -3,7 +3,12 @@
 from io import BytesIO
 
 from artdump_parsers.hprof.records import ANDROID_VERSION, SubTag, records_for
-from artdump_parsers.value_types import PRIMITIVE_BY_NAME, PRIMITIVE_CLASS_NAMES, PRIMITIVE_WIDTHS, ValueType
+from artdump_parsers.model.value_types import (
+    PRIMITIVE_BY_NAME,
+    PRIMITIVE_CLASS_NAMES,
+    PRIMITIVE_WIDTHS,
+    ValueType,
+)
 
 KIND_OF_CLASS = {
     "java.lang.Class": "class",

@@ -4,7 +4,7 @@ from collections import deque
 from math import ceil
 
 from artdump_parsers.hprof.records import SubTag
-from artdump_parsers.value_types import PRIMITIVE_CLASS_NAMES
+from artdump_parsers.model.value_types import PRIMITIVE_CLASS_NAMES
 from tests.reference.naive_heap import WIDTHS, round_up
 
 # What a scan loads to find an object's references, before and after class flags:

@@ -9,22 +9,22 @@ import numpy as np
 
 from artdump.android import gaps
 from artdump.android.conventions import CONVENTIONS
-from artdump.android.holdings import Holdings
+from artdump.android.heap import AndroidHeap
 from artdump.android.leaks.clusters import clusters_of
-from artdump.android.leaks.fingerprints import SteadyWords, fingerprint_of
+from artdump.android.leaks.fingerprints import StableNames, fingerprint_of
 from artdump.android.leaks.judging import Answer, Judge
 from artdump.android.leaks.rules import Rule, Verdict
 from artdump.android.leaks.threads import DiscreetPathWriter
 from artdump.android.leaks.ties import settle_ties
-from artdump.retention.graph import Level
+from artdump.heap.slots import FIRST_FIELD, SlotTable, member_of
+from artdump.retention.levels import Level
 from artdump.retention.owners.conventions import folding_for
 from artdump.retention.path_tables import PathWriter
 from artdump.retention.search import Search
-from artdump.retention.slots import FIRST_FIELD, SlotTable, member_of
-from artdump_parsers.columns import NULL, Bools, Bytes, Ids, Indexes
-from artdump_parsers.kernels import kernel
+from artdump_parsers.compute.columns import NULL, Bools, Bytes, Ids, Indexes
+from artdump_parsers.compute.kernels import kernel
+from artdump_parsers.model.snapshot import RootKind
 from artdump_parsers.plurals import counted
-from artdump_parsers.snapshot import RootKind
 
 BINDER = "android.os.Binder"
 _PASSING_ROOTS = (
@@ -60,10 +60,10 @@ class Cause:
 
 
 class Leaks:
-    def __init__(self, holdings: Holdings, rules: Sequence[Rule]) -> None:
-        self.holdings, self.rules = holdings, rules
-        self._heap = holdings.heap
-        self._judge = Judge(holdings.heap, holdings.values, rules)
+    def __init__(self, android: AndroidHeap, rules: Sequence[Rule]) -> None:
+        self.android, self.rules = android, rules
+        self._heap = android.heap
+        self._judge = Judge(android.heap, android.values, rules)
         self._applied = {
             place: self._judge.apply(rule) for place, rule in enumerate(rules) if rule.verdict is Verdict.LEAK
         }
@@ -71,25 +71,25 @@ class Leaks:
     @cached_property
     def search(self) -> Search:
         """A path from a static tells more than one from a stack, and that more than one from a Binder."""
-        roots = self.holdings.view.roots
+        roots = self.android.view.roots
         tiers = np.isin(roots.kinds, _PASSING_ROOTS) + 2 * self.is_binder_root
-        return self.holdings.view.search(keeps_paths=True, tiers=tiers)
+        return self.android.view.search(keeps_paths=True, tiers=tiers)
 
     @cached_property
     def is_binder_root(self) -> Bools:
         """By root record. Another process keeps such a root until it lets go of its end."""
-        roots = self.holdings.view.roots
+        roots = self.android.view.roots
         # hprof-conv leaves this kind of root as it is.
         is_global: Bools = roots.kinds == RootKind.JNI_GLOBAL
-        return is_global & self.holdings.values.is_instance(roots.objects, BINDER)
+        return is_global & self.android.values.is_instance(roots.objects, BINDER)
 
     @cached_property
     def writer(self) -> PathWriter:
-        view = self.holdings.view
+        view = self.android.view
         # With nothing leaked it writes only empty tables, which need no search.
         is_needed = any((answers == Answer.YES).any() for _, answers in self._applied.values())
         search = self.search if is_needed else Search(view.graph, keeps_paths=False)
-        return DiscreetPathWriter(view, search, self.holdings.names, self.holdings.values)
+        return DiscreetPathWriter(view, search, self.android.names, self.android.values)
 
     def _held(self, objects: Indexes) -> Indexes:
         return objects[self.search.levels[objects] == Level.STRONG] if len(objects) else objects
@@ -143,7 +143,7 @@ class Leaks:
                 places[objects[answers == Answer.YES]] = place
         return places
 
-    def having(self, *verdicts: Verdict) -> Bools:
+    def has_verdict(self, *verdicts: Verdict) -> Bools:
         """By object."""
         return np.array([*(rule.verdict in verdicts for rule in self.rules), False])[self.verdicts]
 
@@ -154,12 +154,12 @@ class Leaks:
 
     @cached_property
     def steps(self) -> Bytes:
-        return folding_for(self._heap, self.holdings.names, CONVENTIONS).steps
+        return folding_for(self._heap, self.android.names, CONVENTIONS).steps
 
     @cached_property
     def is_capture(self) -> Bools:
         """By member."""
-        names, fields = self.holdings.names, self._heap.classes.fields
+        names, fields = self.android.names, self._heap.classes.fields
         is_capture = np.zeros(names.member_count, np.bool_)
         for prefix in _CAPTURES:
             is_capture[FIRST_FIELD : names.first_static] |= fields.names.starting_with(prefix)[
@@ -168,17 +168,19 @@ class Leaks:
         return is_capture
 
     @cached_property
-    def _words(self) -> SteadyWords:
-        return SteadyWords(self._heap, self.holdings.names, self.steps, self._is_obfuscated_app)
+    def _words(self) -> StableNames:
+        return StableNames(self._heap, self.android.names, self.steps, self._is_obfuscated_app)
 
     @cached_property
     def _traced(self) -> tuple[Indexes, Ids]:
         search, count = self.search, len(self._heap.objects)
-        settle_ties(self.holdings.view.graph, search, self._words, self.having(Verdict.LEAK), self._is_alive)
+        settle_ties(
+            self.android.view.graph, search, self._words, self.has_verdict(Verdict.LEAK), self._is_alive
+        )
         heads, routes = np.full(count, NULL, np.int32), np.zeros(count, np.uint64)
-        marks = self.having(Verdict.ALIVE), self.having(Verdict.GONE, Verdict.LEAK)
+        marks = self.has_verdict(Verdict.ALIVE), self.has_verdict(Verdict.GONE, Verdict.LEAK)
         _trace(
-            self.holdings.names.table,
+            self.android.names.table,
             search.order,
             search.parents,
             search.slots,
@@ -192,27 +194,27 @@ class Leaks:
     @cached_property
     def _leaked(self) -> Indexes:
         """In the order of their rules."""
-        leaked = self._held(np.flatnonzero(self.having(Verdict.LEAK)).astype(np.int32))
+        leaked = self._held(np.flatnonzero(self.has_verdict(Verdict.LEAK)).astype(np.int32))
         return leaked[np.argsort(self.verdicts[leaked], kind="stable")]
 
     @cached_property
     def levels_once_fixed(self) -> Bytes:
         """By object: how it would be held without the leaked objects and their heads."""
         removed = np.union1d(self._leaked, self.heads[self._leaked])
-        levels = self.holdings.view.search(keeps_paths=False, without=removed).levels
+        levels = self.android.view.search(keeps_paths=False, without=removed).levels
         levels[removed] = Level.UNREACHABLE
         return levels
 
     def _clusters(self, heads: Indexes) -> Indexes:
         # What lives on anyway, such as a message queue, would join leaks that have nothing in common.
-        is_passable = (self.levels_once_fixed != Level.STRONG) | self.having(Verdict.GONE)
+        is_passable = (self.levels_once_fixed != Level.STRONG) | self.has_verdict(Verdict.GONE)
         # All that one inner class or lambda captured has the same cut.
         held = heads[self.search.parents[heads] >= 0]
         holders = self.search.parents[held]
-        is_captured = self.is_capture[self.holdings.names.members(holders, self.search.slots[held])]
+        is_captured = self.is_capture[self.android.names.members(holders, self.search.slots[held])]
         is_passable[holders[is_captured]] = True
         is_passable &= self.search.levels == Level.STRONG
-        return clusters_of(self.holdings.view.graph, heads, is_passable)
+        return clusters_of(self.android.view.graph, heads, is_passable)
 
     @cached_property
     def causes(self) -> list[Cause]:
@@ -251,7 +253,7 @@ class Leaks:
 
     @cached_property
     def _is_alive(self) -> Bools:
-        return self.having(Verdict.ALIVE)
+        return self.has_verdict(Verdict.ALIVE)
 
     def _suspects(self, path: Indexes, head: int) -> Bools:
         """The references from the last object that should be alive to the first that should be gone."""
@@ -265,7 +267,9 @@ class Leaks:
         path = self.search.path_to(head)
         steps = np.flatnonzero(self._suspects(path, head))
         targets = path[steps + 1]
-        members, is_telling = self._words.telling(path[steps], self.search.slots[targets], targets)
+        members, is_telling = self._words.significant_references(
+            path[steps], self.search.slots[targets], targets
+        )
         words = [self._words.of_member(member) for member in dict.fromkeys(members[is_telling].tolist())]
         if not words or not self._is_alive[path[steps[0]]]:
             start = path[steps[0]] if len(steps) else head

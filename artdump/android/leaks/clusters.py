@@ -3,8 +3,8 @@
 import numpy as np
 
 from artdump.retention.graph import Graph
-from artdump_parsers.columns import Bools, Indexes, Longs, concatenated_ranges
-from artdump_parsers.kernels import helper, kernel
+from artdump_parsers.compute.columns import Bools, Indexes, Longs, concatenated_ranges
+from artdump_parsers.compute.kernels import helper, kernel
 
 
 def clusters_of(graph: Graph, heads: Indexes, is_passable: Bools) -> Indexes:

@@ -7,9 +7,9 @@ import numpy as np
 
 from artdump.heap.class_names import looks_obfuscated, stable_name
 from artdump.heap.model import HeapModel
+from artdump.heap.slots import SlotNames
 from artdump.retention.owners.conventions import Step
-from artdump.retention.slots import SlotNames
-from artdump_parsers.columns import Bools, Bytes, Indexes
+from artdump_parsers.compute.columns import Bools, Bytes, Indexes
 
 _ANONYMOUS = re.compile(r"\$\d+")
 # R8 needs a third character in a large app. People start a class's name with a capital.
@@ -23,7 +23,7 @@ def fingerprint_of(words: list[str]) -> str:
     return hashlib.sha256("\n".join(words).encode()).hexdigest()[:_DIGITS]
 
 
-class SteadyWords:
+class StableNames:
     def __init__(self, heap: HeapModel, names: SlotNames, steps: Bytes, is_obfuscated_app: bool) -> None:
         self._heap, self._names, self._is_obfuscated_app = heap, names, is_obfuscated_app
         self.is_named: Bools = np.isin(steps, (Step.NAMED, Step.STATIC))
@@ -42,7 +42,9 @@ class SteadyWords:
         name = _FRONT_OF_QUEUE.get(f"{class_name}.{name}") or _FRONT_OF_QUEUE.get(name, name)
         return f"{self.of_class(row)}.{_ANONYMOUS.sub('$', stable_name(name))}"
 
-    def telling(self, holders: Indexes, slots: Indexes, targets: Indexes) -> tuple[Indexes, Bools]:
+    def significant_references(
+        self, holders: Indexes, slots: Indexes, targets: Indexes
+    ) -> tuple[Indexes, Bools]:
         """Each reference's member, and whether it counts: collections' insides and chains' links do not."""
         class_of, members = self._heap.objects.classes, self._names.members(holders, slots)
         return members, self.is_named[members] & (class_of[holders] != class_of[targets])

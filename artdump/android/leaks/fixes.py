@@ -6,14 +6,14 @@ import numpy as np
 
 from artdump.android.leaks.causes import BINDER, Cause, Leaks
 from artdump.android.leaks.rules import Verdict
+from artdump.heap.slots import FIRST_FIELD, Member
 from artdump.retention.cuts import Cut
-from artdump.retention.graph import Level
+from artdump.retention.levels import Level
 from artdump.retention.owners.conventions import Step
 from artdump.retention.path_tables import PathWriter, find_cut
-from artdump.retention.slots import FIRST_FIELD, Member
-from artdump_parsers.classes import CLASS, CLASS_LOADER
-from artdump_parsers.columns import Bools, Longs
-from artdump_parsers.snapshot import RootKind
+from artdump_parsers.compute.columns import Bools, Longs
+from artdump_parsers.model.classes import CLASS, CLASS_LOADER
+from artdump_parsers.model.snapshot import RootKind
 
 _MESSAGE_QUEUE = "android.os.MessageQueue"
 _QUEUE_LINKS = (("android.os.Message", "next"), (_MESSAGE_QUEUE, "mMessages"), (_MESSAGE_QUEUE, "mLast"))
@@ -21,14 +21,14 @@ _QUEUE_LINKS = (("android.os.Message", "next"), (_MESSAGE_QUEUE, "mMessages"), (
 
 class Cutter:
     def __init__(self, leaks: Leaks) -> None:
-        holdings, heap = leaks.holdings, leaks.holdings.heap
+        android, heap = leaks.android, leaks.android.heap
         self._leaks = leaks
-        is_gone = leaks.having(Verdict.GONE, Verdict.LEAK)
+        is_gone = leaks.has_verdict(Verdict.GONE, Verdict.LEAK)
         # The cut goes above whatever should be gone itself, and above a Binder, whose holders are the news.
         self._keeps_its_own: Bools = is_gone | heap.classes.extending(BINDER)[heap.objects.classes]
         self._is_plumbing = _plumbing(leaks)
-        view = replace(holdings.view, immortal=_staying(leaks, is_gone))
-        self._writer = PathWriter(view, leaks.search, holdings.names, holdings.values)
+        view = replace(android.view, immortal=_staying(leaks, is_gone))
+        self._writer = PathWriter(view, leaks.search, android.names, android.values)
 
     def cut(self, cause: Cause) -> tuple[Cut, Longs] | None:
         targets, leaks = np.union1d(cause.heads, cause.objects), self._leaks
@@ -41,7 +41,7 @@ class Cutter:
 
 def _plumbing(leaks: Leaks) -> Bools:
     """By member: the insides of collections and of message queues."""
-    classes, names = leaks.holdings.heap.classes, leaks.holdings.names
+    classes, names = leaks.android.heap.classes, leaks.android.names
     is_plumbing: Bools = leaks.steps == Step.PLUMBING
     is_plumbing[Member.CLASS_POINTER] = True
     for class_name, field in _QUEUE_LINKS:
@@ -52,10 +52,12 @@ def _plumbing(leaks: Leaks) -> Bools:
 
 def _staying(leaks: Leaks, is_gone: Bools) -> Bools:
     """By object: it lives on after the fix, so a cut above it is none."""
-    view, heap = leaks.holdings.view, leaks.holdings.heap
+    view, heap = leaks.android.view, leaks.android.heap
     # `find_cut` decides about classes itself, since they can be what leaks.
-    stays = leaks.having(Verdict.ALIVE) & ~heap.classes.extending(CLASS, CLASS_LOADER)[heap.objects.classes]
-    stays[leaks.holdings.values.instances_of(_MESSAGE_QUEUE)] = True
+    stays = (
+        leaks.has_verdict(Verdict.ALIVE) & ~heap.classes.extending(CLASS, CLASS_LOADER)[heap.objects.classes]
+    )
+    stays[leaks.android.values.instances_of(_MESSAGE_QUEUE)] = True
     stays[view.roots.objects[view.roots.kinds == RootKind.THREAD_OBJECT]] = True
     stays &= ~is_gone & (leaks.levels_once_fixed == Level.STRONG)
     return stays if view.immortal is None else stays | view.immortal

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from artdump.android import gaps
-from artdump.android.holdings import Holdings
+from artdump.android.heap import AndroidHeap
 from artdump.android.leaks.causes import Leaks
 from artdump.android.leaks.rules import Rule, read_rules
 from artdump.heap.selection import classes_named, is_pattern, matching_classes
@@ -13,9 +13,9 @@ from artdump_parsers.errors import AnyPath
 
 
 def find_leaks(
-    holdings: Holdings, expect_gone: Iterable[str], rule_files: Iterable[AnyPath], is_mapped: bool
+    android: AndroidHeap, expect_gone: Iterable[str], rule_files: Iterable[AnyPath], is_mapped: bool
 ) -> Leaks:
-    heap = holdings.heap
+    heap = android.heap
     named = [
         Rule(
             "expected-gone",
@@ -27,11 +27,11 @@ def find_leaks(
         # The class may be in what was lost, and the result is partial anyway.
         if not heap.snapshot.losses or matching_classes(heap, each).any()
     ]
-    return Leaks(holdings, [*read_rules(rule_files), *named])
+    return Leaks(android, [*read_rules(rule_files), *named])
 
 
 def doubts_of(leaks: Leaks) -> list[str]:
-    if gaps.is_rootless(leaks.holdings.heap.snapshot):
+    if gaps.is_rootless(leaks.android.heap.snapshot):
         return [gaps.ROOTLESS]
     by_doubt: dict[str, list[str]] = {}
     for outcome in leaks.outcomes:
@@ -50,5 +50,5 @@ def idle_rules(leaks: Leaks) -> list[str]:
     return [
         f"the rule `{rule.name}` judges nothing: no class here has the full name {rule.classes[0]}"
         for rule in leaks.rules
-        if rule.is_users and rule.classes and not leaks.holdings.heap.classes.named(*rule.classes).any()
+        if rule.is_users and rule.classes and not leaks.android.heap.classes.named(*rule.classes).any()
     ]

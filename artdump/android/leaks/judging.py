@@ -11,7 +11,7 @@ from artdump.android.leaks.rules import Condition, Rule
 from artdump.android.stripping import can_compare
 from artdump.heap.model import HeapModel
 from artdump.heap.values import Numbers, Values
-from artdump_parsers.columns import MISSING, NULL, Bools, Bytes, Indexes, Longs, concatenated_ranges
+from artdump_parsers.compute.columns import MISSING, NULL, Bools, Bytes, Indexes, Longs, concatenated_ranges
 
 # Rules that refer to themselves follow chains, such as of parent views, that a damaged heap may close.
 _MOST_NESTING = 64

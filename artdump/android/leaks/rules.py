@@ -7,7 +7,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from artdump.settings_file import check_keys, read_settings, texts_in
+from artdump.core.settings_file import check_keys, read_settings, texts_in
 from artdump_parsers.errors import UsageError
 
 _BUILT_IN = Path(__file__).with_name("rules.toml")

@@ -9,11 +9,11 @@ from artdump.android import gaps
 from artdump.android.leaks.causes import Cause, Leaks
 from artdump.android.leaks.fixes import Cutter
 from artdump.android.leaks.threads import MAIN_THREAD
-from artdump.result import id_column, looked_up, nullable, text_column
-from artdump.retention.graph import Level
+from artdump.core.result import id_column, looked_up, nullable, text_column
+from artdump.retention.levels import Level
 from artdump.retention.path_tables import cuts_table
-from artdump_parsers.columns import UNKNOWN, Indexes, Longs
-from artdump_parsers.snapshot import RootKind
+from artdump_parsers.compute.columns import UNKNOWN, Indexes, Longs
+from artdump_parsers.model.snapshot import RootKind
 
 # Each cut is a search of the whole heap.
 _MOST_CUT = 25
@@ -25,7 +25,7 @@ _ROOTS_OF_A_THREAD = (RootKind.THREAD_OBJECT, RootKind.JAVA_FRAME, RootKind.JNI_
 def count_table(leaks: Leaks) -> pd.DataFrame:
     """`leaks` is null where none was found, and the heap is partial or some rule cannot tell."""
     doubts = sum(outcome.doubt is not None for outcome in leaks.outcomes)
-    is_sure = not doubts and gaps.is_whole(leaks.holdings.heap.snapshot)
+    is_sure = not doubts and gaps.is_whole(leaks.android.heap.snapshot)
     return pd.DataFrame(
         {
             "leaks": nullable([len(leaks.causes) or (0 if is_sure else UNKNOWN)]),
@@ -64,7 +64,7 @@ def _joined(parts: Sequence[Indexes]) -> Indexes:
 
 
 def _described(leaks: Leaks, objects: Indexes) -> dict[str, object]:
-    heap = leaks.holdings.heap
+    heap = leaks.android.heap
     places = leaks.verdicts[objects] if len(objects) else objects
     return {
         "id": id_column(heap.objects.ids[objects]),
@@ -77,7 +77,9 @@ def _described(leaks: Leaks, objects: Indexes) -> dict[str, object]:
 def _leaked_objects(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
     objects = _joined([cause.objects for cause in causes])
     of_cause = np.repeat(np.arange(len(causes)), [len(cause.objects) for cause in causes])
-    java, native = leaks.holdings.holding(Level.SOFT).retained_by(objects) if causes else (of_cause, of_cause)
+    java, native = (
+        leaks.android.retention(Level.SOFT).retained_by(objects) if causes else (of_cause, of_cause)
+    )
     fingerprints = looked_up([cause.fingerprint for cause in causes], of_cause)
     return pd.DataFrame(
         {
@@ -122,7 +124,7 @@ def _note(leaks: Leaks, cause: Cause, record: int, thread: object) -> str | None
         return None
     if leaks.is_binder_root[record]:
         return _ONLY_A_BINDER
-    is_of_a_thread = leaks.holdings.view.roots.kinds[record] in _ROOTS_OF_A_THREAD
+    is_of_a_thread = leaks.android.view.roots.kinds[record] in _ROOTS_OF_A_THREAD
     return _A_RUNNING_THREAD if is_of_a_thread and cause.suspects[0] and str(thread) != MAIN_THREAD else None
 
 
@@ -139,7 +141,7 @@ def _steps(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
 def _freed(leaks: Leaks) -> tuple[Longs, Longs]:
     """By cause: the Java and native bytes that go if all leaks are fixed. Unlike a sum of retained sizes,
     this has what a leak's objects hold together. What two leaks hold counts for the nearer."""
-    count, view = len(leaks.causes), leaks.holdings.view
+    count, view = len(leaks.causes), leaks.android.view
     if not count:
         return np.empty(0, np.int64), np.empty(0, np.int64)
     cause_of_head = np.full(len(view.objects) + 1, count, np.int32)

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from artdump.result import text_column
+from artdump.core.result import text_column
 from artdump.retention.path_tables import PathWriter
-from artdump_parsers.columns import UNKNOWN, Integers
-from artdump_parsers.snapshot import RootKind
+from artdump_parsers.compute.columns import UNKNOWN, Integers
+from artdump_parsers.model.snapshot import RootKind
 
 MAIN_THREAD = "main"
 _FIXED_NAME = re.compile(

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump.android.leaks.fingerprints import SteadyWords, fingerprint_of
-from artdump.retention.graph import Graph, Level, level_of, slot_count, target_of
+from artdump.android.leaks.fingerprints import StableNames, fingerprint_of
+from artdump.retention.graph import Graph, level_of, slot_count, target_of
+from artdump.retention.levels import Level
 from artdump.retention.search import Search
-from artdump_parsers.columns import Bools, Ids, Indexes
-from artdump_parsers.kernels import kernel
+from artdump_parsers.compute.columns import Bools, Ids, Indexes
+from artdump_parsers.compute.kernels import kernel
 
 
 class _References(NamedTuple):
@@ -18,7 +19,7 @@ class _References(NamedTuple):
     targets: Indexes
 
 
-def settle_ties(graph: Graph, search: Search, words: SteadyWords, is_leaked: Bools, is_alive: Bools) -> None:
+def settle_ties(graph: Graph, search: Search, words: StableNames, is_leaked: Bools, is_alive: Bools) -> None:
     """Changes the search's paths between the last live objects and the leaked ones."""
     count = len(is_leaked)
     order = search.order[search.levels[search.order] == Level.STRONG]
@@ -32,7 +33,7 @@ def settle_ties(graph: Graph, search: Search, words: SteadyWords, is_leaked: Boo
         )
 
     references, _ = listed(listed(0)[1])
-    members, is_telling = words.telling(*references)
+    members, is_telling = words.significant_references(*references)
     labels = np.zeros(len(members), np.uint64)
     labels[is_telling] = _hashed(words.of_member, members[is_telling])
     # As in a fingerprint, the class of a root counts unless it is meant to be alive.

@@ -6,8 +6,8 @@ import numpy as np
 
 from artdump.collector.cache.geometry import Caches
 from artdump.collector.memory.visits import USE_BITS, Use
-from artdump_parsers.columns import Bools, Longs
-from artdump_parsers.kernels import helper, kernel
+from artdump_parsers.compute.columns import Bools, Longs
+from artdump_parsers.compute.kernels import helper, kernel
 
 _EMPTY = -1
 

@@ -11,8 +11,8 @@ from artdump.collector.memory.traces import modelled_trace
 from artdump.collector.memory.visits import Use
 from artdump.collector.scanning.counts import AppliedScanner
 from artdump.flags.flagged import FlaggedHeap
-from artdump_parsers import progress
-from artdump_parsers.columns import Longs
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.columns import Longs
 
 
 def cache_table(

@@ -24,12 +24,22 @@ from artdump.collector.memory.words import (
 )
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
-from artdump_parsers import progress
-from artdump_parsers.columns import NULL, Bools, Bytes, Counts, Indexes, Longs, round_up, starts_from_counts
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.columns import (
+    NULL,
+    Bools,
+    Bytes,
+    Counts,
+    Indexes,
+    Longs,
+    round_up,
+    starts_from_counts,
+)
+from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.errors import UsageError
-from artdump_parsers.kernels import helper, kernel
-from artdump_parsers.snapshot import References, Space
-from artdump_parsers.value_types import width_table
+from artdump_parsers.model.snapshot import References
+from artdump_parsers.model.spaces import Space
+from artdump_parsers.model.value_types import width_table
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT
 
 _ADDRESSABLE = 2**32

@@ -10,8 +10,17 @@ from artdump.collector.memory.words import BITS_PER_WORD, HEADER, WORD, ClassOff
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.heap.shapes import instantiable_by_access_flags
-from artdump_parsers.classes import Role
-from artdump_parsers.columns import NULL, UNKNOWN, Bools, Counts, Indexes, Longs, round_up, row_of_each_item
+from artdump_parsers.compute.columns import (
+    NULL,
+    UNKNOWN,
+    Bools,
+    Counts,
+    Indexes,
+    Longs,
+    round_up,
+    row_of_each_item,
+)
+from artdump_parsers.model.classes import Role
 from artdump_parsers.vm.access_flags import ACC_ABSTRACT
 from artdump_parsers.vm.class_size import OBJECT_VTABLE_LENGTH, ClassGeometry
 from artdump_parsers.vm.members import DEFAULT_POINTER_SIZE

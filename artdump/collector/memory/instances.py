@@ -8,7 +8,7 @@ from artdump.collector.memory.words import BITS_PER_WORD, HEADER, REFERENT, WORD
 from artdump.collector.scanning.counts import scanned_as
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
-from artdump_parsers.columns import (
+from artdump_parsers.compute.columns import (
     NULL,
     Bools,
     Bytes,
@@ -19,9 +19,9 @@ from artdump_parsers.columns import (
     starts_from_counts,
     sum_rows,
 )
-from artdump_parsers.kernels import kernel
-from artdump_parsers.snapshot import Runtime
-from artdump_parsers.value_types import width_table
+from artdump_parsers.compute.kernels import kernel
+from artdump_parsers.model.snapshot import Runtime
+from artdump_parsers.model.value_types import width_table
 from artdump_parsers.vm.class_size import bitmap_overflows
 
 

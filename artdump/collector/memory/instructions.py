@@ -71,7 +71,7 @@ def store(builder: Any, word: Any, value: Any) -> Any:
 
 @_Instruction
 def prefetch(builder: Any, word: Any, value: Any) -> Any:
-    from artdump_parsers.kernels.compiler import emit_prefetch
+    from artdump_parsers.compute.kernels.compiler import emit_prefetch
 
     emit_prefetch(builder, word)
     return value

@@ -9,8 +9,8 @@ from artdump.collector.memory.scans import scan_after, scan_before, scan_by_tabl
 from artdump.collector.memory.starting_points import Hold
 from artdump.collector.memory.visits import Machine, Program, Use, load, mark, note, peek
 from artdump.collector.memory.words import PENDING_COUNT, PREFETCH_QUEUE, QUEUE_HEAD, QUEUED, STACK, WORD
-from artdump_parsers.columns import Longs
-from artdump_parsers.kernels import helper
+from artdump_parsers.compute.columns import Longs
+from artdump_parsers.compute.kernels import helper
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT
 
 FINISHED = -1

@@ -3,8 +3,9 @@
 import numpy as np
 
 from artdump.heap.model import HeapModel
-from artdump_parsers.columns import Longs, round_up
-from artdump_parsers.snapshot import Runtime, Space
+from artdump_parsers.compute.columns import Longs, round_up
+from artdump_parsers.model.snapshot import Runtime
+from artdump_parsers.model.spaces import Space
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT
 
 GRANULE = 64 * 1024

@@ -43,8 +43,8 @@ from artdump.collector.memory.words import (
     WORD,
 )
 from artdump.flags.kinds import Kind
-from artdump_parsers.columns import Longs
-from artdump_parsers.kernels import helper
+from artdump_parsers.compute.columns import Longs
+from artdump_parsers.compute.kernels import helper
 
 MARK_CLASS, VISIT_SLOTS = -1, -2
 

@@ -8,7 +8,7 @@ from artdump.collector.collection import Collection, root_objects
 from artdump.collector.marker import Mark
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
-from artdump_parsers.columns import NULL, Longs, concatenated_ranges, starts_from_counts
+from artdump_parsers.compute.columns import NULL, Longs, concatenated_ranges, starts_from_counts
 
 
 class Hold(IntEnum):

@@ -15,8 +15,8 @@ from artdump.collector.scanning.counts import AppliedScanner
 from artdump.collector.scanning.scanner import Scanner
 from artdump.collector.scanning.shipped import BEFORE
 from artdump.flags.flagged import FlaggedHeap
-from artdump_parsers.columns import Longs, starts_from_counts
-from artdump_parsers.kernels import kernel
+from artdump_parsers.compute.columns import Longs, starts_from_counts
+from artdump_parsers.compute.kernels import kernel
 
 PIECE_LENGTH = 1 << 16
 _ACTIONS = {Action.MARK_CLASS: MARK_CLASS, Action.VISIT_SLOTS: VISIT_SLOTS}

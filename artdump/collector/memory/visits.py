@@ -25,8 +25,8 @@ from artdump.collector.memory.words import (
     ClassOffsets,
 )
 from artdump.collector.scanning.accessors import Holder
-from artdump_parsers.columns import Bools, Bytes, Longs
-from artdump_parsers.kernels import helper
+from artdump_parsers.compute.columns import Bools, Bytes, Longs
+from artdump_parsers.compute.kernels import helper
 from artdump_parsers.vm.access_flags import ACC_ABSTRACT, ACC_INTERFACE
 
 USE_BITS = 3

@@ -1,8 +1,8 @@
 """What a compiler makes of a scanner's steps: which assertions stay, and which repeats it merges."""
 
 from collections.abc import Iterator
-from enum import Enum
 
+from artdump.collector.choices import Build
 from artdump.collector.scanning.accessors import (
     Access,
     Accessor,
@@ -13,12 +13,6 @@ from artdump.collector.scanning.accessors import (
     Steps,
     Word,
 )
-
-
-class Build(Enum):
-    RELEASE = "release"
-    DEBUG = "debug"
-    NO_INLINE = "no-inline"
 
 
 def as_written(steps: Steps, build: Build) -> list[Word | Action]:

@@ -6,13 +6,14 @@ from contextlib import redirect_stdout
 
 import numpy as np
 
+from artdump.collector.choices import Build
 from artdump.collector.scanning.accessors import Action, Holder, Steps, Word
-from artdump.collector.scanning.builds import Build, merged
+from artdump.collector.scanning.builds import merged
 from artdump.collector.scanning.files import one_line
 from artdump.collector.scanning.scanner import ClassFacts, Scanner, Where
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
-from artdump_parsers.columns import Bools, Bytes, Longs
+from artdump_parsers.compute.columns import Bools, Bytes, Longs
 from artdump_parsers.errors import UsageError
 
 Convention = Callable[[Steps, Build], list[Word | Action]]

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from artdump.collector.scanning.builds import Build, as_written, distinct, merged
+from artdump.collector.choices import Build
+from artdump.collector.scanning.builds import as_written, distinct, merged
 from artdump.collector.scanning.counts import AppliedScanner
 from artdump.collector.scanning.shipped import AFTER, BEFORE, KINDS_BY_FLAG, with_only
+from artdump.core.result import id_column, nullable, text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.flags.tables import sum_by_kind, table_by_kind
-from artdump.result import id_column, nullable, text_column
-from artdump_parsers.columns import UNKNOWN, Longs
+from artdump_parsers.compute.columns import UNKNOWN, Longs
 
 _CONVENTIONS = {"as_written": as_written, "merged": merged, "distinct": distinct}
 

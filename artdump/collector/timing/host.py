@@ -10,7 +10,7 @@ from pathlib import Path
 
 def cpu_name() -> str:
     # The model's name is often vague in a virtual machine, so add the one that the compiler tunes for.
-    from artdump_parsers.kernels.machine_code import processor
+    from artdump_parsers.compute.kernels.machine_code import processor
 
     return f"{_model_name() or platform.processor() or platform.machine()} ({processor()})"
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import Floats
+from artdump_parsers.compute.columns import Floats
 
 CONFIDENCE = 0.95
 FEWEST_SAMPLES = 6

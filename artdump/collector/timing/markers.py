@@ -9,8 +9,8 @@ from artdump.collector.memory.visits import Machine
 from artdump.collector.memory.words import ClassOffsets
 from artdump.collector.scanning.scanner import Scanner
 from artdump.collector.scanning.shipped import AFTER, BEFORE
-from artdump_parsers.columns import Bytes, Longs
-from artdump_parsers.kernels import kernel
+from artdump_parsers.compute.columns import Bytes, Longs
+from artdump_parsers.compute.kernels import kernel
 
 Marker = Callable[[Bytes, Regions, Longs], None]
 TIMEABLE = (BEFORE, AFTER)

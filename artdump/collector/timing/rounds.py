@@ -10,8 +10,8 @@ from artdump.collector.memory.arena import Arena
 from artdump.collector.memory.marking import FINISHED, start
 from artdump.collector.scanning.scanner import Scanner
 from artdump.collector.timing.markers import Marker, compiled_marker
-from artdump_parsers import progress
-from artdump_parsers.columns import Bools, Floats
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.columns import Bools, Floats
 
 MOST_ROUNDS = 10_000
 _EVICTION_BYTES = 64 * 1024 * 1024

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump.heap.model import HeapModel
-from artdump.retention.slots import FIRST_FIELD, Member, SlotNames
-from artdump_parsers.classes import STRING, Role
-from artdump_parsers.columns import Bools, Bytes
+from artdump.heap.slots import FIRST_FIELD, Member, SlotNames
+from artdump_parsers.compute.columns import Bools, Bytes
+from artdump_parsers.model.classes import STRING, Role
 
 
 class Step(IntEnum):

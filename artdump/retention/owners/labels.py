@@ -8,11 +8,11 @@ import numpy as np
 
 from artdump.heap.class_names import simple_name, stable_name
 from artdump.heap.model import HeapModel
+from artdump.heap.slots import SlotNames
 from artdump.retention.owners import trie
 from artdump.retention.owners.conventions import MARKERS, Conventions, Step, library_classes
-from artdump.retention.slots import SlotNames
-from artdump_parsers.columns import NULL, Bools
-from artdump_parsers.snapshot import RootKind
+from artdump_parsers.compute.columns import NULL, Bools
+from artdump_parsers.model.snapshot import RootKind
 
 CLASSES_PATH = "(class objects)"
 

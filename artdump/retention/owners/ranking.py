@@ -6,7 +6,7 @@ from functools import cache
 
 from artdump.retention.owners.conventions import MARKERS, Step
 from artdump.retention.owners.tree import FEW, Link, Owner
-from artdump_parsers.columns import Longs
+from artdump_parsers.compute.columns import Longs
 
 # A path is followed further only for this share of the whole.
 _SIGNIFICANT = 0.005

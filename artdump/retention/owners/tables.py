@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from artdump.result import nullable, text_column
+from artdump.core.result import nullable, text_column
 from artdump.retention.owners.ranking import choose_rows
 from artdump.retention.owners.tree import FoldedHeap, Owner
-from artdump_parsers.columns import UNKNOWN, Longs
+from artdump_parsers.compute.columns import UNKNOWN, Longs
 
 REST_PATH = "(smaller owners)"
 

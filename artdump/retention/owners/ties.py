@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from artdump.heap.slots import member_of
 from artdump.retention.graph import LOOK_AHEAD, level_of, prefetch_ahead, slot_count, target_of
 from artdump.retention.owners.trie import Heap, Paths
-from artdump.retention.slots import member_of
-from artdump_parsers.columns import Bytes, Indexes
-from artdump_parsers.kernels import helper, kernel, prefetch
+from artdump_parsers.compute.columns import Bytes, Indexes
+from artdump_parsers.compute.kernels import helper, kernel, prefetch
 
 _STEPS_COMPARED = 6
 

@@ -5,22 +5,22 @@ from enum import Enum
 
 import numpy as np
 
+from artdump.core.once import once
 from artdump.heap.census import sum_by
 from artdump.heap.class_names import stable_name
-from artdump.heap.once import once
+from artdump.heap.slots import SlotNames
 from artdump.retention.owners import trie
 from artdump.retention.owners.conventions import Conventions, folding_for
 from artdump.retention.owners.labels import Labels
-from artdump.retention.owners.passing_roots import without_passing_roots
 from artdump.retention.owners.sharers import Sharers
+from artdump.retention.owners.stack_roots import without_redundant_stack_roots
 from artdump.retention.owners.ties import with_ties_settled
-from artdump.retention.slots import SlotNames
-from artdump.retention.view import Holding
-from artdump_parsers import progress
-from artdump_parsers.blocks import for_each_block, side_by_side
-from artdump_parsers.classes import STRING
-from artdump_parsers.columns import NULL, Bools, Indexes, Integers, Longs
-from artdump_parsers.snapshot import RootKind
+from artdump.retention.view import Retention
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.blocks import for_each_block, side_by_side
+from artdump_parsers.compute.columns import NULL, Bools, Indexes, Integers, Longs
+from artdump_parsers.model.classes import STRING
+from artdump_parsers.model.snapshot import RootKind
 
 ARROW = " → "
 FEW = 3
@@ -87,13 +87,13 @@ class FoldedHeap:
     """Every held object's place in the tree of paths."""
 
     def __init__(
-        self, holding: Holding, names: SlotNames, conventions: Conventions, separates_shared: bool = True
+        self, retention: Retention, names: SlotNames, conventions: Conventions, separates_shared: bool = True
     ) -> None:
-        self._holding = without_passing_roots(holding) if separates_shared else holding
-        heap = holding.view.heap
+        self._retention = without_redundant_stack_roots(retention) if separates_shared else retention
+        heap = retention.view.heap
         self._labels, self._classes = Labels(heap, names, conventions), heap.classes
         self._heap = trie.Heap(
-            holding.view.graph, names.table, folding_for(heap, names, conventions), holding.weakest.value
+            retention.view.graph, names.table, folding_for(heap, names, conventions), retention.weakest.value
         )
         self._shared_under = nothing = np.empty(0, np.int32)
         with progress.stage("Folding paths"):
@@ -103,11 +103,11 @@ class FoldedHeap:
                 return
 
             def first_round() -> None:
-                self._paths = with_ties_settled(self._heap, self._shortest_paths(), self._holding.levels)
+                self._paths = with_ties_settled(self._heap, self._shortest_paths(), self._retention.levels)
                 self._fold(nothing)
 
             side_by_side(first_round, lambda: (self._dominance, self._weights))
-            holding.take_levels_from(self._holding)
+            retention.take_levels_from(self._retention)
             self._shared_under = np.full(len(self.nodes), NULL, np.int32)
             compared = self._heap, self._paths, self._dominance, self._trie, self.nodes, self._shared_under
             for_each_block(
@@ -125,7 +125,7 @@ class FoldedHeap:
 
     def owners(self) -> tuple[list[Owner], int, int]:
         """The paths that start the heaviest ones, and the Java and native bytes of all that is held."""
-        view, count = self._holding.view, int(self._trie.length[0])
+        view, count = self._retention.view, int(self._trie.length[0])
         native = view.native
         java = self._rolled_up(sum_by(self.nodes, view.sizes, count))
         natives = self._rolled_up(sum_by(self.nodes[native.objects], native.sizes, count))
@@ -179,23 +179,23 @@ class FoldedHeap:
 
     @once
     def _dominance(self) -> trie.Dominance:
-        tree = self._holding.tree
+        tree = self._retention.tree
         return trie.Dominance(tree.positions, tree.objects, tree.dominators, *tree.spans)
 
     @once
     def _weights(self) -> Longs:
-        return self._holding.weights()
+        return self._retention.weights()
 
     def _shortest_paths(self) -> trie.Paths:
-        view, search = self._holding.view, self._holding.paths
+        view, search = self._retention.view, self._retention.paths
         root_kinds = np.zeros(len(view.objects), np.uint8)
         root_kinds[search.adopted] = 1 + RootKind.VM_INTERNAL
         root_kinds[view.roots.objects[::-1]] = 1 + view.roots.kinds[::-1]
-        order = search.order[: np.count_nonzero(search.levels <= self._holding.weakest.value)]
+        order = search.order[: np.count_nonzero(search.levels <= self._retention.weakest.value)]
         return trie.Paths(order, search.parents, search.slots, root_kinds)
 
     def _fold(self, first_nodes: Indexes) -> None:
-        count = len(self._holding.view.objects)
+        count = len(self._retention.view.objects)
         self.nodes: Indexes = np.full(count, NULL, np.int32)
         self._is_entry = np.zeros(count, np.bool_)
         # Most heaps have few paths, and a small table stays in the processor's cache.
@@ -219,7 +219,7 @@ class FoldedHeap:
 
     def _contents(self, kept: Longs) -> tuple[Longs, Longs, Bools]:
         """By kept node: how many objects its label leads to, their heaviest's class, and if all have it."""
-        holding = self._holding
+        retention = self._retention
         counts, heaviest = np.zeros(len(kept), np.int64), np.full(len(kept), -1, np.int64)
         class_rows, is_mixed = np.zeros(len(kept), np.int64), np.zeros(len(kept), np.bool_)
         trie.survey(
@@ -227,7 +227,7 @@ class FoldedHeap:
             self._row_of_nodes(kept),
             self._is_entry,
             self._heap.graph.class_of,
-            holding.tree.positions,
+            retention.tree.positions,
             self._weights,
             counts,
             heaviest,

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump.heap.slots import SlotTable, described_class, member_of
 from artdump.retention.graph import LOOK_AHEAD, Graph, level_of, slot_count, target_of
 from artdump.retention.owners.conventions import Folding, Step
-from artdump.retention.slots import SlotTable, described_class, member_of
-from artdump_parsers.columns import NULL, Bools, Bytes, Indexes, Longs
-from artdump_parsers.kernels import helper, kernel, prefetch
+from artdump_parsers.compute.columns import NULL, Bools, Bytes, Indexes, Longs
+from artdump_parsers.compute.kernels import helper, kernel, prefetch
 
 ROOT = 0
 CLASSES = 1

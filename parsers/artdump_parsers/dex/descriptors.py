@@ -1,6 +1,6 @@
 """Type descriptors, such as `I` and `[Ljava/lang/String;`."""
 
-from artdump_parsers.value_types import ValueType
+from artdump_parsers.model.value_types import ValueType
 
 PRIMITIVE_BY_LETTER = {
     "Z": ValueType.BOOLEAN,

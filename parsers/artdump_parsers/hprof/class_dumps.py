@@ -4,7 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.classes import (
+from artdump_parsers.compute.columns import (
+    MISSING,
+    NULL,
+    UNKNOWN,
+    Bytes,
+    Ids,
+    Longs,
+    row_of_each_item,
+    starts_from_counts,
+)
+from artdump_parsers.compute.kernels import kernel
+from artdump_parsers.hprof.numbers import read_each, read_u2
+from artdump_parsers.hprof.records import SubTag
+from artdump_parsers.hprof.shapes import Dump, Shapes
+from artdump_parsers.hprof.strings import Strings
+from artdump_parsers.model.classes import (
     CLASS_LOADER,
     DEX_CACHE,
     NOT_AN_ARRAY,
@@ -15,24 +30,9 @@ from artdump_parsers.classes import (
     Role,
     StoredFacts,
 )
-from artdump_parsers.columns import (
-    MISSING,
-    NULL,
-    UNKNOWN,
-    Bytes,
-    Ids,
-    Longs,
-    row_of_each_item,
-    starts_from_counts,
-)
-from artdump_parsers.hierarchy import in_cycles
-from artdump_parsers.hprof.numbers import read_each, read_u2
-from artdump_parsers.hprof.records import SubTag
-from artdump_parsers.hprof.shapes import Dump, Shapes
-from artdump_parsers.hprof.strings import Strings
-from artdump_parsers.id_index import IdIndex
-from artdump_parsers.kernels import kernel
-from artdump_parsers.value_types import PRIMITIVE_BY_NAME, ValueType
+from artdump_parsers.model.hierarchy import in_cycles
+from artdump_parsers.model.id_index import IdIndex
+from artdump_parsers.model.value_types import PRIMITIVE_BY_NAME, ValueType
 
 CLASS_FIELD_PREFIX = "$class$"
 CLASS_POINTER = "shadow$_klass_"

@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.address_map import AddressMap, find_by_address, map_addresses
-from artdump_parsers.blocks import for_each_block, rows_where, side_by_side
-from artdump_parsers.classes import STRING, Classes
-from artdump_parsers.columns import (
+from artdump_parsers.compute.blocks import for_each_block, rows_where, side_by_side
+from artdump_parsers.compute.columns import (
     NULL,
     UNKNOWN,
     Bools,
@@ -22,6 +20,7 @@ from artdump_parsers.columns import (
     concatenated_ranges,
     starts_from_counts,
 )
+from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.errors import InputError
 from artdump_parsers.hprof.instance_data import InstanceData
 from artdump_parsers.hprof.numbers import read_each, read_id
@@ -29,9 +28,10 @@ from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
 from artdump_parsers.hprof.stacks import read_allocation_stack
 from artdump_parsers.hprof.strings import Strings
-from artdump_parsers.id_index import IdIndex, find
-from artdump_parsers.kernels import helper, kernel
-from artdump_parsers.snapshot import MOST_SLOTS, Frame, Objects, Payloads, References
+from artdump_parsers.model.address_map import AddressMap, find_by_address, map_addresses
+from artdump_parsers.model.classes import STRING, Classes
+from artdump_parsers.model.id_index import IdIndex, find
+from artdump_parsers.model.snapshot import MOST_SLOTS, Frame, Objects, Payloads, References
 
 
 class _SlotPlan(NamedTuple):

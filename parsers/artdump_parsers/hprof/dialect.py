@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from artdump_parsers.classes import CLASS, DEX_CACHE, Classes, Role
-from artdump_parsers.columns import Longs
+from artdump_parsers.compute.columns import Longs
 from artdump_parsers.hprof.class_dumps import CLASS_FIELD_PREFIX, INTERNAL_OBJECTS
 from artdump_parsers.hprof.records import ANDROID_VERSION
-from artdump_parsers.snapshot import Objects, Runtime, Space
-from artdump_parsers.value_types import width_table
+from artdump_parsers.model.classes import CLASS, DEX_CACHE, Classes, Role
+from artdump_parsers.model.snapshot import Objects, Runtime
+from artdump_parsers.model.spaces import Space
+from artdump_parsers.model.value_types import width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import RELEASES, Release, releases_between
 

@@ -1,11 +1,11 @@
 """Words the faults of a file's outline: where each is, and what it cost."""
 
-from artdump_parsers.columns import Bytes
+from artdump_parsers.compute.columns import Bytes
 from artdump_parsers.hprof.outline import Faults, Harm
 from artdump_parsers.hprof.records import RECORD_HEADER
 from artdump_parsers.hprof.shapes import HEADER_SIZE
+from artdump_parsers.io.signatures import HPROF_MAGIC
 from artdump_parsers.plurals import counted
-from artdump_parsers.signatures import HPROF_MAGIC
 
 
 def describe_faults(data: Bytes, faults: Faults) -> list[str]:

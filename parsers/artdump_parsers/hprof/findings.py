@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from artdump_parsers.classes import OBJECT, Classes
 from artdump_parsers.hprof.faults import describe_faults
 from artdump_parsers.hprof.framing import Framed
 from artdump_parsers.hprof.outline import Harm, Segments
 from artdump_parsers.hprof.records import Tag
 from artdump_parsers.hprof.shrinkers import Shrinker
+from artdump_parsers.model.classes import OBJECT, Classes
+from artdump_parsers.model.snapshot import Roots
 from artdump_parsers.plurals import counted
-from artdump_parsers.snapshot import Roots
 
 
 @dataclass

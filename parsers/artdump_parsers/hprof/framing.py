@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from artdump_parsers import transit
 from artdump_parsers.errors import InputError
 from artdump_parsers.hprof.outline import Outline, read_outline
 from artdump_parsers.hprof.records import ANDROID_VERSION, FILE_HEADER, ID_SIZES, VERSIONS
 from artdump_parsers.hprof.shapes import Dump, shapes_for
 from artdump_parsers.hprof.shrinkers import KOOM, TAILOR, Shrinker
-from artdump_parsers.opening import Source
-from artdump_parsers.signatures import HPROF_MAGIC, is_tailored
+from artdump_parsers.io import transit
+from artdump_parsers.io.opening import Source
+from artdump_parsers.io.signatures import HPROF_MAGIC, is_tailored
 
 CAPTURE_AGAIN = "Capture it again, and wait until the file stops growing before you copy it"
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from construct import SizeofError
 
-from artdump_parsers.columns import Bytes, Longs
+from artdump_parsers.compute.columns import Bytes, Longs
+from artdump_parsers.compute.kernels import helper
+from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.hprof.numbers import read_u4
 from artdump_parsers.hprof.records import RECORD_HEADER, Tag, records_for
 from artdump_parsers.hprof.shapes import HEADER_SIZE, LENGTH_AT
-from artdump_parsers.kernels import helper
-from artdump_parsers.structs import offset_of
 
 LENGTH_WRAPS_AT = 1 << 32
 TIME_AT = offset_of(RECORD_HEADER, "microseconds")

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from artdump_parsers.classes import Classes
-from artdump_parsers.columns import Ids, Indexes, Integers, Longs, starts_from_counts
+from artdump_parsers.compute.columns import Ids, Indexes, Integers, Longs, starts_from_counts
 from artdump_parsers.hprof.numbers import read_each
 from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.shapes import Dump
+from artdump_parsers.model.classes import Classes
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.classes import Classes, Role
-from artdump_parsers.columns import NULL, Bytes, Counts, Ids, Indexes, Integers, Longs
+from artdump_parsers.compute.columns import NULL, Bytes, Counts, Ids, Indexes, Integers, Longs
+from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.hprof.class_dumps import INTERNAL_OBJECTS
 from artdump_parsers.hprof.instance_data import InstanceData
 from artdump_parsers.hprof.numbers import read_id
 from artdump_parsers.hprof.records import SubTag
-from artdump_parsers.id_index import IdIndex, find
-from artdump_parsers.kernels import helper, kernel
-from artdump_parsers.snapshot import Objects
-from artdump_parsers.value_types import ValueType
+from artdump_parsers.model.classes import Classes, Role
+from artdump_parsers.model.id_index import IdIndex, find
+from artdump_parsers.model.snapshot import Objects
+from artdump_parsers.model.value_types import ValueType
 
 _PRIMITIVES, _OBJECTS = 1, 2
 

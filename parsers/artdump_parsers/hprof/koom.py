@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import Bytes, Longs
+from artdump_parsers.compute.columns import Bytes, Longs
+from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.hprof.headers import holds_heap, is_of_heap, stated_end, time_of
 from artdump_parsers.hprof.numbers import read_u4
 from artdump_parsers.hprof.records import FILE_HEADER, SubTag
 from artdump_parsers.hprof.scan import end_of_sub_record
 from artdump_parsers.hprof.shapes import HEADER_SIZE, LENGTH_AT, Dump, Shapes
-from artdump_parsers.kernels import helper, kernel
-from artdump_parsers.opening import spooled
+from artdump_parsers.io.opening import spooled
 
 _CHUNK = 1 << 23
 _LENGTH_SIZE = HEADER_SIZE - LENGTH_AT

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.classes import Classes
-from artdump_parsers.columns import Indexes, Longs
+from artdump_parsers.compute.columns import Indexes, Longs
 from artdump_parsers.hprof.class_dumps import read_classes
 from artdump_parsers.hprof.contents import HprofContents
 from artdump_parsers.hprof.instance_data import InstanceData
@@ -16,7 +15,8 @@ from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.scan import Scan
 from artdump_parsers.hprof.shapes import Dump
 from artdump_parsers.hprof.strings import Strings
-from artdump_parsers.id_index import index_ids
+from artdump_parsers.model.classes import Classes
+from artdump_parsers.model.id_index import index_ids
 
 
 class Linked(NamedTuple):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from artdump_parsers.columns import Bytes, Ids, Integers, Longs
-from artdump_parsers.kernels import helper, kernel
+from artdump_parsers.compute.columns import Bytes, Ids, Integers, Longs
+from artdump_parsers.compute.kernels import helper, kernel
 
 
 @helper

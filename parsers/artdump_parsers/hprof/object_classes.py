@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from artdump_parsers.blocks import for_each_block
-from artdump_parsers.classes import CLASS, NOT_AN_ARRAY, Classes, Fields, StoredFacts
-from artdump_parsers.columns import (
+from artdump_parsers.compute.blocks import for_each_block
+from artdump_parsers.compute.columns import (
     MISSING,
     NULL,
     UNKNOWN,
@@ -24,14 +23,15 @@ from artdump_parsers.columns import (
     Integers,
     Longs,
 )
+from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.hprof.instance_data import InstanceData
 from artdump_parsers.hprof.numbers import read_each, read_id, read_u4
 from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
 from artdump_parsers.hprof.strings import Strings
-from artdump_parsers.id_index import IdIndex, find
-from artdump_parsers.kernels import helper, kernel
-from artdump_parsers.value_types import PRIMITIVE_WIDTHS, ValueType
+from artdump_parsers.model.classes import CLASS, NOT_AN_ARRAY, Classes, Fields, StoredFacts
+from artdump_parsers.model.id_index import IdIndex, find
+from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS, ValueType
 
 _HASH_BITS = 18
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)

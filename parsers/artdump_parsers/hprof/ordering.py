@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import Bytes, Ids, Integers
+from artdump_parsers.compute.columns import Bytes, Ids, Integers
+from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.hprof.scan import Scan
-from artdump_parsers.id_index import sort_ids
-from artdump_parsers.kernels import helper, kernel
+from artdump_parsers.model.id_index import sort_ids
 
 
 class _Columns(NamedTuple):

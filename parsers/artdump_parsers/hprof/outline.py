@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import Bytes, Longs
+from artdump_parsers.compute.columns import Bytes, Longs
+from artdump_parsers.compute.kernels import kernel
 from artdump_parsers.hprof.headers import Lengths, is_plausible, lengths_for, stated_end
 from artdump_parsers.hprof.records import FILE_HEADER, Tag
 from artdump_parsers.hprof.shapes import HEADER_SIZE, Dump
-from artdump_parsers.kernels import kernel
 
 _BATCH_LENGTH = 1 << 16
 

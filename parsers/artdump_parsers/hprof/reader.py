@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from artdump_parsers import limits
 from artdump_parsers.errors import InputError, UsageError
-from artdump_parsers.hierarchy import greatest_depth
 from artdump_parsers.hprof import dialect
 from artdump_parsers.hprof.faults import describe_faults
 from artdump_parsers.hprof.findings import Findings
@@ -17,10 +16,11 @@ from artdump_parsers.hprof.roots import read_roots
 from artdump_parsers.hprof.scan import scan_segments
 from artdump_parsers.hprof.shrinkers import TAILOR, BlankedContents, shrinkers_of, without_threads
 from artdump_parsers.hprof.strings import Strings
-from artdump_parsers.opening import Source
-from artdump_parsers.signatures import HPROF_MAGIC, is_tailored
-from artdump_parsers.snapshot import MOST_OBJECTS, Origin, Runtime, Snapshot
-from artdump_parsers.transit import text_ahead_of
+from artdump_parsers.io.opening import Source
+from artdump_parsers.io.signatures import HPROF_MAGIC, is_tailored
+from artdump_parsers.io.transit import text_ahead_of
+from artdump_parsers.model.hierarchy import greatest_depth
+from artdump_parsers.model.snapshot import MOST_OBJECTS, Origin, Runtime, Snapshot
 
 
 def is_hprof(head: bytes) -> bool:

@@ -26,8 +26,8 @@ from construct import (
     this,
 )
 
-from artdump_parsers.signatures import HPROF_MAGIC
-from artdump_parsers.value_types import PRIMITIVE_WIDTHS, ValueType
+from artdump_parsers.io.signatures import HPROF_MAGIC
+from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS, ValueType
 
 VERSIONS = ("1.0.1", "1.0.2", "1.0.3")
 ANDROID_VERSION = "1.0.3"

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from artdump_parsers.columns import NULL, UNKNOWN, Longs
+from artdump_parsers.compute.columns import NULL, UNKNOWN, Longs
 from artdump_parsers.hprof.records import SubTag, records_for
 from artdump_parsers.hprof.shapes import Dump
-from artdump_parsers.id_index import IdIndex
-from artdump_parsers.snapshot import RootKind, Roots
+from artdump_parsers.model.id_index import IdIndex
+from artdump_parsers.model.snapshot import RootKind, Roots
 
 _NO_FRAME = 0xFFFFFFFF
 

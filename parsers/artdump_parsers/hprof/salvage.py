@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import Bytes, Longs
+from artdump_parsers.compute.columns import Bytes, Longs
+from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.hprof.headers import (
     LENGTH_WRAPS_AT,
     Lengths,
@@ -24,7 +25,6 @@ from artdump_parsers.hprof.outline import Faults, Harm, Outline
 from artdump_parsers.hprof.records import FILE_HEADER, Tag
 from artdump_parsers.hprof.scan import Stop, end_of_sub_record
 from artdump_parsers.hprof.shapes import HEADER_SIZE, Dump, Shapes
-from artdump_parsers.kernels import helper, kernel
 
 _SOUND = -1
 _CR, _LF = b"\r\n"

@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump_parsers import limits
-from artdump_parsers.blocks import for_each_block
-from artdump_parsers.columns import Bytes, Ids, Integers, Longs, offset_type
+from artdump_parsers.compute.blocks import for_each_block
+from artdump_parsers.compute.columns import Bytes, Ids, Integers, Longs, offset_type
+from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.errors import InputError
 from artdump_parsers.hprof.numbers import read_id, read_u2, read_u4
 from artdump_parsers.hprof.records import HeapId, SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
-from artdump_parsers.kernels import helper, kernel
-from artdump_parsers.snapshot import Space
-from artdump_parsers.value_types import ValueType
+from artdump_parsers.model.spaces import Space
+from artdump_parsers.model.value_types import ValueType
 
 _BYTES_IN_A_BLOCK = 8 << 20
 _LONGEST_JAVA_ARRAY = 2**31 - 1

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import Bytes, Ids, Integers, Longs
+from artdump_parsers.compute.columns import Bytes, Ids, Integers, Longs
+from artdump_parsers.compute.structs import offset_of, size_of
 from artdump_parsers.hprof.numbers import read_each
 from artdump_parsers.hprof.records import RECORD_HEADER, SubTag, Tag, records_for
-from artdump_parsers.structs import offset_of, size_of
-from artdump_parsers.value_types import width_table
+from artdump_parsers.model.value_types import width_table
 
 HEADER_SIZE: int = RECORD_HEADER.sizeof()
 LENGTH_AT = offset_of(RECORD_HEADER, "length")

@@ -5,12 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.classes import STRING, Role
-from artdump_parsers.columns import MISSING, UNKNOWN, Ids, Indexes, Integers, Longs, concatenated_ranges
+from artdump_parsers.compute.columns import (
+    MISSING,
+    UNKNOWN,
+    Ids,
+    Indexes,
+    Integers,
+    Longs,
+    concatenated_ranges,
+)
 from artdump_parsers.hprof.contents import HprofContents
 from artdump_parsers.hprof.records import ANDROID_VERSION, FILE_HEADER, SubTag, Tag, records_for
-from artdump_parsers.snapshot import Contents, Frame, Payloads, References, Roots, Space
-from artdump_parsers.value_types import PRIMITIVE_WIDTHS, ValueType
+from artdump_parsers.model.classes import STRING, Role
+from artdump_parsers.model.snapshot import Contents, Frame, Payloads, References, Roots
+from artdump_parsers.model.spaces import Space
+from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS, ValueType
 
 # Every ART dump has a few roots that lead nowhere. This many, and this share, mean that objects were removed.
 _FEWEST_REMOVED = 10

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from artdump_parsers.columns import Ids, Longs
+from artdump_parsers.compute.columns import Ids, Longs
+from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.hprof.numbers import read_each
 from artdump_parsers.hprof.records import RECORD_HEADER, SubTag, Tag, records_for
 from artdump_parsers.hprof.shapes import HEADER_SIZE, Dump
 from artdump_parsers.hprof.strings import Strings, source_name
-from artdump_parsers.snapshot import Frame
-from artdump_parsers.structs import offset_of
+from artdump_parsers.model.snapshot import Frame
 
 
 def read_allocation_stack(dump: Dump, strings: Strings, offset: int) -> list[Frame]:

@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from artdump_parsers import limits
-from artdump_parsers.columns import Ids, Indexes, Longs
+from artdump_parsers.compute.columns import Ids, Indexes, Longs
 from artdump_parsers.hprof.outline import Outline
 from artdump_parsers.hprof.records import Tag, records_for
 from artdump_parsers.hprof.shapes import HEADER_SIZE, Dump
-from artdump_parsers.id_index import index_ids, sort_ids
-from artdump_parsers.names import Names
+from artdump_parsers.model.id_index import index_ids, sort_ids
+from artdump_parsers.model.names import Names
 
 _DESCRIPTOR = re.compile(r"(\[+)(?:L(.*);|([ZBCSIJFD]))", re.DOTALL)
 # A JVM ends a lambda's name with a slash and a number, which Class.getName keeps.

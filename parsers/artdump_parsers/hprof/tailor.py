@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import Bytes, Longs
+from artdump_parsers.compute.columns import Bytes, Longs
+from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.errors import InputError
 from artdump_parsers.hprof.numbers import read_u2, read_u4
 from artdump_parsers.hprof.records import ANDROID_VERSION, FILE_HEADER, SubTag, Tag, records_for
 from artdump_parsers.hprof.scan import Stop, end_of_class_lists
 from artdump_parsers.hprof.shapes import HEADER_SIZE, LENGTH_AT, Shapes, shapes_for
-from artdump_parsers.kernels import helper, kernel
-from artdump_parsers.opening import Source, spooled
-from artdump_parsers.signatures import TAILOR_MAGIC
-from artdump_parsers.value_types import ValueType
+from artdump_parsers.io.opening import Source, spooled
+from artdump_parsers.io.signatures import TAILOR_MAGIC
+from artdump_parsers.model.value_types import ValueType
 
 _ID_SIZE = 4
 _CHUNK = 1 << 23

@@ -4,13 +4,13 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from artdump_parsers.classes import DEX_CACHE, STRING, Classes
-from artdump_parsers.columns import Indexes
+from artdump_parsers.compute.columns import Indexes
 from artdump_parsers.image.boot_set import BootSet, Gap
 from artdump_parsers.image.dex_caches import read_locations
 from artdump_parsers.image.image_roots import ImageRoots
 from artdump_parsers.image.memory import Memory
 from artdump_parsers.image.strings import read_strings, strings_ending_with
+from artdump_parsers.model.classes import DEX_CACHE, STRING, Classes
 
 _JAR = ".jar"
 

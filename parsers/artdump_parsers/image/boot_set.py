@@ -11,7 +11,7 @@ from itertools import groupby, pairwise
 from operator import xor
 from typing import NamedTuple
 
-from artdump_parsers.columns import round_up
+from artdump_parsers.compute.columns import round_up
 from artdump_parsers.image.damage import mismatched
 from artdump_parsers.image.files import ImageFile
 from artdump_parsers.image.header import PAGE_SIZES, Header

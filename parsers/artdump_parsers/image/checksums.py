@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import reduce
 from operator import xor
 
-from artdump_parsers.columns import round_up
+from artdump_parsers.compute.columns import round_up
+from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.errors import InputError
 from artdump_parsers.image.boot_set import Group
 from artdump_parsers.image.files import ImageFile
 from artdump_parsers.image.header import PAGE_SIZES
 from artdump_parsers.image.unpacking import stored_parts
-from artdump_parsers.structs import offset_of
 
 _SET_AFTER_SUMMING = ("image_checksum", "data_size", "blocks_offset", "block_count")
 # Some builds of Android 14 sum the bitmap alone.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from artdump_parsers.columns import Counts, Indexes, round_up
+from artdump_parsers.compute.columns import Counts, Indexes, round_up
 from artdump_parsers.errors import InputError
 from artdump_parsers.image.memory import Memory
 from artdump_parsers.vm.access_flags import ACC_ABSTRACT

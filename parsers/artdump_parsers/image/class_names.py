@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from artdump_parsers.columns import NULL
+from artdump_parsers.compute.columns import NULL
 from artdump_parsers.image.class_objects import ClassObjects
 from artdump_parsers.image.dex_caches import DexCaches
 from artdump_parsers.image.strings import read_names

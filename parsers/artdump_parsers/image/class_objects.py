@@ -7,14 +7,24 @@ from functools import cached_property
 import numpy as np
 
 from artdump_parsers import limits
-from artdump_parsers.classes import NOT_AN_ARRAY
-from artdump_parsers.columns import MISSING, NULL, UNKNOWN, Bools, Bytes, Ids, Indexes, Integers, Longs
-from artdump_parsers.hierarchy import Hierarchy, greatest_depth, in_cycles
-from artdump_parsers.id_index import index_ids
+from artdump_parsers.compute.columns import (
+    MISSING,
+    NULL,
+    UNKNOWN,
+    Bools,
+    Bytes,
+    Ids,
+    Indexes,
+    Integers,
+    Longs,
+)
 from artdump_parsers.image.class_layout import detect_releases
 from artdump_parsers.image.class_table import ClassTable
 from artdump_parsers.image.memory import WORD, Memory
-from artdump_parsers.value_types import ValueType
+from artdump_parsers.model.classes import NOT_AN_ARRAY
+from artdump_parsers.model.hierarchy import Hierarchy, greatest_depth, in_cycles
+from artdump_parsers.model.id_index import index_ids
+from artdump_parsers.model.value_types import ValueType
 from artdump_parsers.vm.access_flags import ACC_ABSTRACT, ACC_INTERFACE
 from artdump_parsers.vm.releases import Release
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from artdump_parsers.columns import Counts
+from artdump_parsers.compute.columns import Counts
 from artdump_parsers.image.damage import damaged
 from artdump_parsers.image.memory import WORD, Memory
 from artdump_parsers.image.versions import CLASS_HASH_MASK, HASH_SET

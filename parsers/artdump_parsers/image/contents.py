@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from artdump_parsers.classes import STRING, Classes
-from artdump_parsers.columns import (
+from artdump_parsers.compute.columns import (
     NULL,
     UNKNOWN,
     Bools,
@@ -22,8 +21,9 @@ from artdump_parsers.image.field_arrays import FieldRecords
 from artdump_parsers.image.memory import WORD, Memory
 from artdump_parsers.image.natively_held import natively_held
 from artdump_parsers.image.strings import locate_characters, read_strings
-from artdump_parsers.snapshot import Frame, Objects, Payloads, References
-from artdump_parsers.value_types import ValueType, width_table
+from artdump_parsers.model.classes import STRING, Classes
+from artdump_parsers.model.snapshot import Frame, Objects, Payloads, References
+from artdump_parsers.model.value_types import ValueType, width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import Release
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from artdump_parsers.classes import CLASS, CLASS_LOADER, DEX_CACHE, OBJECT, REFERENCE, STRING
-from artdump_parsers.columns import NULL, Bools, Counts, Integers
+from artdump_parsers.compute.columns import NULL, Bools, Counts, Integers
 from artdump_parsers.image.class_objects import PRIMITIVES, ClassObjects
 from artdump_parsers.image.class_table import ClassTable
 from artdump_parsers.image.image_roots import ImageRoots
+from artdump_parsers.model.classes import CLASS, CLASS_LOADER, DEX_CACHE, OBJECT, REFERENCE, STRING
 from artdump_parsers.vm.access_flags import ACC_ABSTRACT, ACC_INTERFACE
 
 RECORD = "java.lang.Record"

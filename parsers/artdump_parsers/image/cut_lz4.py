@@ -3,8 +3,8 @@
 import lz4.block
 import numpy as np
 
-from artdump_parsers.columns import Bytes
-from artdump_parsers.kernels import helper, kernel
+from artdump_parsers.compute.columns import Bytes
+from artdump_parsers.compute.kernels import helper, kernel
 
 _LONG_LENGTH = 15
 _SHORTEST_MATCH = 4

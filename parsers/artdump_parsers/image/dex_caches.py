@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from artdump_parsers.columns import Ids, Indexes, Integers
+from artdump_parsers.compute.columns import Ids, Indexes, Integers
 from artdump_parsers.image.class_objects import ClassObjects
 from artdump_parsers.image.memory import Memory
 from artdump_parsers.image.strings import read_names

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from artdump_parsers.columns import Bools, Longs
+from artdump_parsers.compute.columns import Bools, Longs
 from artdump_parsers.dex.library import DexFile, DexLibrary
 from artdump_parsers.errors import InputError
 from artdump_parsers.image.class_objects import ClassObjects
@@ -12,7 +12,7 @@ from artdump_parsers.image.dex_caches import DexCaches
 from artdump_parsers.image.field_arrays import FieldRecords
 from artdump_parsers.image.field_names import DeclaredFields
 from artdump_parsers.limits import LimitError
-from artdump_parsers.value_types import ValueType, width_table
+from artdump_parsers.model.value_types import ValueType, width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
 
 

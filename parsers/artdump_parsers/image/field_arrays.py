@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from artdump_parsers.columns import (
+from artdump_parsers.compute.columns import (
     MISSING,
     Bools,
     Bytes,
@@ -19,7 +19,7 @@ from artdump_parsers.columns import (
 from artdump_parsers.image.class_objects import ClassObjects
 from artdump_parsers.image.memory import WORD
 from artdump_parsers.image.versions import FIELD_ARRAY
-from artdump_parsers.value_types import ValueType
+from artdump_parsers.model.value_types import ValueType
 from artdump_parsers.vm.access_flags import ACC_STATIC
 from artdump_parsers.vm.members import REFERENCE_SIZE
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.classes import CLASS, DEX_CACHE, OBJECT, REFERENCE, STRING, Fields, Role
-from artdump_parsers.columns import Bytes, Longs
+from artdump_parsers.compute.columns import Bytes, Longs
 from artdump_parsers.image.field_arrays import FieldRecords
-from artdump_parsers.names import Names
+from artdump_parsers.model.classes import CLASS, DEX_CACHE, OBJECT, REFERENCE, STRING, Fields, Role
+from artdump_parsers.model.names import Names
 from artdump_parsers.vm.releases import Release
 
 _MIRRORS = {

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from artdump_parsers.columns import Bytes
+from artdump_parsers.compute.columns import Bytes
 from artdump_parsers.errors import InputError
 from artdump_parsers.image.header import Header, is_image, read_header
+from artdump_parsers.io.opening import SNIFF_LENGTH, Source, open_source
 from artdump_parsers.limits import LimitError
-from artdump_parsers.opening import SNIFF_LENGTH, Source, open_source
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from artdump_parsers.columns import NULL, Counts, Indexes
+from artdump_parsers.compute.columns import NULL, Counts, Indexes
 from artdump_parsers.image.damage import mismatched
 from artdump_parsers.image.memory import Memory
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from artdump_parsers import limits, progress
-from artdump_parsers.columns import (
+from artdump_parsers import limits
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.columns import (
     MISSING,
     NULL,
     Bools,
@@ -19,9 +20,9 @@ from artdump_parsers.columns import (
     starts_from_counts,
 )
 from artdump_parsers.errors import InputError
-from artdump_parsers.id_index import IdIndex, index_ids
 from artdump_parsers.image.files import ImageFile
 from artdump_parsers.image.unpacking import Section, Unpacked, cut_short, unpack
+from artdump_parsers.model.id_index import IdIndex, index_ids
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
 from artdump_parsers.vm.releases import Release
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.classes import CLASS_LOADER, DEX_CACHE, Classes
-from artdump_parsers.columns import MISSING, Counts, Indexes, Longs, concatenated_ranges
+from artdump_parsers.compute.columns import MISSING, Counts, Indexes, Longs, concatenated_ranges
+from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.image.class_table import ClassTable
 from artdump_parsers.image.memory import Memory
-from artdump_parsers.structs import offset_of
+from artdump_parsers.model.classes import CLASS_LOADER, DEX_CACHE, Classes
 
 _CACHED = ("strings_", "resolved_types_")
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from artdump_parsers.classes import NOT_AN_ARRAY
-from artdump_parsers.columns import Counts, round_up
+from artdump_parsers.compute.columns import Counts, round_up
 from artdump_parsers.image.class_objects import ClassObjects
 from artdump_parsers.image.field_arrays import fixed_instance_sizes
-from artdump_parsers.value_types import width_table
+from artdump_parsers.model.classes import NOT_AN_ARRAY
+from artdump_parsers.model.value_types import width_table
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
 
 

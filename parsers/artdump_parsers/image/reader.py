@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from artdump_parsers.classes import REFERENCE, Classes, StoredFacts
-from artdump_parsers.columns import NULL, UNKNOWN
+from artdump_parsers.compute.columns import NULL, UNKNOWN
 from artdump_parsers.dex.library import DexLibrary
 from artdump_parsers.errors import InputError
 from artdump_parsers.image.absent_files import describe_absent_files
@@ -25,8 +24,10 @@ from artdump_parsers.image.memory import load_memory
 from artdump_parsers.image.object_sizes import array_lengths, check_sizes
 from artdump_parsers.image.selection import Images, Selection, select_images
 from artdump_parsers.limits import LimitError
-from artdump_parsers.snapshot import Objects, Origin, RootKind, Roots, Runtime, Snapshot, Space
-from artdump_parsers.value_types import width_table
+from artdump_parsers.model.classes import REFERENCE, Classes, StoredFacts
+from artdump_parsers.model.snapshot import Objects, Origin, RootKind, Roots, Runtime, Snapshot
+from artdump_parsers.model.spaces import Space
+from artdump_parsers.model.value_types import width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.mirror_class import FLAGS_MEMBER
 

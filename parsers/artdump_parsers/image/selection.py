@@ -4,12 +4,12 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from artdump_parsers.archives import is_archive
 from artdump_parsers.errors import AnyPath, InputError
 from artdump_parsers.image.archived import archived_images
 from artdump_parsers.image.boot_set import BootSet, boot_set
 from artdump_parsers.image.files import ImageFile, ImageFolder, find_images, list_images, open_image
-from artdump_parsers.opening import Source, peek
+from artdump_parsers.io.archives import is_archive
+from artdump_parsers.io.opening import Source, peek
 
 Images = AnyPath | Source | ImageFolder
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump_parsers import limits
-from artdump_parsers.columns import Integers, Longs
+from artdump_parsers.compute.columns import Integers, Longs
 from artdump_parsers.image.memory import Memory
 
 _ENCODINGS = {1: "latin-1", 2: "utf-16-le"}

@@ -7,7 +7,7 @@ import lz4.block
 import numpy as np
 from construct import Array
 
-from artdump_parsers.columns import Bytes, Longs, round_up
+from artdump_parsers.compute.columns import Bytes, Longs, round_up
 from artdump_parsers.errors import InputError
 from artdump_parsers.image.damage import damaged
 from artdump_parsers.image.files import ImageFile

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import Counts, Longs
-from artdump_parsers.kernels import helper, kernel
+from artdump_parsers.compute.columns import Counts, Longs
+from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
 from artdump_parsers.vm.releases import Release
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from artdump_parsers.classes import CLASS, NOT_AN_ARRAY, OBJECT
-from artdump_parsers.columns import MISSING, NULL, Bools, Bytes, Indexes, Longs, concatenated_ranges
+from artdump_parsers.compute.columns import MISSING, NULL, Bools, Bytes, Indexes, Longs, concatenated_ranges
+from artdump_parsers.model.classes import CLASS, NOT_AN_ARRAY, OBJECT
+from artdump_parsers.model.value_types import PRIMITIVE_BY_NAME, PRIMITIVE_CLASS_NAMES, ValueType
 from artdump_parsers.perfetto.messages import Lists, Messages
 from artdump_parsers.perfetto.numbering import Numbering
 from artdump_parsers.perfetto.schema import CLASS_OBJECT_PREFIX, CLASS_OBJECT_SUFFIX, HeapGraphType
-from artdump_parsers.value_types import PRIMITIVE_BY_NAME, PRIMITIVE_CLASS_NAMES, ValueType
 
 _TOPMOST = PRIMITIVE_CLASS_NAMES | {OBJECT}
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from artdump_parsers.classes import STRING, Classes
-from artdump_parsers.columns import UNKNOWN, Ids, Integers, Longs
-from artdump_parsers.snapshot import Frame, Objects, Payloads, References
-from artdump_parsers.value_types import ValueType, width_table
+from artdump_parsers.compute.columns import UNKNOWN, Ids, Integers, Longs
+from artdump_parsers.model.classes import STRING, Classes
+from artdump_parsers.model.snapshot import Frame, Objects, Payloads, References
+from artdump_parsers.model.value_types import ValueType, width_table
 from artdump_parsers.vm.releases import ASSUMED_RELEASE
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from artdump_parsers.classes import CLASS, REFERENCE, Fields, Role
-from artdump_parsers.columns import Longs, starts_from_counts, sum_rows
-from artdump_parsers.names import Names
+from artdump_parsers.compute.columns import Longs, starts_from_counts, sum_rows
+from artdump_parsers.model.classes import CLASS, REFERENCE, Fields, Role
+from artdump_parsers.model.names import Names
+from artdump_parsers.model.value_types import ValueType
 from artdump_parsers.perfetto.graph import Graph
 from artdump_parsers.perfetto.lineage import CLASS_FIELDS
 from artdump_parsers.perfetto.messages import Lists
-from artdump_parsers.value_types import ValueType
 
 REGISTRY = "libcore.util.NativeAllocationRegistry"
 REGISTRY_SIZE = "size"

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.classes import Classes, StatedKind
-from artdump_parsers.columns import UNKNOWN, Bools, Ids
+from artdump_parsers.compute.columns import UNKNOWN, Bools, Ids
+from artdump_parsers.model.classes import Classes, StatedKind
 from artdump_parsers.perfetto.graph import Graph
 from artdump_parsers.perfetto.schema import BYTES_PER_ID
 from artdump_parsers.vm.class_size import OBJECT_VTABLE_LENGTH, ClassGeometry

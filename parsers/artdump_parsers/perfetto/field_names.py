@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from artdump_parsers.columns import Bytes, Indexes, Longs
-from artdump_parsers.kernels import kernel
-from artdump_parsers.names import Names
+from artdump_parsers.compute.columns import Bytes, Indexes, Longs
+from artdump_parsers.compute.kernels import kernel
+from artdump_parsers.model.names import Names
 from artdump_parsers.perfetto.messages import Messages
 from artdump_parsers.perfetto.numbering import Numbering
 from artdump_parsers.perfetto.schema import InternedString

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from artdump_parsers.classes import DEX_CACHE, REFERENCE, Classes
-from artdump_parsers.columns import Bools
+from artdump_parsers.compute.columns import Bools
+from artdump_parsers.model.classes import DEX_CACHE, REFERENCE, Classes
+from artdump_parsers.model.snapshot import Roots
 from artdump_parsers.perfetto.declarations import REGISTRY
 from artdump_parsers.perfetto.graph import Graph
 from artdump_parsers.perfetto.outline import Dump
 from artdump_parsers.perfetto.records import Records
 from artdump_parsers.plurals import counted
-from artdump_parsers.snapshot import Roots
 
 
 def losses_of(title: str, dump: Dump, records: Records, graph: Graph) -> Iterator[str]:

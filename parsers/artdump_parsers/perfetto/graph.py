@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from artdump_parsers.classes import CLASS
-from artdump_parsers.columns import MISSING, Indexes, Integers, Longs, concatenated_ranges
-from artdump_parsers.id_index import IdIndex, index_ids, sort_ids
+from artdump_parsers.compute.columns import MISSING, Indexes, Integers, Longs, concatenated_ranges
+from artdump_parsers.model.classes import CLASS
+from artdump_parsers.model.id_index import IdIndex, index_ids, sort_ids
 from artdump_parsers.perfetto.class_table import ClassTable, read_class_table
 from artdump_parsers.perfetto.field_names import FieldNames
 from artdump_parsers.perfetto.messages import Lists

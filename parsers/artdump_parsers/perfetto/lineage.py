@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import MISSING, NULL, Bools, Indexes, Longs, starts_from_counts
-from artdump_parsers.hierarchy import in_cycles
+from artdump_parsers.compute.columns import MISSING, NULL, Bools, Indexes, Longs, starts_from_counts
+from artdump_parsers.model.hierarchy import in_cycles
 from artdump_parsers.perfetto.graph import Graph
 from artdump_parsers.perfetto.messages import Lists
 from artdump_parsers.perfetto.schema import HeapGraphType

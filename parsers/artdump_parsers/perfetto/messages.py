@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.columns import Bools, Bytes, Integers, Longs
-from artdump_parsers.kernels import helper, kernel
-from artdump_parsers.names import Names
+from artdump_parsers.compute.columns import Bools, Bytes, Integers, Longs
+from artdump_parsers.compute.kernels import helper, kernel
+from artdump_parsers.model.names import Names
 from artdump_parsers.perfetto.schema import LONGEST_VARINT, WIRE_BITS, Wire
 
 _SKIPPED, _NUMBER, _LIST, _PART = range(4)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from artdump_parsers.columns import Indexes, Longs
-from artdump_parsers.id_index import index_ids, sort_ids
+from artdump_parsers.compute.columns import Indexes, Longs
+from artdump_parsers.model.id_index import index_ids, sort_ids
 
 
 class Numbering:

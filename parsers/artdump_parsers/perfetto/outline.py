@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from artdump_parsers.errors import InputError
-from artdump_parsers.opening import Source
+from artdump_parsers.io.opening import Source
 from artdump_parsers.perfetto.messages import Spans, decode
 from artdump_parsers.perfetto.packets import Packets, read_packets
 from artdump_parsers.perfetto.schema import (

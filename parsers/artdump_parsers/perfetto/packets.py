@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from artdump_parsers import progress
-from artdump_parsers.columns import Bytes, Longs
-from artdump_parsers.opening import Source, spooled, stream_errors, zstd_decompressor
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.columns import Bytes, Longs
+from artdump_parsers.io.opening import Source, spooled, stream_errors, zstd_decompressor
 from artdump_parsers.perfetto.messages import Messages, Spans, decode
 from artdump_parsers.perfetto.schema import Trace, TracePacket
 from artdump_parsers.plurals import counted

@@ -4,12 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from artdump_parsers import limits, progress
-from artdump_parsers.classes import CLASS, STRING, Classes, GraphFacts, StatedKind, StoredFacts
-from artdump_parsers.columns import NULL, UNKNOWN, Bytes, Counts, Ids, Longs, concatenated_ranges
+from artdump_parsers import limits
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.columns import NULL, UNKNOWN, Bytes, Counts, Ids, Longs, concatenated_ranges
 from artdump_parsers.errors import InputError
-from artdump_parsers.hierarchy import greatest_depth
-from artdump_parsers.opening import Source
+from artdump_parsers.io.opening import Source
+from artdump_parsers.model.classes import CLASS, STRING, Classes, GraphFacts, StatedKind, StoredFacts
+from artdump_parsers.model.hierarchy import greatest_depth
+from artdump_parsers.model.snapshot import Objects, Origin, References, RootKind, Roots, Runtime, Snapshot
+from artdump_parsers.model.spaces import Space
+from artdump_parsers.model.value_types import width_table
 from artdump_parsers.perfetto import dialect, findings
 from artdump_parsers.perfetto.choice import choose_process, choose_snapshot, passed_over
 from artdump_parsers.perfetto.contents import GraphContents
@@ -22,8 +26,6 @@ from artdump_parsers.perfetto.outline import Outline
 from artdump_parsers.perfetto.records import Records, read_records, root_columns
 from artdump_parsers.perfetto.schema import HeapGraphType, InternedString, TracePacket
 from artdump_parsers.perfetto.slots import read_references
-from artdump_parsers.snapshot import Objects, Origin, References, RootKind, Roots, Runtime, Snapshot, Space
-from artdump_parsers.value_types import width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import ASSUMED_RELEASE
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump_parsers import limits
-from artdump_parsers.columns import Bools, Bytes, Longs, row_of_each_item, starts_from_counts
+from artdump_parsers.compute.columns import Bools, Bytes, Longs, row_of_each_item, starts_from_counts
+from artdump_parsers.model.spaces import Space
 from artdump_parsers.perfetto.messages import Lists, Messages, Spans, decode
 from artdump_parsers.perfetto.outline import Dump, Outline
 from artdump_parsers.perfetto.schema import HeapGraph, HeapGraphRoot, HeapGraphType, HeapType, InternedString
 from artdump_parsers.perfetto.schema import HeapGraphObject as Object
-from artdump_parsers.snapshot import Space
 
 _SPACES = np.array([Space.APP, Space.APP, Space.ZYGOTE, Space.IMAGE], np.uint8)
 

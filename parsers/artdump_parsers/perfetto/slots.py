@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.blocks import for_each_block
-from artdump_parsers.classes import Classes
-from artdump_parsers.columns import (
+from artdump_parsers.compute.blocks import for_each_block
+from artdump_parsers.compute.columns import (
     MISSING,
     Counts,
     Indexes,
@@ -19,12 +18,13 @@ from artdump_parsers.columns import (
     concatenated_ranges,
     starts_from_counts,
 )
+from artdump_parsers.compute.kernels import kernel
 from artdump_parsers.errors import InputError
-from artdump_parsers.id_index import IdIndex, find
-from artdump_parsers.kernels import kernel
+from artdump_parsers.model.classes import Classes
+from artdump_parsers.model.id_index import IdIndex, find
+from artdump_parsers.model.snapshot import MOST_SLOTS, References
 from artdump_parsers.perfetto.graph import Graph
 from artdump_parsers.perfetto.messages import Lists
-from artdump_parsers.snapshot import MOST_SLOTS, References
 
 # ART writes nearly every slot, null or not, so a short trace cannot stand for a vast table.
 _MOST_SLOTS_PER_WRITTEN = 64

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from artdump_parsers.errors import InputError
-from artdump_parsers.opening import open_source
+from artdump_parsers.io.opening import open_source
 from artdump_parsers.perfetto.choice import choose_snapshot, passed_over
 from artdump_parsers.perfetto.outline import Outline
 from artdump_parsers.perfetto.packets import CONTEXT_FIELDS

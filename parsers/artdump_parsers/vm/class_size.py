@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from construct import Int32ul
 
-from artdump_parsers.columns import Bools, Longs, round_up
+from artdump_parsers.compute.columns import Bools, Longs, round_up
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import Release, Tables
 

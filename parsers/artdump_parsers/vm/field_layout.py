@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from artdump_parsers.columns import Longs
+from artdump_parsers.compute.columns import Longs
 from artdump_parsers.vm.class_size import FieldCounts
 from artdump_parsers.vm.members import REFERENCE_SIZE
 

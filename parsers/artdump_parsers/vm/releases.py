@@ -9,9 +9,9 @@ from typing import Any
 
 from construct import Struct
 
-from artdump_parsers.columns import round_up
+from artdump_parsers.compute.columns import round_up
+from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.errors import UsageError
-from artdump_parsers.structs import offset_of
 from artdump_parsers.vm import art_field, art_method, class_loader, dex_cache, mirror, mirror_class
 from artdump_parsers.vm.members import DEFAULT_POINTER_SIZE, POINTER_SIZES, Member, MemberKind, members_of
 

@@ -1,0 +1,1 @@
+"""Gets dumps from a device, over adb."""

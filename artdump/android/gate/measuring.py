@@ -1,0 +1,119 @@
+"""Measures what a budget limits. Garbage never counts, since its amount is chance."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from artdump.android import gaps
+from artdump.android.gate.budgets import GROWTH, Budget
+from artdump.android.heap import AndroidHeap
+from artdump.heap.class_names import simple_name, stable_name
+from artdump.heap.selection import is_pattern, matching_classes, naming_advice
+from artdump.retention.levels import Level
+from artdump.retention.owners.tree import ARROW, Owner
+from artdump_parsers.compute.columns import Longs
+
+_COLUMNS = {"bytes": 0, "native_bytes": 1, "instances": 2}
+_WORTH_A_BUDGET = 0.05
+# A path has its package only while another class has the same name and static.
+_PACKAGE = re.compile(r"^([\w$]+\.)+(?=[\w$]+\.)")
+_TYPED_ARROW = re.compile(r"\s*(->|→)\s*")
+
+
+class Measurer:
+    def __init__(self, android: AndroidHeap, is_mapped: bool = False) -> None:
+        self._android, self._is_mapped = android, is_mapped
+
+    def measure(self, budget: Budget) -> int | None:
+        """None if the budget's class or owner is not in this heap."""
+        column = _COLUMNS[budget.measure.removeprefix(GROWTH)]
+        if budget.subject is None:
+            return int(self._by_class[column].sum())
+        if budget.scope == "class":
+            matches = matching_classes(self._android.heap, budget.subject)
+            return int(self._by_class[column][matches].sum()) if matches.any() else None
+        path = _as_path(budget.subject)
+        if owners := [each for each in _walk(self._starts) if _is_named(each, path)]:
+            return sum((each.java_bytes, each.native_bytes, each.instances)[column] for each in owners)
+        return 0 if self._is_static(path) else None
+
+    def shared_bytes(self, budget: Budget) -> int:
+        """What a budget's owner holds together with others, which its limit does not see."""
+        if budget.scope != "owner" or budget.subject is None or budget.measure.endswith("instances"):
+            return 0
+        start = _PACKAGE.sub("", _as_path(budget.subject)) + ARROW
+        return sum(
+            each.native_bytes if budget.measure.endswith("native_bytes") else each.java_bytes
+            for each in self._starts
+            if any((_PACKAGE.sub("", sharer) + ARROW).startswith(start) for sharer in each.sharers)
+        )
+
+    def why_unknown(self, budget: Budget) -> str | None:
+        if budget.measure.endswith("native_bytes") and not self._android.has_native_sizes:
+            return "the input has no native sizes"
+        return None
+
+    def why_too_low(self, budget: Budget) -> str | None:
+        """A pattern misses the classes that have lost their names."""
+        is_open = budget.scope == "class" and is_pattern(budget.subject or "")
+        return gaps.why_names_mislead(self._android.heap) if is_open else None
+
+    @property
+    def naming_advice(self) -> str:
+        return naming_advice(self._android.heap, self._is_mapped)
+
+    def largest_own_statics(self, count: int) -> list[str]:
+        weights = {each: each.java_bytes + each.native_bytes for each in self._starts}
+        least = _WORTH_A_BUDGET * sum(weights.values())
+        own = [
+            each
+            for each in weights
+            if each.is_own_code and weights[each] >= least and self._is_static(each.path)
+        ]
+        return [each.path for each in sorted(own, key=weights.__getitem__, reverse=True)[:count]]
+
+    @cached_property
+    def _starts(self) -> list[Owner]:
+        return self._android.folded(Level.SOFT).owners()[0]
+
+    @cached_property
+    def _by_class(self) -> tuple[Longs, Longs, Longs]:
+        retention = self._android.retention(Level.SOFT)
+        instances, sizes = retention.held_by_class()
+        native = retention.view.native
+        is_held = retention.levels[native.objects] <= Level.SOFT.value
+        classes = retention.view.objects.classes[native.objects]
+        return sizes, np.bincount(classes, native.sizes * is_held, len(sizes)).astype(np.int64), instances
+
+    def _is_static(self, path: str) -> bool:
+        """A static that is null, or holds little, has no row among the owners."""
+        classes = self._android.heap.classes
+        class_name, _, field = path.rpartition(".")
+        owners = classes.statics.owners[classes.statics.named(field) & classes.statics.is_slot]
+        return any(class_name in _names_of(classes.names[each]) for each in owners.tolist())
+
+
+def _as_path(subject: str) -> str:
+    return _TYPED_ARROW.sub(ARROW, subject.strip())
+
+
+def _is_named(owner: Owner, path: str) -> bool:
+    """With or without the package, whichever way the owner's own path is written."""
+    if path in (owner.path, _PACKAGE.sub("", owner.path)):
+        return True
+    start = owner
+    while start.parent:
+        start = start.parent
+    return path == start.key + owner.path.removeprefix(start.word)
+
+
+def _names_of(class_name: str) -> tuple[str, str]:
+    return simple_name(class_name), stable_name(class_name)
+
+
+def _walk(owners: list[Owner]) -> Iterator[Owner]:
+    for owner in owners:
+        yield owner
+        yield from _walk(owner.children)

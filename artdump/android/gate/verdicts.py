@@ -1,0 +1,104 @@
+"""Holds a heap against its budgets."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from artdump.android.gate.budgets import GROWTH, Budget, Budgets
+from artdump.android.gate.measuring import Measurer
+from artdump_parsers.errors import UsageError
+
+PASSED, FAILED, ACCEPTED, CANNOT_TELL = "passed", "failed", "accepted", "cannot_tell"
+_COLUMNS = {
+    "check": "string",
+    "subject": "string",
+    "measure": "string",
+    "limit": "Int64",
+    "actual": "Int64",
+    "status": "string",
+    "detail": "string",
+}
+
+Row = tuple[str, str | None, str | None, int | None, int | None, str, str | None]
+
+
+def checks_table(rows: Sequence[Row]) -> pd.DataFrame:
+    """What needs attention comes first."""
+    order = [FAILED, CANNOT_TELL, ACCEPTED, PASSED]
+    ordered = sorted(rows, key=lambda row: order.index(row[5]))
+    return pd.DataFrame(ordered, columns=list(_COLUMNS), dtype=object).astype(_COLUMNS)
+
+
+def measured(budgets: Budgets, budget: Budget, measurer: Measurer) -> int:
+    amount = measurer.measure(budget)
+    if amount is None:
+        advice = " Copy a path from `artdump owners`."
+        if budget.scope == "class":
+            advice = measurer.naming_advice
+        raise UsageError(f"{budgets.path}: {budget.heading} matches nothing in this dump.{advice}")
+    return amount
+
+
+def require_baseline(budgets: Budgets, has_one: bool) -> None:
+    for budget in budgets.budgets:
+        if budget.measure.startswith(GROWTH) and not has_one:
+            raise UsageError(
+                f"{budgets.path}: {budget.heading} has `{budget.measure}`, which needs --baseline DUMP."
+            )
+
+
+def budget_rows(budgets: Budgets, measurer: Measurer, baseline: Measurer | None, is_whole: bool) -> list[Row]:
+    """A partial dump passes no budget, and fails one only with an amount that is a lower bound."""
+    rows: list[Row] = []
+    for budget in budgets.budgets:
+        amount = measured(budgets, budget, measurer) if is_whole else measurer.measure(budget)
+        is_growth = budget.measure.startswith(GROWTH)
+        used = filter(None, (measurer, baseline if is_growth else None))
+        if unknown := next(filter(None, (each.why_unknown(budget) for each in used)), None):
+            rows.append((*budget, None, CANNOT_TELL, unknown))
+            continue
+        if is_growth and baseline and amount is not None:
+            amount -= baseline.measure(budget) or 0
+        doubt = measurer.why_too_low(budget)
+        is_sure = is_whole and not doubt
+        # An owner is also credited with what it shared with a holder that was lost.
+        is_lower_bound = not is_growth and budget.scope != "owner"
+        is_over = amount is not None and amount > budget.limit and (is_sure or is_lower_bound)
+        status = FAILED if is_over else PASSED if is_sure else CANNOT_TELL
+        rows.append((*budget, amount, status, doubt))
+    return rows
+
+
+def partial_row(which: str, why: str) -> Row:
+    return ("input", None, None, None, None, CANNOT_TELL, f"the {which} is partial: {why}")
+
+
+def sharing_warnings(budgets: Budgets, measurer: Measurer) -> list[str]:
+    return [
+        f"{budget.heading} leaves out {shared:,} bytes that this owner holds together with others"
+        for budget in budgets.budgets
+        if not budget.measure.startswith(GROWTH) and (shared := measurer.shared_bytes(budget)) > budget.limit
+    ]
+
+
+def describe_cause(cause: dict[Any, Any]) -> str:
+    return str(cause["class"]) + ("" if pd.isna(cause["suspect"]) else f", held by {cause['suspect']}")
+
+
+def leak_rows(budgets: Budgets, causes: pd.DataFrame, doubts: Sequence[str], is_whole: bool) -> list[Row]:
+    rows: list[Row] = [
+        (
+            "leak",
+            cause["fingerprint"],
+            "retained_bytes",
+            None,
+            cause["retained_bytes"] + cause["retained_native_bytes"],
+            ACCEPTED if cause["fingerprint"] in budgets.accepted else FAILED,
+            describe_cause(cause),
+        )
+        for cause in causes.to_dict("records")
+    ]
+    rows += [("leak", None, None, None, None, CANNOT_TELL, doubt) for doubt in doubts]
+    status, among = (PASSED, "") if is_whole else (CANNOT_TELL, " in what was read")
+    return rows or [("leak", None, None, None, None, status, f"none was found{among}")]

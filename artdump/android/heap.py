@@ -1,0 +1,102 @@
+"""Retention for one heap, with what Android adds to it. Each part is computed when first used."""
+
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from artdump.android.conventions import CONVENTIONS
+from artdump.android.native_sizes import registered_native_sizes
+from artdump.core.once import once
+from artdump.core.result import looked_up
+from artdump.flags.flagged import FlaggedHeap
+from artdump.heap.slots import SlotNames
+from artdump.heap.values import Values
+from artdump.retention.ahat import ahat_view
+from artdump.retention.levels import Level
+from artdump.retention.owners.tree import FoldedHeap
+from artdump.retention.path_tables import PathWriter
+from artdump.retention.view import Retention, View, graph_of, real_view
+from artdump_parsers.compute.columns import NULL, Indexes, Integers, Longs
+
+BITMAP = "android.graphics.Bitmap"
+
+
+class AndroidHeap:
+    def __init__(self, flagged: FlaggedHeap) -> None:
+        self.flagged, self.heap = flagged, flagged.heap
+        self._android: dict[tuple[Level, bool], Retention] = {}
+        self._choosing = Lock()
+
+    @once
+    def values(self) -> Values:
+        return Values(self.heap)
+
+    @once
+    def names(self) -> SlotNames:
+        return SlotNames(self.heap)
+
+    @once
+    def view(self) -> View:
+        graph = graph_of(self.heap, self.flagged.kinds)
+        # `am dumpheap -b` hangs the bitmaps' pictures from this static, only while it writes the dump.
+        for_the_dump = self.values.static_slots(BITMAP, "dumpData")
+        if (graph.targets[for_the_dump] >= 0).any():
+            graph = graph._replace(targets=np.array(graph.targets))
+            graph.targets[for_the_dump] = NULL
+        return real_view(self.heap, graph, registered_native_sizes(self.values))
+
+    @property
+    def has_native_sizes(self) -> bool:
+        """A heap graph has them only from Android 13. Every such app registers some."""
+        return self.heap.origin.has_values or len(self.view.native.objects) > 0
+
+    @once
+    def ahat_view(self) -> View:
+        native = registered_native_sizes(self.values, keeps_flag_bit=True)
+        return ahat_view(self.heap, graph_of(self.heap, self.flagged.kinds), native)
+
+    def retention(self, weakest: Level, like_ahat: bool = False) -> Retention:
+        view = self.ahat_view if like_ahat else self.view
+        with self._choosing:
+            if (weakest, like_ahat) not in self._android:
+                # Each is as large as the heap's own tables, so only the newest is kept.
+                self._android = {(weakest, like_ahat): Retention(view, weakest)}
+            return self._android[weakest, like_ahat]
+
+    def any_retention(self, like_ahat: bool) -> Retention:
+        """For reachability, which is the same whatever holds."""
+        at_hand = (each for (_, is_like), each in self._android.items() if is_like == like_ahat)
+        return next(at_hand, None) or self.retention(Level.SOFT, like_ahat)
+
+    def writer(self, weakest: Level) -> PathWriter:
+        return PathWriter(self.view, self.retention(weakest).paths, self.names, self.values)
+
+    def owner_nodes(self, objects: Integers) -> Indexes:
+        """A number for each object's folded shortest path; NULL if it is not held."""
+        return self._shortest.nodes[objects] if len(objects) else np.empty(0, np.int32)
+
+    def owner_column(self, objects: Integers) -> Any:
+        return self._named(self.owner_nodes(objects))
+
+    def main_owners(self, objects: Integers, groups: Integers) -> tuple[Any, Longs]:
+        """For each group, numbered from 0: the path that holds most of its objects, and how many paths do."""
+        pairs, counts = np.unique(
+            (groups.astype(np.int64) << 32) + self.owner_nodes(objects) + 1, return_counts=True
+        )
+        pairs = pairs[np.lexsort((-counts, pairs >> 32))]
+        _, firsts, paths = np.unique(pairs >> 32, return_index=True, return_counts=True)
+        return self._named((pairs[firsts] & 0xFFFFFFFF) - 1), paths
+
+    def _named(self, nodes: Integers) -> Any:
+        distinct, which = np.unique(nodes, return_inverse=True)
+        return looked_up(
+            [self._shortest.path_of(node) if node >= 0 else None for node in distinct.tolist()], which
+        )
+
+    @once
+    def _shortest(self) -> FoldedHeap:
+        return self.folded(Level.SOFT, separates_shared=False)
+
+    def folded(self, weakest: Level, separates_shared: bool = True) -> FoldedHeap:
+        return FoldedHeap(self.retention(weakest), self.names, CONVENTIONS, separates_shared)

@@ -1,0 +1,1 @@
+"""Bytes that buy nothing: repeated contents, bitmaps and empty collections."""

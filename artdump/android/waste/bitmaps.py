@@ -1,0 +1,167 @@
+"""Bitmaps: their sizes, and their pictures where the dump has pixels."""
+
+import io
+import warnings
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from artdump.android import gaps
+from artdump.android.heap import BITMAP, AndroidHeap
+from artdump.core.result import id_column, looked_up, nullable, text_column
+from artdump.retention.levels import LEVEL_NAMES, Level
+from artdump_parsers.compute.columns import NULL, UNKNOWN, Indexes, Longs
+from artdump_parsers.model.spaces import SPACE_NAMES
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_DUMP_DATA = f"{BITMAP}$DumpData"
+_ENCODINGS = ("JPEG", "PNG", "WEBP")
+# By bytes a pixel, the widest first: Pillow's mode, and how the bytes are laid out.
+_RAW_LAYOUTS = {4: ("RGBA", "RGBa"), 2: ("RGB", "BGR;16"), 1: ("L", "L")}
+
+
+class Bitmaps:
+    """All of them, garbage included, in order of id."""
+
+    def __init__(self, android: AndroidHeap) -> None:
+        self._android, values = android, android.values
+        self.objects = values.instances_of(BITMAP)
+        self.widths, self.heights = (
+            np.where(each.is_known, each.values, UNKNOWN)
+            for each in (values.numbers(self.objects, BITMAP, name) for name in ("mWidth", "mHeight"))
+        )
+        # Before Android 8, the pixels are a Java array.
+        self.own_buffers = np.maximum(values.references(self.objects, BITMAP, "mBuffer"), NULL)
+        self.buffers: Indexes = np.where(self.own_buffers >= 0, self.own_buffers, self._dumped_buffers())
+
+    @cached_property
+    def java_bytes(self) -> Longs:
+        sizes = self._android.view.sizes
+        total: Longs = sizes[self.objects] + sizes[self.own_buffers] * (self.own_buffers >= 0)
+        return total
+
+    @cached_property
+    def native_bytes(self) -> Longs:
+        return self._android.view.native.of(self.objects)
+
+    def table(self) -> tuple[pd.DataFrame, list[str]]:
+        """With a warning if a buffer does not decode."""
+        android, heap = self._android, self._android.heap
+        levels = android.retention(Level.SOFT).paths.levels
+        is_for_the_dump = (
+            (self.own_buffers < 0) & (self.buffers >= 0) & (levels[self.buffers] == Level.UNREACHABLE)
+        )
+        # Two bitmaps may be given one buffer.
+        is_for_the_dump &= ~pd.Series(self.buffers).duplicated().to_numpy()
+        pixels = [self._format(row) for row in range(len(self.objects))]
+        table = pd.DataFrame(
+            {
+                "id": id_column(heap.objects.ids[self.objects]),
+                "width": nullable(self.widths),
+                "height": nullable(self.heights),
+                "java_bytes": self.java_bytes,
+                "native_bytes": self.native_bytes,
+                "dump_bytes": android.view.sizes[self.buffers] * is_for_the_dump,
+                "pixels": text_column(pixels),
+                "space": looked_up(SPACE_NAMES, heap.objects.spaces[self.objects]),
+                "reachability": looked_up(LEVEL_NAMES, levels[self.objects]),
+                "owner": android.owner_column(self.objects),
+            }
+        )
+        # A stripped dump has said already that it lacks the pixels.
+        is_broken = (self.buffers >= 0) & table.pixels.isna() & (heap.origin.stripped_by is None)
+        broken = table.id[is_broken].tolist()
+        order = np.lexsort(
+            (
+                -self.widths * self.heights,
+                -(self.java_bytes + self.native_bytes),
+                levels[self.objects] > Level.SOFT,
+            )
+        )
+        return table.iloc[order].reset_index(drop=True), [undecodable(broken)] if broken else []
+
+    def doubts(self) -> list[str]:
+        if unseen := gaps.why_unseen(self._android.heap, BITMAP):
+            return [f"cannot tell which objects are bitmaps: {unseen}"]
+        if len(self.objects) and not self._android.has_native_sizes:
+            return ["cannot tell what bitmaps take: the input has no native sizes"]
+        return []
+
+    def picture(self, row: int) -> "Image | None":
+        """None if there are no pixels, or they do not decode."""
+        return self._opened(row, is_loaded=True)
+
+    def _format(self, row: int) -> str | None:
+        if self.own_buffers[row] >= 0:
+            return "raw" if self._bytes_a_pixel(row) else None
+        opened = self._opened(row, is_loaded=False) if self.buffers[row] >= 0 else None
+        return None if opened is None else str(opened.format).lower()
+
+    def _content(self, row: int) -> np.ndarray:
+        data, (start,), (size,), _, _ = self._android.heap.snapshot.contents.payloads(
+            np.maximum(self.buffers[row : row + 1], 0)
+        )
+        return data[start : start + size] if self.buffers[row] >= 0 and start != UNKNOWN else data[:0]
+
+    def _bytes_a_pixel(self, row: int) -> int:
+        """The dump does not hold the configuration, so the buffer's length has to tell."""
+        width, height, length = int(self.widths[row]), int(self.heights[row]), len(self._content(row))
+        return next(
+            (each for each in _RAW_LAYOUTS if min(width, height) > 0 and each * width * height <= length), 0
+        )
+
+    def _opened(self, row: int, is_loaded: bool) -> "Image | None":
+        from PIL import Image
+
+        content = self._content(row).tobytes()
+        if self.own_buffers[row] >= 0:
+            layout = _RAW_LAYOUTS.get(self._bytes_a_pixel(row))
+            return layout and Image.frombytes(
+                layout[0], (self.widths[row], self.heights[row]), content, "raw", layout[1]
+            )
+        try:
+            with warnings.catch_warnings(action="error"):
+                opened = Image.open(io.BytesIO(content), formats=_ENCODINGS)
+                if is_loaded:
+                    opened.load()
+                else:
+                    _read_to_the_end(opened)
+        except (OSError, ValueError, SyntaxError, Warning, Image.DecompressionBombError):
+            return None
+        return opened
+
+    def _dumped_buffers(self) -> Indexes:
+        """`am dumpheap -b` lists encoded pictures beside the native pointers of their bitmaps."""
+        values, contents = self._android.values, self._android.heap.snapshot.contents
+        found = np.full(len(self.objects), NULL, np.int32)
+        data = values.static_references(BITMAP, "dumpData")
+        data = data[data >= 0][:1]
+        natives = values.references(data, _DUMP_DATA, "natives")
+        if not values.is_instance(natives, "long[]").any():
+            return found
+        raw, (start,), (size,), _, big_endian = contents.payloads(natives)
+        pointers = raw[start : start + size * (start != UNKNOWN)].view(">i8" if big_endian else "<i8")
+        buffers = values.elements(values.references(data, _DUMP_DATA, "buffers")[0])
+        count = max(0, min(values.numbers(data, _DUMP_DATA, "count").values[0], len(pointers), len(buffers)))
+        by_pointer = pd.Series(buffers[:count], pointers[:count].astype(np.int64))
+        by_pointer = by_pointer[~by_pointer.index.duplicated() & (by_pointer.index != 0)]
+        own = values.numbers(self.objects, BITMAP, "mNativePtr").values
+        return np.maximum(by_pointer.reindex(own, fill_value=NULL).to_numpy(np.int32), NULL)
+
+
+def _read_to_the_end(opened: "Image") -> None:
+    """Raises if the picture is cut off, at less cost than decoding it. Opening a WebP has checked that."""
+    if opened.format == "JPEG":
+        opened.draft(None, (1, 1))
+        opened.load()
+    else:
+        opened.verify()
+
+
+def undecodable(ids: list[str]) -> str:
+    more = f" and {len(ids) - 1:,} more" if len(ids) > 1 else ""
+    return f"the pixels of the bitmap {ids[0]}{more} do not decode"

@@ -1,0 +1,117 @@
+"""Strings, primitive arrays and bitmaps that the heap holds more than once."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from artdump.android.heap import AndroidHeap
+from artdump.android.waste.bitmaps import Bitmaps
+from artdump.android.waste.equal_contents import first_equals
+from artdump.core.result import id_column, looked_up, text_column
+from artdump.retention.levels import Level
+from artdump_parsers.compute.blocks import rows_where
+from artdump_parsers.compute.columns import NULL, Bools, Indexes, Longs
+from artdump_parsers.model.classes import STRING
+from artdump_parsers.model.snapshot import Payloads
+
+_LONGEST_VALUE = 200
+
+
+class Candidates(NamedTuple):
+    kind: str
+    objects: Indexes
+    payloads: Payloads
+    shapes: Longs
+    """Equal contents are duplicates only if this is equal too."""
+    java_bytes: Longs
+    native_bytes: Longs
+
+
+def why_contents_are_unknown(android: AndroidHeap) -> str | None:
+    origin, doubt = android.heap.origin, "cannot tell which strings, arrays and bitmaps repeat"
+    if not origin.has_values:
+        return f"{doubt}: this input holds no contents"
+    return f"{doubt}: {origin.stripped_by} removed their contents" if origin.stripped_by else None
+
+
+def duplicates_table(android: AndroidHeap, is_wanted: Bools, with_values: bool) -> pd.DataFrame:
+    """`is_wanted` is by object."""
+    is_free = is_wanted.copy()
+    # Strings and bitmaps take their arrays out of `is_free`, so that no byte is wasted twice.
+    kinds = [_strings(android, is_free), _bitmaps(android, is_free), _arrays(android, is_free)]
+    table = pd.concat([_repeated(android, each, with_values) for each in kinds], ignore_index=True)
+    return table.iloc[
+        np.argsort(-(table.wasted_bytes + table.wasted_native_bytes).to_numpy(), kind="stable")
+    ].reset_index(drop=True)
+
+
+def _strings(android: AndroidHeap, is_free: Bools) -> Candidates:
+    values, sizes = android.values, android.view.sizes
+    everyone = values.instances_of(STRING)
+    is_wanted = is_free[everyone]
+    arrays = values.references(everyone, STRING, "value")
+    is_free[arrays[arrays >= 0]] = False
+    strings, arrays = everyone[is_wanted], arrays[is_wanted]
+    payloads, is_wide = values.characters(strings)
+    # An array that several strings share counts for one of them.
+    holder_of = np.full(len(sizes) + 2, NULL, np.int32)
+    holder_of[arrays[::-1]] = strings[::-1]
+    java = sizes[strings] + sizes[np.maximum(arrays, 0)] * ((arrays >= 0) & (holder_of[arrays] == strings))
+    return Candidates(
+        "string", strings, payloads, 2 * payloads.types.astype(np.int64) + is_wide, java, 0 * java
+    )
+
+
+def _bitmaps(android: AndroidHeap, is_free: Bools) -> Candidates:
+    bitmaps = Bitmaps(android)
+    rows = np.flatnonzero(is_free[bitmaps.objects] & (bitmaps.buffers >= 0))
+    is_free[bitmaps.own_buffers[bitmaps.own_buffers >= 0]] = False
+    payloads = android.heap.snapshot.contents.payloads(bitmaps.buffers[rows])
+    objects, shapes = bitmaps.objects[rows], (bitmaps.widths[rows] << 32) + bitmaps.heights[rows]
+    shares_buffer = pd.Series(bitmaps.own_buffers[rows]).duplicated().to_numpy()
+    java = np.where(shares_buffer, android.view.sizes[objects], bitmaps.java_bytes[rows])
+    return Candidates("bitmap", objects, payloads, shapes, java, bitmaps.native_bytes[rows])
+
+
+def _arrays(android: AndroidHeap, is_free: Bools) -> Candidates:
+    heap = android.heap
+    is_primitive = heap.classes.is_array & ~heap.classes.is_object_array
+    arrays = rows_where(is_primitive, heap.objects.classes)
+    arrays = arrays[is_free[arrays]]
+    payloads, java = heap.snapshot.contents.payloads(arrays), android.view.sizes[arrays]
+    return Candidates("array", arrays, payloads, payloads.types.astype(np.int64), java, 0 * java)
+
+
+def _repeated(android: AndroidHeap, found: Candidates, with_values: bool) -> pd.DataFrame:
+    heap, count = android.heap, len(found.objects)
+    originals = first_equals(found.payloads, found.shapes)
+    copies = np.flatnonzero(originals != np.arange(count))
+    firsts, group = np.unique(originals[copies], return_inverse=True)
+    examples = found.objects[firsts]
+
+    def total(amounts: Longs) -> Longs:
+        return np.bincount(group, amounts[copies], len(firsts)).astype(np.int64)
+
+    members = np.concatenate([examples, found.objects[copies]])
+    owners, owner_counts = android.main_owners(members, np.concatenate([np.arange(len(firsts)), group]))
+    table = pd.DataFrame(
+        {
+            "kind": text_column([found.kind] * len(firsts)),
+            "class": looked_up(heap.classes.names, heap.objects.classes[examples]),
+            "id": id_column(heap.objects.ids[examples]),
+            "copies": 1 + np.bincount(group, minlength=len(firsts)),
+            "content_bytes": found.payloads.sizes[firsts],
+            "wasted_bytes": total(found.java_bytes),
+            "wasted_native_bytes": total(found.native_bytes),
+            "owner": owners,
+            "owners": owner_counts,
+        }
+    )
+    texts = android.values.texts(examples) if with_values and found.kind != "bitmap" else [None] * len(firsts)
+    return table.assign(value=text_column(text and text[:_LONGEST_VALUE] for text in texts))
+
+
+def wanted_objects(android: AndroidHeap, space: int | None) -> Bools:
+    is_held: Bools = android.retention(Level.SOFT).paths.levels <= Level.SOFT.value
+    return is_held if space is None else is_held & (android.heap.objects.spaces == space)

@@ -1,0 +1,1 @@
+"""Many dumps: finding them, and running a function on each."""

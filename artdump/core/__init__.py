@@ -1,0 +1,1 @@
+"""What every layer uses: results, paths, settings files and output files."""

@@ -1,0 +1,27 @@
+"""Leaves out the local variables that only happen to point at what something else holds."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from artdump.retention.search import Search
+from artdump.retention.view import Retention
+from artdump_parsers.model.snapshot import RootKind
+
+_ON_A_STACK = (RootKind.JAVA_FRAME, RootKind.JNI_LOCAL, RootKind.NATIVE_STACK)
+
+
+def without_redundant_stack_roots(retention: Retention) -> Retention:
+    """Every object is held as strongly as before."""
+    view, roots = retention.view, retention.view.roots
+    is_local = np.isin(roots.kinds, _ON_A_STACK)
+    if not is_local.any():
+        return retention
+    search = Search(view.graph, keeps_paths=False)
+    search.start_from(roots.objects[~is_local])
+    if view.immortal is not None:
+        search.adopt(view.immortal)
+    is_kept = ~is_local | np.isin(roots.objects, search.needed_roots(roots.objects[is_local]))
+    if is_kept.all():
+        return retention
+    return Retention(replace(view, roots=roots.take(np.flatnonzero(is_kept))), retention.weakest)

@@ -1,0 +1,1 @@
+"""Kernels, threads, columns and progress. Nothing here knows what a heap is."""

@@ -1,0 +1,9 @@
+"""`@kernel` and `@helper`: the only way in which artdump uses Numba.
+
+A kernel takes arrays, numbers and named tuples of those, allocates nothing, and runs without the GIL.
+It may call helpers, and return numbers. Numba is imported only to compile one that is not in the cache.
+"""
+
+from artdump_parsers.compute.kernels.decorators import helper, kernel, prefetch
+
+__all__ = ["helper", "kernel", "prefetch"]

@@ -1,0 +1,89 @@
+"""Compiles a kernel with Numba."""
+
+import ctypes
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import lower_builtin, register_jitable, type_callable
+
+from artdump_parsers.compute.kernels.arguments import flattened_types, typed
+from artdump_parsers.compute.kernels.decorators import prefetch
+from artdump_parsers.compute.kernels.fingerprint import Function, helpers_of
+from artdump_parsers.compute.kernels.machine_code import MachineCode
+
+_READ, _KEEP_IN_EVERY_LEVEL, _DATA = 0, 3, 1
+
+_registered_helpers: set[Function] = set()
+
+
+def is_switched_off() -> bool:
+    """By NUMBA_DISABLE_JIT, for debugging."""
+    return bool(numba.config.DISABLE_JIT)
+
+
+def machine_code(function: Function, arguments: tuple[Any, ...], checked: bool) -> MachineCode | None:
+    """Code that runs without Numba, or None if this release of Numba does not make any that is known to."""
+    dispatcher = dispatcher_for(function, checked, no_cpython_wrapper=True)
+    signature = tuple(map(numba.typeof, typed(arguments)))
+    dispatcher.compile(signature)
+    try:
+        return _extracted(dispatcher.overloads[signature], arguments)
+    except Exception:
+        return None
+
+
+def numba_function(function: Function, checked: bool) -> Function:
+    """The way that every release of Numba supports. It compiles again in each process."""
+    dispatcher = dispatcher_for(function, checked)
+    return lambda *arguments: dispatcher(*typed(arguments))
+
+
+def dispatcher_for(function: Function, checked: bool, **more: bool) -> Any:
+    # Without Numba's runtime there is no reference counting in the loops, and nothing to link with.
+    options = {"boundscheck": checked, "error_model": "numpy", "_nrt": False}
+    for called in set(helpers_of(function)) - _registered_helpers:
+        register_jitable(**options, forceinline=True)(called)
+        _registered_helpers.add(called)
+    return numba.jit(nopython=True, nogil=True, no_cfunc_wrapper=True, **options, **more)(function)
+
+
+def _extracted(compiled: Any, arguments: tuple[Any, ...]) -> MachineCode | None:
+    library, symbol = compiled.library, compiled.fndesc.llvm_func_name
+    needs_numba = any(
+        each.is_declaration and not each.name.startswith("llvm.") for each in library._final_module.functions
+    )
+    # After the places for the result and for an exception.
+    taken = [str(each.type) for each in library.get_function(symbol).arguments][2:]
+    if needs_numba or taken != list(map(_llvm_type, flattened_types(arguments))):
+        return None
+    returned = compiled.signature.return_type
+    is_tuple = isinstance(returned, numba.types.BaseTuple)
+    results = list(returned) if is_tuple else [] if returned == numba.types.none else [returned]
+    _name, _kind, (object_file, _bitcode) = library.serialize_using_object_code()
+    names = [numba.np.numpy_support.as_dtype(numba.types.unliteral(each)).name for each in results]
+    return MachineCode(symbol, names, is_tuple, object_file)
+
+
+def _llvm_type(c_type: Any) -> str:
+    others = {ctypes.c_void_p: "ptr", ctypes.c_double: "double", ctypes.c_float: "float"}
+    return others.get(c_type, f"i{8 * ctypes.sizeof(c_type)}")
+
+
+def emit_prefetch(builder: Any, pointer: Any) -> None:
+    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    hints = map(cgutils.int32_t, (_READ, _KEEP_IN_EVERY_LEVEL, _DATA))
+    builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), *hints])
+
+
+def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], signature.args[1], numba.intp)
+    emit_prefetch(builder, builder.gep(array.data, [index]))
+    return context.get_dummy_value()
+
+
+type_callable(prefetch)(lambda _context: lambda array, index: numba.types.none)
+lower_builtin(prefetch, numba.types.Array, numba.types.Integer)(_lower_prefetch)

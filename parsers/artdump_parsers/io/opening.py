@@ -1,0 +1,111 @@
+"""Turns a path into mapped bytes, unpacking whatever wraps them. Everything is known by content."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.columns import Bytes
+from artdump_parsers.errors import InputError
+from artdump_parsers.io.archives.members import SNIFF_LENGTH, is_archive, list_members
+from artdump_parsers.io.decompression import (
+    decompressed,
+    method_of,
+    plain_head,
+    stated_size,
+    stream_errors,
+    zstd_decompressor,
+)
+from artdump_parsers.io.scratch import CHUNK_LENGTH, Chunk, Scratch, Unpacked
+from artdump_parsers.io.streams import label_of, read_bytes
+
+__all__ = ["SNIFF_LENGTH", "Source", "open_source", "peek", "spooled", "stream_errors", "zstd_decompressor"]
+
+# A dump in a gzip in a tar in a gzip in a zip can happen; an archive that holds itself must end.
+MOST_LAYERS = 6
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    data: Bytes
+    losses: tuple[str, ...] = ()
+
+    @property
+    def head(self) -> bytes:
+        return self.data[:SNIFF_LENGTH].tobytes()
+
+
+def open_source(path: str | os.PathLike[str], is_dump: Callable[[bytes], bool]) -> Source:
+    """`path` may be "-", or go on into an archive.
+
+    `is_dump` is shown the first bytes of each file in an archive, to pick the one to read.
+    """
+    scratch = Scratch(label_of(path))
+    file, wanted = split_at_archive(path)
+    label, data = label_of(file), read_bytes(file, scratch)
+    # The outermost layer that saw a cut says best where it is.
+    first_loss = None
+    for _layer in range(MOST_LAYERS + 1):
+        if method_of(data):
+            data, loss = uncompressed(data, scratch)
+        elif is_archive(data[:SNIFF_LENGTH].tobytes()):
+            from artdump_parsers.io.archives.choosing import choose
+
+            listing = list_members(data, scratch)
+            listing = listing._replace(loss=first_loss or listing.loss)
+            member, wanted = choose(label, listing, wanted, is_dump, os.path.isfile(file))  # noqa: PTH113
+            label = f"{label}/{member.name}"
+            data, loss = member.unpack(scratch)
+            loss = loss or listing.loss
+        elif wanted:
+            raise InputError(scratch.path, f"{label} is no folder or archive", "Check the path")
+        else:
+            return Source(scratch.path, data, (first_loss,) if first_loss else ())
+        first_loss = first_loss or loss
+    raise too_deep(scratch.path)
+
+
+def split_at_archive(path: str | os.PathLike[str]) -> tuple[str | os.PathLike[str], str]:
+    """The file on disk, and the rest of a path that goes on into it."""
+    if not os.path.lexists(path):
+        for parent in Path(path).parents:
+            if os.path.isfile(parent):  # noqa: PTH113
+                return parent, Path(path).relative_to(parent).as_posix()
+    return path, ""
+
+
+def too_deep(path: str) -> InputError:
+    return InputError(path, f"it is packed more than {MOST_LAYERS} layers deep", "Unpack it first")
+
+
+def uncompressed(data: Bytes, scratch: Scratch) -> Unpacked:
+    method = method_of(data)
+    if method is None:
+        return Unpacked(data)
+    scratch.expect(stated_size(method, data))
+    with progress.stage("Unpacking", len(data)) as advance:
+        return scratch.spool(decompressed(method, data, advance))
+
+
+def spooled(path: str, chunks: Iterator[Chunk]) -> Bytes:
+    """What a parser unpacks from `path`, mapped from a scratch file so that it need not fit in memory."""
+    return Scratch(path).spool(chunks).data
+
+
+def peek(path: Path, length: int = SNIFF_LENGTH) -> bytes | None:
+    """A file's first bytes, with any compression undone. None for a pipe, or if they cannot be read."""
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises where it may not look.
+        return None
+    try:
+        with path.open("rb") as file:
+            head = file.read(length)
+            if not method_of(np.frombuffer(head, np.uint8)):
+                return head
+            # bzip2 needs a whole block.
+            return plain_head(np.frombuffer(head + file.read(CHUNK_LENGTH), np.uint8), length) or None
+    except OSError:
+        return None

@@ -1,0 +1,1 @@
+"""What every parser produces: a snapshot, its classes and names, and notices."""

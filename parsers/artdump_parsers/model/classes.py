@@ -1,0 +1,190 @@
+"""The classes of a snapshot, as columns."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from artdump_parsers.compute.columns import (
+    MISSING,
+    Bools,
+    Bytes,
+    Ids,
+    Indexes,
+    Longs,
+    row_of_each_item,
+    sum_rows,
+)
+from artdump_parsers.model.hierarchy import Hierarchy
+from artdump_parsers.model.names import Names
+from artdump_parsers.model.value_types import PRIMITIVE_CLASS_NAMES, ValueType
+
+OBJECT = "java.lang.Object"
+CLASS = "java.lang.Class"
+STRING = "java.lang.String"
+CLASS_LOADER = "java.lang.ClassLoader"
+DEX_CACHE = "java.lang.DexCache"
+REFERENCE = "java.lang.ref.Reference"
+
+NOT_AN_ARRAY = 0
+
+
+class Role(IntEnum):
+    """Why a field is listed."""
+
+    DECLARED = 0
+    HEADER = 1
+    """Real memory that every object or every class has: `shadow$...` and `$class$...`."""
+    VM = 2
+    """A real reference that HotSpot keeps beside a class, such as `<resolved_references>`."""
+    INVENTED = 3
+    """Exists only in the dump."""
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The fields that each class lists itself: class `c` has the rows `starts[c]:starts[c + 1]`."""
+
+    starts: Longs
+    names: Names
+    name_rows: Indexes
+    """Each field's row in `names`, which holds a name once however many fields share it."""
+    types: Bytes
+    roles: Bytes
+    is_slot: Bools
+    """Whether the field is one of its holder's slots in `References`."""
+
+    @cached_property
+    def owners(self) -> Indexes:
+        return row_of_each_item(self.starts)
+
+    def name(self, field: int) -> str:
+        return self.names[self.name_rows[field]]
+
+    def named(self, name: str) -> Bools:
+        return self.names.equal_to(name).take(self.name_rows)
+
+    def count(self, selected: Bools) -> Longs:
+        """Per class, how many of its fields are selected."""
+        return sum_rows(self.starts, selected)
+
+
+@dataclass(frozen=True)
+class StoredFacts:
+    """What the runtime itself recorded in each class object: UNKNOWN where the input does not say."""
+
+    flags: Longs
+    access_flags: Longs
+    class_sizes: Longs
+    vtable_lengths: Longs
+
+
+class StatedKind(IntEnum):
+    """What a heap graph reduces a class's flag word to. The numbers are Perfetto's."""
+
+    UNKNOWN = 0
+    NORMAL = 1
+    NO_REFERENCES = 2
+    STRING = 3
+    OBJECT_ARRAY = 4
+    CLASS = 5
+    CLASS_LOADER = 6
+    DEX_CACHE = 7
+    SOFT_REFERENCE = 8
+    WEAK_REFERENCE = 9
+    FINALIZER_REFERENCE = 10
+    PHANTOM_REFERENCE = 11
+
+
+@dataclass(frozen=True)
+class GraphFacts:
+    """What a heap graph shows in place of flag words and access flags."""
+
+    kinds: Bytes
+    hides_fields: Bools
+    """Whether even the class's own reference fields are unknown."""
+    lacks_vtable: Bools
+    """Whether the class object is too small for one, so that the class cannot be instantiable."""
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Classes in order of id, then placeholders for those that objects use but the input lacks."""
+
+    ids: Ids
+    names: list[str]
+    objects: Indexes
+    """Each class's own class object; NULL for a placeholder."""
+    superclasses: Indexes
+    loaders: Indexes
+    element_types: Bytes
+    instance_sizes: Longs
+    """As the input states them: ART's include the header, HotSpot's do not."""
+    fields: Fields
+    statics: Fields
+    static_values: Ids
+    """The bits of each static's value."""
+    stored: StoredFacts
+    head_slots: tuple[str, ...] = ()
+    """Names the slots that a class object has ahead of those in `statics`."""
+    graph: GraphFacts | None = None
+    """Only for a heap graph, whose `fields` and `statics` leave out the primitive ones."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy(self.superclasses)
+
+    @cached_property
+    def is_present(self) -> Bools:
+        return self.objects >= 0
+
+    @cached_property
+    def is_array(self) -> Bools:
+        array: Bools = self.element_types != NOT_AN_ARRAY
+        return array
+
+    @cached_property
+    def is_object_array(self) -> Bools:
+        array: Bools = self.element_types == ValueType.OBJECT
+        return array
+
+    @cached_property
+    def is_primitive(self) -> Bools:
+        return self.named(*PRIMITIVE_CLASS_NAMES)
+
+    @cached_property
+    def has_all_ancestors(self) -> Bools:
+        return ~self.hierarchy.any(self.superclasses == MISSING)
+
+    @cached_property
+    def own_slot_counts(self) -> Longs:
+        return self.fields.count(self.fields.is_slot)
+
+    @cached_property
+    def slot_counts(self) -> Longs:
+        """The reference fields of an instance, inherited ones included."""
+        return self.hierarchy.sum(self.own_slot_counts)
+
+    @cached_property
+    def _numbered_names(self) -> tuple[dict[str, int], Indexes]:
+        numbers = dict(zip(self.names, range(len(self)), strict=True))
+        return numbers, np.fromiter(map(numbers.__getitem__, self.names), np.int32, len(self))
+
+    def named(self, *names: str) -> Bools:
+        """Names repeat across class loaders, so several classes may match each."""
+        numbers, number_of_class = self._numbered_names
+        is_wanted = np.zeros(len(self), np.bool_)
+        is_wanted[[numbers[name] for name in names if name in numbers]] = True
+        return is_wanted.take(number_of_class)
+
+    def extending(self, *names: str) -> Bools:
+        """The named classes and all below them."""
+        return self.hierarchy.any(self.named(*names))
+
+    def declared_fields(self, class_name: str, field_name: str) -> Longs:
+        """The rows in `fields` of a field, one for each class of that name that has it."""
+        return np.flatnonzero(self.fields.named(field_name) & self.named(class_name)[self.fields.owners])

@@ -1,0 +1,159 @@
+"""What makes one leak, what keeps its fingerprint steady, and where it is cut."""
+
+import pytest
+
+from tests.support.framework import App
+
+DECOR = "com.android.internal.policy.DecorView"
+MESSAGE = "android.os.Message"
+
+
+def inner(app, outer, name="app.Main$1"):
+    return app.new(name, **{"this$0": outer})
+
+
+def fragment(app):
+    return app.new("android.app.Fragment", mFragmentManager=None)
+
+
+def fingerprint(load, app):
+    (only,) = load(app.dump).leaks().causes.fingerprint
+    return only
+
+
+def queue(app, targets):
+    head = last = None
+    for target in reversed(targets):
+        head = app.new(MESSAGE, next=head, target=target)
+        last = last or head
+    app.hold(app.new("android.os.MessageQueue", mMessages=head, mLast=last, mQuitting=False), "app.Loop")
+
+
+def running(name):
+    app = App()
+    app.cls("java.lang.Thread", name="object")
+    worker = app.cls("app.Main$1", "java.lang.Thread", **{"this$0": "object"})
+    thread = app.dump.new(worker, name=name, **{"this$0": app.activity(True)})
+    app.dump.root(thread, "thread_object")
+    app.hold(app.new("java.lang.ThreadGroup", threads=app.dump.array("java.lang.Thread", [thread])))
+    return app
+
+
+@pytest.mark.parametrize("format_name", ["text", "json", "markdown"])
+def test_a_threads_name_is_private(run, tmp_path, format_name):
+    path = running("OkHttp https://x.example/?token=hunter2").dump.write(tmp_path / "app")
+    for command in ("leaks", "check", "analyze"):
+        done = run(command, path, "--format", format_name)
+        assert done.status == (command == "check")
+        assert "hunter2" not in done.out + done.err
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"), [("main", "main"), ("binder:512_3", "binder:512_3"), ("main hunter2", "app.Main$1")]
+)
+def test_a_thread_goes_by_a_fixed_name_or_its_class(load, name, shown):
+    causes = load(running(name).dump).leaks().causes
+    assert causes.thread.tolist() == [shown]
+    assert ("stop the thread" in str(causes.note[0])) == (name != "main")
+
+
+def test_a_running_thread_is_not_cut_from_its_group(load):
+    assert load(running("worker").dump).leaks().cuts.reference.tolist() == ["this$0"]
+
+
+def test_a_screen_that_one_object_holds_by_three_fields_is_one_leak(load):
+    app = App()
+    activity, part = app.activity(True), fragment(app)
+    activity["mDecor"] = decor = app.view(DECOR, mContext=activity, mTag=part)
+    app.hold(app.new("app.Binding", root=decor, part=part, activity=activity), field="sBinding")
+    result = load(app.dump).leaks()
+    assert result.causes[["id", "objects"]].to_numpy().tolist() == [[hex(activity.id), 3]]
+    assert result.cuts.reference.tolist() == ["sBinding"]
+
+
+def test_a_screen_that_two_statics_hold_is_one_leak(load):
+    app = App()
+    activity, pixels = app.activity(True), app.dump.array("byte", 10_000)
+    activity["mDecor"] = decor = app.view(DECOR, mContext=activity, mTag=pixels)
+    app.hold(decor, field="sView")
+    app.hold(activity, field="sActivity")
+    result = load(app.dump).leaks()
+    assert result.causes.retained_bytes.tolist() == [activity.size + decor.size + pixels.size]
+    assert sorted(result.cuts.reference) == ["sActivity", "sView"]
+
+
+def test_what_one_inner_class_captured_is_one_leak(load):
+    app = App()
+    app.hold(app.new("app.Main$1", **{"this$0": app.activity(True), "val$part": fragment(app)}))
+    assert load(app.dump).leaks().causes.objects.tolist() == [2]
+
+
+def test_leaks_are_not_joined_by_what_they_share_or_by_what_lives_on(load):
+    app = App()
+    first, second, third = (app.activity(True) for _ in range(3))
+    app.hold(first)["mDecor"] = app.hold(second)["mDecor"] = app.dump.array("byte", 8)
+    first["mBase"] = app.hold(app.new("app.Registry", screen=third))
+    assert load(app.dump).leaks().causes.objects.tolist() == [1, 1, 1]
+
+
+def two_statics(app, direction):
+    activity = app.activity(True)
+    for holder in ("app.First", "app.Second")[::direction]:
+        app.hold(activity, holder)
+
+
+def two_listeners(app, direction):
+    activity = app.activity(True)
+    listeners = [inner(app, activity, name) for name in ("app.Main$Network", "app.Main$Location")]
+    app.hold(app.library.array_list(listeners[::direction]))
+
+
+def first_or_last_message(app, direction):
+    queue(app, [inner(app, app.activity(True)), None, None][::direction])
+
+
+def head_or_tail(app, direction):
+    front, back = (app.activity(True), None)[::direction]
+    tail = app.new("app.Node", next=None, item=back)
+    app.hold(app.new("app.Queue", head=app.new("app.Node", next=tail, item=front), tail=tail))
+
+
+def three_letter_class(app, direction):
+    app.hold(app.activity(True), *(("abc", "a"), ("xqz", "b"))[::direction][0])
+
+
+@pytest.mark.parametrize(
+    "build", [two_statics, two_listeners, first_or_last_message, head_or_tail, three_letter_class]
+)
+def test_a_fingerprint_does_not_depend_on_chance(load, build):
+    one, other = App(), App()
+    build(one, 1)
+    build(other, -1)
+    assert fingerprint(load, one) == fingerprint(load, other)
+
+
+@pytest.mark.parametrize(("made_up_classes", "leaks"), [("", 2), ("abcde", 1)])
+def test_short_fields_tell_leaks_apart_unless_the_app_is_obfuscated(load, made_up_classes, leaks):
+    app = App()
+    loader = app.dump.loader()
+    app.dump.root(loader)
+    for name in made_up_classes:
+        app.dump.define(f"app.{name}", loader=loader)
+    app.hold(app.new("app.Pair", cb=app.activity(True), vm=app.activity(True, "app.Other")))
+    assert len(load(app.dump).leaks().causes) == leaks
+
+
+def test_each_message_is_cut_and_not_the_queue(load):
+    app = App()
+    handler = inner(app, app.activity(True))
+    queue(app, [None, handler, handler, handler])
+    assert load(app.dump).leaks().cuts.reference.tolist() == ["target"] * 3
+
+
+def test_the_cut_is_below_what_is_meant_to_be_alive(load):
+    app = App()
+    activity = app.activity(True)
+    root = app.view("android.view.ViewGroup", mContext=activity)
+    served = app.view(mContext=activity, mParent=root)
+    app.hold(app.new("android.view.inputmethod.InputMethodManager", mCurRootView=root, mServedView=served))
+    assert sorted(load(app.dump).leaks().cuts.reference) == ["mCurRootView", "mServedView"]

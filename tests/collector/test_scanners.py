@@ -1,0 +1,187 @@
+"""Scanners as data: the shipped ones against load sequences read from ART's source, and users' own."""
+
+import pytest
+
+import artdump
+from artdump.scanners import (
+    AFTER,
+    BEFORE,
+    GET_CLASS,
+    GET_CLASS_FLAGS,
+    GET_LENGTH,
+    VISIT_CLASS,
+    VISIT_SLOTS,
+    Access,
+    Accessor,
+    Holder,
+    IfConstant,
+    Inline,
+    Word,
+)
+from dumpbuilder import Dump
+from tests.reference.naive_marker import SEQUENCES, merged
+from tests.support import ROOT
+from tests.support.random_heaps import random_heap
+
+EXAMPLES = ROOT / "examples/scanners"
+CONVENTIONS = ["as_written", "merged", "distinct"]
+MONITOR = Word(Holder.OBJECT, "monitor_", Access.PLAIN)
+
+
+@pytest.fixture
+def heap(load):
+    """One object of each kind, three of `normal`; the classes are immune, but for one."""
+    dump = Dump()
+    dump.define("app.Node", fields={"left": "object", "right": "object"}, space="image")
+    dump.define("app.Sized", fields={"size": "long"}, space="image")
+    dump.define("app.Gappy", fields={"next": "object"}, extends="app.Sized", space="image")
+    strengths = ("Soft", "Weak", "Finalizer", "Phantom")
+    for each in [
+        *(dump.new(name) for name in ("app.Node", "app.Node", "app.Gappy", "app.Sized")),
+        *(dump.new(f"java.lang.ref.{strength}Reference") for strength in strengths),
+        *(dump.string("hi"), dump.array("int", 3), dump.array("java.lang.Object", 2)),
+        *(dump.loader(), dump.dex_cache([]), dump.define("app.Unused")),
+    ]:
+        dump.root(each)
+    return load(dump)
+
+
+def per_object(heap, scanner, **options):
+    """By kind: as written, merged and distinct."""
+    table = heap.replay(scanner=scanner, baseline=scanner, caches=None, **options).conventions
+    table = table.drop_duplicates().set_index("kind")
+    assert table.objects.all()
+    return {kind: (row[CONVENTIONS] / row.objects).tolist() for kind, row in table.iterrows()}
+
+
+def extra_loads(heap, steps, build):
+    """As written, merged and distinct: what some steps add to the scan of a string."""
+    scanner = AFTER.scanning("string", [VISIT_CLASS, *steps])
+    return [count - 1 for count in per_object(heap, scanner, build=build)["string"]]
+
+
+@pytest.mark.parametrize(("side", "scanner"), [(0, "before"), (1, "after")])
+def test_a_release_build_makes_the_loads_of_arts_source(heap, side, scanner):
+    written = {kind: pair[side] for kind, pair in SEQUENCES.items()}
+    assert per_object(heap, scanner) == {
+        kind: [len(loads.split()), len(merged(loads)), len({load[0] for load in loads.split()})]
+        for kind, loads in written.items()
+    }
+    not_inlined = per_object(heap, scanner, build="no-inline")
+    assert {kind: counts[1] for kind, counts in not_inlined.items()} == {
+        kind: len(loads.split()) for kind, loads in written.items()
+    }
+
+
+def test_today_also_loads_the_size(heap):
+    counts = per_object(heap, "today")
+    # The class pointer three times, the flags twice and the size; then the bitmap, or the length again.
+    assert counts["string"] == counts["primitive_array"] == counts["no_references"] == [6, 6, 3]
+    assert counts["normal"] == counts["class"] == [7, 7, 4]
+    assert counts["object_array"] == [7, 7, 3]
+
+
+def test_a_debug_build_loads_for_its_assertions(heap):
+    before, after = (per_object(heap, scanner, build="debug") for scanner in ("before", "after"))
+    # The root again; 4 for IsVariableSize; the status for the bitmap and for the access flags.
+    # Only the root is read without forced inlining, so only its repeat merges.
+    assert before["normal"][:2] == [8 + 1 + 4 + 2, 8 + 4 + 2]
+    # IsClassClass 2, the component type, the flags; then 4 each for app.Sized and Object.
+    assert after["no_references"][:2] == [3 + 4 + 2 * 4] * 2
+    assert after["string"][:2] == [3 + 4] * 2
+
+
+@pytest.mark.parametrize(
+    ("inline", "varying", "inlined_in"),
+    [
+        (Inline.ALWAYS, ["mask"], {"release", "debug"}),
+        (Inline.IF_NO_ASSERTIONS, [], {"release"}),
+        (Inline.IF_ALL_CONSTANT, [], {"release", "debug"}),
+        (Inline.IF_ALL_CONSTANT, ["shift"], set()),
+        (IfConstant("mask"), ["shift"], {"release", "debug"}),
+        (IfConstant("mask"), ["mask"], set()),
+    ],
+)
+def test_repeats_merge_only_across_inlined_accessors(heap, inline, varying, inlined_in):
+    call = Accessor("Get", [MONITOR], inline=inline, arguments=["mask", "shift"]).varying(*varying)
+    for build in ("release", "debug", "no-inline"):
+        assert extra_loads(heap, [call, call], build) == [2, 1 if build in inlined_in else 2, 1]
+
+
+def test_atomic_loads_never_merge_and_nothing_merges_across_a_volatile_one(heap):
+    relaxed, volatile = (Word(Holder.CLASS, "status_", each) for each in (Access.RELAXED, Access.VOLATILE))
+    assert extra_loads(heap, [MONITOR, relaxed, relaxed, MONITOR], "release") == [4, 3, 2]
+    assert extra_loads(heap, [MONITOR, volatile, MONITOR], "release") == [3, 3, 2]
+
+
+@pytest.mark.parametrize("android", ["dalvik", "14", "jvm"])
+def test_replay_counts_what_analyze_does(load, android):
+    heap = load(random_heap(3, android))
+    result, analyzed = heap.replay(caches=None), heap.analyze()
+    assert result.loads.equals(analyzed.loads)
+    before, after = analyzed.collection.loc[0, ["loads_before", "loads_after"]]
+    assert result.scanners.loads.tolist() == [before, after]
+    assert result.class_savings.saved.sum() == before - after
+    assert result.class_savings.saved.is_monotonic_decreasing
+    # A String's own flag comes with no_reference_fields.
+    assert result.flag_savings.query("flag != 'string'").saved.sum() == before - after
+
+
+def test_a_flag_alone_costs_every_other_object_a_load(heap):
+    flags = heap.replay(caches=None).flag_savings.set_index("flag")
+    assert flags.loc["normal"].tolist() == [3, 3 * 4, 3 * 4 - 11]
+    assert flags.loc["no_reference_fields"].tolist() == [3, 5 + 2 + 2, 9 - 11]
+    assert flags.loc["class"].tolist() == [1, 0, -13]
+
+
+def test_the_new_flag_spares_only_the_classes_that_qualify(heap):
+    result = heap.replay(scanner=EXAMPLES / "new_flag.py", caches=None)
+    assert result.replay.loc[0, ["baseline", "scanner"]].tolist() == ["after", "new_flag"]
+    assert result.class_savings.query("saved != 0")[["name", "saved"]].to_numpy().tolist() == [
+        ["app.Node", 2]
+    ]
+
+
+def test_not_pushing_costs_two_loads_for_each_object_that_is_pushed(heap):
+    old, new = heap.replay(scanner=EXAMPLES / "no_push.py", caches=None).scanners.itertuples()
+    assert (old.pushed, new.pushed, new.loads - old.loads) == (14, 11, 2 * 11)
+
+
+def test_the_kind_in_the_header_makes_as_many_loads(heap):
+    assert per_object(heap, EXAMPLES / "header_kind.py") == per_object(heap, "after")
+
+
+def test_what_a_where_prints_stays_out_of_the_output(heap, capsys):
+    heap.replay(scanner=AFTER.scanning("normal", [VISIT_CLASS, VISIT_SLOTS], where=print), caches=None)
+    printed = capsys.readouterr()
+    assert (printed.out, "app.Node" in printed.err) == ("", True)
+
+
+def scanning_with(word):
+    return AFTER.scanning("normal", [VISIT_CLASS, word, VISIT_SLOTS])
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: AFTER.scanning("nromal", []), "no kind 'nromal'"),
+        (lambda: AFTER.scanning("normal", [GET_CLASS, VISIT_CLASS]), "VISIT_SLOTS once"),
+        (lambda: AFTER.scanning("normal", [VISIT_SLOTS]), "VISIT_CLASS once"),
+        (lambda: AFTER.scanning("string", [VISIT_CLASS, "flags"]), "not 'flags'"),
+        (lambda: AFTER.not_pushing("normal"), "must be pushed"),
+        (lambda: AFTER.not_pushing("string", where=True), "must be a function"),
+        (lambda: AFTER.on_marking([VISIT_CLASS]), "not visit"),
+        (lambda: AFTER.replacing(VISIT_CLASS, GET_CLASS), "cannot be replaced"),
+        (lambda: BEFORE.replacing(GET_CLASS_FLAGS, MONITOR), "never takes"),
+        (lambda: Accessor("Get", [MONITOR], inline=IfConstant("mask")), "no argument 'mask'"),
+        (lambda: Word("class", "status_"), "takes a Holder"),
+        (lambda: AFTER.on_marking([Word(Holder.CLASS, "colour_")]), "'colour_', which is no member"),
+        (lambda: AFTER.on_marking([GET_LENGTH]), "'length_' from objects of the kind 'normal'"),
+        (lambda: scanning_with(Word(Holder.OBJECT, "class_flags_")), "have no such member"),
+        (lambda: scanning_with(Word(Holder.COMPONENT, "class_flags_")), "only arrays have one"),
+        (lambda: AFTER.not_pushing("string", where=lambda cls: cls.size), "failed on java.lang.String"),
+    ],
+)
+def test_a_faulty_scanner_is_refused(heap, make, message):
+    with pytest.raises(artdump.UsageError, match=message):
+        heap.replay(scanner=make(), caches=None)

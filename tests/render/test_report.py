@@ -1,0 +1,165 @@
+"""`artdump report`: what it takes as input, and what the file holds."""
+
+import json
+import re
+import shutil
+
+import pandas as pd
+import pytest
+
+import artdump
+from artdump.render.page.owner_section import owners_section, steps_of
+from artdump.render.page.tables import Column, table
+from artdump.render.wording import count
+from dumpbuilder import Dump
+from dumpbuilder.perfetto import to_trace
+from tests.support import ROOT
+from tests.support.built_device import process
+from tests.support.every_command import own_part
+from tests.support.every_command import page_words as words
+from tests.support.framework import App
+
+SAMPLE = str(ROOT / "sample_dumps" / "phone.hprof.xz")
+
+
+def sections(path):
+    return re.findall(r'<section id="(\w+)"', own_part(path))
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "report.html"
+
+
+def test_the_page_opens_with_the_findings(run, out):
+    done = run("report", SAMPLE, "-o", out)
+    assert (done.status, done.out, done.err) == (0, "", "")
+    assert " ".join(run("analyze", SAMPLE).out.partition("\n\n")[0].split()) in words(out)
+    assert sections(out) == ["flags", "loads", "cost", "owners", "leaks", "duplicates", "bitmaps", "classes"]
+    assert "SyncManager.sListeners" in words(out).partition("Leak 1:")[2]
+    assert "sample_dumps" not in own_part(out)
+    assert re.search(r"largest owner, with [\d.]+ KiB and [\d.]+ MiB of native memory", words(out))
+    assert "--dex" not in words(out)
+
+
+def test_a_boot_set_says_that_names_are_missing(run, out, corpus):
+    assert run("report", corpus / "art-images" / "a14-redfin-arm64", "-o", out).status == 0
+    assert "give the jars with --dex." in words(out).rpartition("Duplicates")[2]
+    assert "Cannot tell by any rule: an image is no running process." in words(out)
+
+
+@pytest.mark.parametrize("has_values", [False, True])
+def test_strings_and_pictures_are_private(run, out, tmp_path, has_values):
+    app = App()
+    bitmap = app.cls("android.graphics.Bitmap", mWidth="int", mHeight="int", mBuffer="object")
+    app.hold(app.dump.new(bitmap, mWidth=2, mHeight=1, mBuffer=app.dump.array("byte", bytes(range(8)))))
+    for _ in range(3):
+        app.hold(app.dump.string("a private text"))
+    assert run("report", app.dump.write(tmp_path / "app"), "-o", out, *["--values"] * has_values).status == 0
+    assert ("a private text" in own_part(out), "data:image" in own_part(out)) == (has_values, has_values)
+
+
+def test_a_cut_dump_is_never_free_of_leaks(run, out, tmp_path):
+    whole = process("app", nodes=500).to_bytes()
+    (tmp_path / "cut").write_bytes(whole[:-2000])
+    done = run("report", tmp_path / "cut", "-o", out)
+    assert (done.status, "warning" in done.err) == (4, True)
+    assert "Partial result." in words(out)
+    assert "Cannot tell whether anything leaks." in words(out)
+    assert "No leaks" not in words(out)
+    assert "0 leaks" not in words(out)
+
+
+def test_a_graph_cannot_tell_duplicates(run, out, tmp_path):
+    app = App()
+    app.hold(app.activity(True))
+    (tmp_path / "trace").write_bytes(to_trace(app.dump))
+    assert run("report", tmp_path / "trace", "-o", out).status == 0
+    assert "Cannot tell" in words(out).rpartition("Duplicates")[2]
+    assert "Repeats of" not in words(out)
+    assert "No leaks" not in words(out)
+
+
+def test_a_dump_against_a_baseline(run, out, tmp_path):
+    old, new = (process("app", nodes=nodes).write(tmp_path / f"{nodes}.hprof") for nodes in (10, 30))
+    for baseline, change in ((old, "grew by 320 B"), (new, "stayed at")):
+        assert run("report", new, "--baseline", baseline, "-o", out).status == 0
+        assert (sections(out)[0], change in words(out)) == ("changes", True)
+
+
+def test_the_ways_to_name_a_device(run, out, tmp_path):
+    (folder := tmp_path / "dumps").mkdir()
+    dumps = [process(name, nodes=5).write(folder / f"{name}.hprof") for name in ("one", "two")]
+    archive = shutil.make_archive(tmp_path / "dumps", "zip", folder)
+    for arguments in (dumps, [folder], [archive, "--device"]):
+        assert run("report", *arguments, "-o", out).status == 0
+        assert "The Java heap of 2 processes" in words(out)
+    assert run("report", dumps[0], "--baseline", folder, "-o", out).status == 0
+    assert "Changes by process" in words(out)
+
+    (folder / "empty.hprof").touch()
+    assert run("report", folder, "-o", out).status == 4
+    assert (sections(out)[0], "empty.hprof" in words(out)) == ("failures", True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["{dump}"], 2, "Missing option"),
+        (["{dump}", "-o", "{dump}"], 2, "never changes"),
+        (["{folder}", "-o", "{dump}"], 2, "never replaces"),
+        ([SAMPLE, "--baseline", "{dump}", "-o", "{dump}"], 2, "never changes"),
+        (["{folder}", "--values", "-o", "{out}"], 2, "for one dump"),
+        (["{folder}/absent", "-o", "{out}"], 3, "absent"),
+        ([__file__, "-o", "{out}"], 3, "not a Java heap dump"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(run, out, tmp_path, arguments, status, cause):
+    dump = Dump().write(tmp_path / "app.hprof")
+    out.write_text("an earlier page")
+    before = {each: each.read_bytes() for each in tmp_path.iterdir()}
+    done = run("report", *(each.format(dump=dump, folder=tmp_path, out=out) for each in arguments))
+    (line,) = done.err.splitlines()
+    assert (done.status, cause in line) == (status, True)
+    assert {each: each.read_bytes() for each in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("path", "steps"),
+    [
+        ("A.b → c → []", ["A.b", "c", "[]"]),
+        ("(JNI global) A → b", ["(JNI global) A", "b"]),
+        ("A shared by B.c → d, E.f", ["(A shared by B.c → d, E.f)"]),
+        ("(A shared by (JNI local) B → d, E.f) → g", ["(A shared by (JNI local) B → d, E.f)", "g"]),
+        ("A.b) → (C shared by D.e → f, G.h)", ["A.b)", "(C shared by D.e → f, G.h)"]),
+    ],
+)
+def test_paths_split_outside_parentheses(path, steps):
+    assert steps_of(path) == steps
+
+
+def test_each_held_byte_is_in_one_tile():
+    owners = artdump.load(SAMPLE).owners()
+    tiles = owners_section(owners, "").blocks[1].tiles
+    java, native = owners.retained_bytes.sum(), owners.native_bytes.sum()
+    assert [sum(tile.own[measure] for tile in tiles) for measure in (0, 1)] == [java + native, java]
+    assert all(tile.parent < place for place, tile in enumerate(tiles))
+
+
+def test_a_cut_table_keeps_the_largest_by_each_measure():
+    frame = pd.DataFrame({"a": range(100, 0, -1), "b": range(100)})
+    columns = [Column("A", "a", count), Column("B", "b", count)]
+    cut = table("", frame, columns, "", keep_largest=["a", "b"], most_rows=4)
+    assert ([row[0][1] for row in cut.rows], cut.total_rows) == ([100, 99, 2, 1], 100)
+
+
+def test_many_long_names_make_no_large_page(run, out, tmp_path):
+    dump = Dump()
+    for number in range(4000):
+        cls = dump.define(f"app.C{number}{'<' * 500}", statics={"held": None})
+        cls.statics["held"] = dump.array("long", [number // 2] * 4)
+    assert run("report", dump.write(tmp_path / "app"), "-o", out, "--values").status == 0
+    assert out.stat().st_size < 10_000_000
+    assert "This page holds the largest" in words(out)
+    for embedded in re.findall('<script type="application/json">(.*?)</script>', own_part(out)):
+        json.loads(embedded)
