@@ -2,26 +2,32 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from artdump.android import gaps
-from artdump.android.gate.checking import Checked, check
+from artdump.android.gate.budgets import Budgets, read_budgets
+from artdump.android.gate.checking import check, update_budgets
+from artdump.android.gate.verdicts import require_baseline
 from artdump.android.leaks.causes import Leaks
 from artdump.android.leaks.inquiry import doubts_of, find_leaks, idle_rules
 from artdump.android.leaks.tables import leak_tables
 from artdump.android.waste.bitmaps import Bitmaps
-from artdump.android.waste.duplicates import duplicates_table, wanted_objects, why_contents_are_unknown
+from artdump.android.waste.duplicates import duplicates_table, wanted_objects, why_repeats_are_unknown
 from artdump.android.waste.sparse_collections import collections_table
 from artdump.core.arguments import one_of, path_list
-from artdump.core.once import once
+from artdump.core.atomic import replacing
+from artdump.core.cache import once
 from artdump.core.result import Result
+from artdump.core.watched_inputs import require_unchanged
 from artdump.heap.selection import object_with_id
 from artdump.retention_api import HeapBase
 from artdump_parsers.errors import AnyPath, UsageError
 from artdump_parsers.model.spaces import SPACE_NAMES
+from artdump_parsers.notices import Notice
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -52,14 +58,16 @@ class AndroidMethods(HeapBase):
         is_wanted = wanted_objects(
             self._android, None if space is None else one_of("space", space, SPACE_NAMES)
         )
-        is_rootless = gaps.is_rootless(self._model.snapshot)
-        doubt = gaps.ROOTLESS if is_rootless else why_contents_are_unknown(self._android)
+        why = why_repeats_are_unknown(self._android)
         tables = {
-            "duplicates": duplicates_table(self._android, is_wanted & (doubt is None), bool(values)),
+            "duplicates": duplicates_table(self._android, is_wanted & (why is None), bool(values)),
             "collections": collections_table(self._android, is_wanted),
         }
         unnamed = gaps.why_unnamed(self._model)
-        doubts = [doubt, unnamed and f"cannot tell all collections and bitmaps from other objects: {unnamed}"]
+        doubts = [
+            why,
+            unnamed and gaps.cannot_tell("all collections and bitmaps from other objects", unnamed),
+        ]
         return self._doubted(tables, list(filter(None, doubts)))
 
     def bitmaps(self) -> Result:
@@ -85,19 +93,25 @@ class AndroidMethods(HeapBase):
             update: First write the file from this heap, so that it passes.
         """
         path = None if budget is None else os.fspath(budget)
-        return check(self._checked, baseline._checked if baseline else None, path, update)
-
-    @property
-    def _checked(self) -> Checked:
-        return Checked(self._android, self._mapping is not None, self.complete, self.warnings)
+        if update and path is None:
+            raise UsageError("name the budget file to update.")
+        budgets = (
+            Budgets(path) if path is None or (update and not Path(path).exists()) else read_budgets(path)
+        )
+        require_baseline(budgets, has_one=baseline is not None)
+        if update and path is not None:
+            text = update_budgets(self._android, path)
+            require_unchanged(True)
+            with replacing(path) as file:
+                file.write(text.encode())
+            budgets = read_budgets(path)
+        return check(self._android, baseline._android if baseline else None, budgets)
 
     def _leaks(self, expect_gone: Iterable[str] = (), rule_files: Iterable[AnyPath] = ()) -> Leaks:
-        return find_leaks(self._android, expect_gone, rule_files, self._mapping is not None)
+        return find_leaks(self._android, expect_gone, rule_files)
 
-    def _doubted(self, tables: dict[str, pd.DataFrame], doubts: list[str], *warnings: str) -> Result:
-        return Result(
-            tables, complete=self.complete and not doubts, warnings=[*self.warnings, *warnings, *doubts]
-        )
+    def _doubted(self, tables: dict[str, pd.DataFrame], doubts: list[Notice], *warnings: Notice) -> Result:
+        return Result(tables, [*self._android.notices, *warnings, *doubts])
 
     @once
     def _bitmaps(self) -> Bitmaps:

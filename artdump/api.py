@@ -161,7 +161,7 @@ class Heap(TableMethods, AndroidMethods):
         replayed = collect(self._flagged, self._extent(collection), bool(clear_soft))
         tables, warnings = replay(self._flagged, replayed, experiment)
         tables["summary"] = self.summary()
-        return self._result(tables, *warnings)
+        return self._result(tables, *map(str, warnings))
 
     def _analysis_tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
         analysis = cache(self.analyze)

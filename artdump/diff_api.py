@@ -24,7 +24,7 @@ def diff(dumps: Iterable[Heap | AnyPath], *, retain: str = "soft", limits: Limit
     for each in [dumps] if isinstance(dumps, str) else dumps:
         heap = each if isinstance(each, Heap) else load(each, limits=limits)
         file = well_formed(heap._model.origin.path)
-        digests.append(digest(heap._android.retention(weakest), heap._android.folded(weakest), file))
+        digests.append(digest(heap._android.retention(weakest), heap._android.owners(weakest), file))
         warnings += [f"{file}: {warning}" for warning in heap.warnings]
         complete &= heap.complete
         # So that this one is freed before the next is read.

@@ -6,8 +6,9 @@ import pandas as pd
 from artdump.android import gaps
 from artdump.android.heap import AndroidHeap
 from artdump.core.arguments import one_of, whole_number
-from artdump.core.once import once
-from artdump.core.result import Result, text_column
+from artdump.core.cache import Cache, once
+from artdump.core.frames import text_column
+from artdump.core.result import Result
 from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.renaming import clear_frame
 from artdump.heap.selection import classes_named, is_id, object_with_id
@@ -42,24 +43,17 @@ class HeapBase:
     @property
     def warnings(self) -> list[str]:
         """What was lost, then anything else that bears on how far to trust the results."""
-        snapshot = self._model.snapshot
-        # Having no roots is a loss, so it comes first too.
-        warnings = sorted(snapshot.warnings, key=lambda each: "lists no roots" not in each)
-        return [*snapshot.losses, *warnings, *self._flagged.warnings(), *self._name_warnings]
-
-    @once
-    def _name_warnings(self) -> list[str]:
-        return gaps.name_warnings(self._model)
+        return list(map(str, self._android.notices))
 
     def _input_table(self) -> pd.DataFrame:
         return gaps.input_table(self._model)
 
     @once
     def _android(self) -> AndroidHeap:
-        return AndroidHeap(self._flagged)
+        return AndroidHeap(self._flagged, Cache())
 
     def _classes_named(self, pattern: str) -> Bools:
-        return classes_named(self._model, pattern, is_mapped=self._mapping is not None)
+        return classes_named(self._model, pattern)
 
     def _result(self, tables: dict[str, pd.DataFrame], *warnings: str) -> Result:
         return Result(tables, complete=self.complete, warnings=[*self.warnings, *warnings])
@@ -119,7 +113,7 @@ class RetentionMethods(HeapBase):
 
     def owners(self, *, retain: str = "soft") -> pd.DataFrame:
         """The field paths that hold the heap, the largest first. Each held byte is in exactly one row."""
-        return owners_table(self._android.folded(level_named(retain)))
+        return owners_table(self._android.owners(level_named(retain)))
 
     def path(self, what: str | int, *, all: bool = False, retain: str = "strong") -> Result:
         """Why objects are alive: tables `paths` and `steps`, and with `all`, `cuts`.
@@ -139,7 +133,7 @@ class RetentionMethods(HeapBase):
                 np.int32
             )
         writer = self._android.writer(Level.PHANTOM)
-        tables = path_tables(writer, self._android.folded(Level.PHANTOM, separates_shared=False), targets)
+        tables = path_tables(writer, self._android.shortest_paths(Level.PHANTOM), targets)
         if not len(targets):
             tables["class_objects"] = class_objects_table(self._model, self._classes_named(str(what)))
         if not all:

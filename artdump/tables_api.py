@@ -7,10 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from artdump.core.arguments import one_of, whole_number
-from artdump.core.result import Result, text_column
+from artdump.core.batches import Source, joined, whole
+from artdump.core.frames import text_column
+from artdump.core.result import Result
 from artdump.retention_api import RetentionMethods, level_named
 from artdump.store import heap_tables
-from artdump.store.batches import Source, joined, whole
 from artdump.store.catalogs import Catalog, Computed, Stored
 from artdump.store.folders import write_folder
 from artdump.store.manifest import FILE_FORMATS

@@ -10,8 +10,9 @@ import pandas as pd
 
 from artdump.adb.client import connect
 from artdump.adb.sweep import Sweep, sweep
+from artdump.core.frames import text_column, typed_table
 from artdump.core.printable import well_formed
-from artdump.core.result import Result, text_column, typed_table
+from artdump.core.result import Result
 from artdump_parsers.errors import AnyPath, InputError, UsageError
 from artdump_parsers.plurals import counted
 

@@ -5,15 +5,18 @@ import re
 import numpy as np
 import pandas as pd
 
-from artdump.core.result import nullable
+from artdump.core.frames import nullable
+from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.class_names import looks_obfuscated
 from artdump.heap.model import HeapModel
 from artdump_parsers.compute.columns import MISSING, UNKNOWN
 from artdump_parsers.model.snapshot import Snapshot
+from artdump_parsers.notices import Notice, Severity, doubt, loss, warning, with_severity
 from artdump_parsers.plurals import counted
 
-ROOTLESS = "cannot tell what is held: the dump lists no roots"
-OBFUSCATED = "names look obfuscated, so give --mapping"
+ROOTLESS = doubt("nothing_held", "cannot tell what is held: the dump lists no roots")
+NO_NATIVE_SIZES = warning("no_native_sizes", "the input has no native sizes")
+OBFUSCATED = warning("obfuscated", "names look obfuscated", "give --mapping")
 
 _ACTIVITY = "android.app.Activity"
 _FEWEST_OBFUSCATED = 5
@@ -40,30 +43,47 @@ def looks_obfuscated_app(heap: HeapModel, lowest_share: float = _LOWEST_OBFUSCAT
     return sum(map(looks_obfuscated, of_the_app)) >= max(_FEWEST_OBFUSCATED, lowest_share * len(of_the_app))
 
 
-def why_unnamed(heap: HeapModel) -> str | None:
+def why_unnamed(heap: HeapModel) -> Notice | None:
     """For the classes that might be the one sought: those that have instances, or a subclass with some."""
     classes = heap.classes
     if heap.origin.is_image:
         unnamed = sum(_DEX_INDEX.search(name) is not None for name in classes.names)
         amount = counted(unnamed, "class", "classes")
-        return f"names are missing for {amount}, so give the jars with --dex" if unnamed else None
+        missing = warning("unnamed_classes", f"names are missing for {amount}", "give the jars with --dex")
+        return missing if unnamed else None
     is_unnamed = np.array([name.startswith("class@0x") for name in classes.names], np.bool_)
     is_unnamed &= classes.is_present & ~classes.is_array
     if is_unnamed.any() and heap.census.objects[classes.hierarchy.any(is_unnamed)].any():
-        return "some objects are of a class whose name is not in the dump"
+        return warning("unnamed_classes", "some objects are of a class whose name is not in the dump")
     return None
 
 
-def why_unseen(heap: HeapModel, *class_names: str) -> str | None:
+def why_unseen(heap: HeapModel, *class_names: str) -> Notice | None:
     """Why there may be instances of these platform classes, although no class has such a name."""
     return None if heap.classes.named(*class_names).any() else why_unnamed(heap)
 
 
-def why_names_mislead(heap: HeapModel) -> str | None:
+def why_names_mislead(heap: HeapModel) -> Notice | None:
     return why_unnamed(heap) or (OBFUSCATED if looks_obfuscated_app(heap) else None)
 
 
-def name_warnings(heap: HeapModel) -> list[str]:
+def cannot_tell(what: str, because: Notice) -> Notice:
+    """Makes a doubt of a warning, for the analysis that it keeps from answering."""
+    return because.prefixed(f"cannot tell {what}: ")._replace(severity=Severity.DOUBT)
+
+
+def input_notices(flagged: FlaggedHeap) -> list[Notice]:
+    """Those that bear on every result, the losses first."""
+    snapshot = flagged.heap.snapshot
+    losses = with_severity(snapshot.notices, Severity.LOSS)
+    # An earlier loss accounts for the roots too.
+    if is_rootless(snapshot) and not losses:
+        losses = [loss("no_roots", "the dump lists no roots, so nothing in it is reachable")]
+    warnings = with_severity(snapshot.notices, Severity.WARNING)
+    return [*losses, *warnings, *flagged.notices(), *_name_notices(flagged.heap)]
+
+
+def _name_notices(heap: HeapModel) -> list[Notice]:
     """A dump's own reader counts the classes that it has no name for."""
     if heap.origin.is_image:
         return list(filter(None, [why_unnamed(heap)]))

@@ -1,32 +1,35 @@
-"""Retention for one heap, with what Android adds to it. Each part is computed when first used."""
+"""One heap's retention, with what Android adds to it. Each part is computed when first used."""
 
-from threading import Lock
 from typing import Any
 
 import numpy as np
 
+from artdump.android import gaps
 from artdump.android.conventions import CONVENTIONS
 from artdump.android.native_sizes import registered_native_sizes
-from artdump.core.once import once
-from artdump.core.result import looked_up
+from artdump.core.cache import Cache, once
+from artdump.core.frames import looked_up
 from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.slots import SlotNames
 from artdump.heap.values import Values
 from artdump.retention.ahat import ahat_view
 from artdump.retention.levels import Level
-from artdump.retention.owners.tree import FoldedHeap
+from artdump.retention.owners.tree import FoldedHeap, OwnerTree
 from artdump.retention.path_tables import PathWriter
 from artdump.retention.view import Retention, View, graph_of, real_view
 from artdump_parsers.compute.columns import NULL, Indexes, Integers, Longs
+from artdump_parsers.notices import Notice
 
 BITMAP = "android.graphics.Bitmap"
 
 
 class AndroidHeap:
-    def __init__(self, flagged: FlaggedHeap) -> None:
-        self.flagged, self.heap = flagged, flagged.heap
-        self._android: dict[tuple[Level, bool], Retention] = {}
-        self._choosing = Lock()
+    def __init__(self, flagged: FlaggedHeap, cache: Cache) -> None:
+        self.flagged, self.heap, self.cache = flagged, flagged.heap, cache
+
+    @once
+    def notices(self) -> tuple[Notice, ...]:
+        return tuple(gaps.input_notices(self.flagged))
 
     @once
     def values(self) -> Values:
@@ -58,16 +61,29 @@ class AndroidHeap:
 
     def retention(self, weakest: Level, like_ahat: bool = False) -> Retention:
         view = self.ahat_view if like_ahat else self.view
-        with self._choosing:
-            if (weakest, like_ahat) not in self._android:
-                # Each is as large as the heap's own tables, so only the newest is kept.
-                self._android = {(weakest, like_ahat): Retention(view, weakest)}
-            return self._android[weakest, like_ahat]
+        return self.cache.get(
+            (Retention, weakest, like_ahat), lambda: Retention(view, weakest), is_large=True
+        )
 
     def any_retention(self, like_ahat: bool) -> Retention:
         """For reachability, which is the same whatever holds."""
-        at_hand = (each for (_, is_like), each in self._android.items() if is_like == like_ahat)
-        return next(at_hand, None) or self.retention(Level.SOFT, like_ahat)
+        at_hand = (level for level in Level if (Retention, level, like_ahat) in self.cache)
+        return self.retention(next(at_hand, Level.SOFT), like_ahat)
+
+    def owners(self, weakest: Level) -> OwnerTree:
+        """The fold behind it is as large as the heap, and is not kept."""
+        return self.cache.get(
+            (OwnerTree, weakest),
+            lambda: FoldedHeap(self.retention(weakest), self.names, CONVENTIONS).owners(),
+        )
+
+    def shortest_paths(self, weakest: Level) -> FoldedHeap:
+        """Each object under its shortest path, however many others hold it."""
+        return self.cache.get(
+            (FoldedHeap, weakest),
+            lambda: FoldedHeap(self.retention(weakest), self.names, CONVENTIONS, separates_shared=False),
+            is_large=True,
+        )
 
     def writer(self, weakest: Level) -> PathWriter:
         return PathWriter(self.view, self.retention(weakest).paths, self.names, self.values)
@@ -94,9 +110,6 @@ class AndroidHeap:
             [self._shortest.path_of(node) if node >= 0 else None for node in distinct.tolist()], which
         )
 
-    @once
+    @property
     def _shortest(self) -> FoldedHeap:
-        return self.folded(Level.SOFT, separates_shared=False)
-
-    def folded(self, weakest: Level, separates_shared: bool = True) -> FoldedHeap:
-        return FoldedHeap(self.retention(weakest), self.names, CONVENTIONS, separates_shared)
+        return self.shortest_paths(Level.SOFT)

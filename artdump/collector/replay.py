@@ -9,7 +9,7 @@ import pandas as pd
 
 from artdump.collector.cache.geometry import Caches, caches_named
 from artdump.collector.cache.tables import cache_table
-from artdump.collector.choices import Build
+from artdump.collector.choices import BUILD_NAMES, Build
 from artdump.collector.collection import Collection
 from artdump.collector.marker import Mark, Tally
 from artdump.collector.memory.arena import TooLargeError, lay_out
@@ -25,9 +25,11 @@ from artdump.collector.timing.intervals import FEWEST_SAMPLES
 from artdump.collector.timing.markers import TIMEABLE
 from artdump.collector.timing.rounds import MOST_ROUNDS, time_markers
 from artdump.collector.timing.tables import timing_tables
-from artdump.core.result import text_column
+from artdump.core.arguments import one_of
+from artdump.core.frames import text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump_parsers.errors import UsageError
+from artdump_parsers.notices import Notice, warning
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,7 @@ def plan_experiment(
     base = usual if baseline is None else find_scanner(baseline)
     if tried.name == base.name and tried != base:
         tried = tried.named(f"{tried.name}, changed")
-    if build not in (names := [each.value for each in Build]):
-        raise UsageError(f"there is no build {build!r}; choose from {', '.join(names)}.")
+    one_of("build", build, BUILD_NAMES)
     if time and not (base in TIMEABLE and tried in TIMEABLE and Build(build) is Build.RELEASE):
         raise UsageError("only `before` and `after` in a release build exist as compiled code to be timed.")
     if rounds is not None and not time:
@@ -69,8 +70,7 @@ def plan_experiment(
 
 def replay(
     flagged: FlaggedHeap, collection: Collection, experiment: Experiment
-) -> tuple[dict[str, pd.DataFrame], list[str]]:
-    """The tables, and any warnings."""
+) -> tuple[dict[str, pd.DataFrame], list[Notice]]:
     scanners, build = (experiment.baseline, experiment.scanner), experiment.build
     for scanner in scanners:
         _check_members(flagged, scanner)
@@ -93,9 +93,8 @@ def replay(
     except TooLargeError:
         if experiment.is_timed:
             raise
-        return tables, [
-            "the heap does not fit in the 4 GiB that ART's references reach; no cache was simulated"
-        ]
+        cause = "the heap does not fit in the 4 GiB that ART's references reach, so no cache was simulated"
+        return tables, [warning("heap_too_large", cause)]
     marked = []
     if experiment.caches:
         tables["cache"] = cache_table(flagged, arena, applied, experiment.caches)
@@ -105,11 +104,11 @@ def replay(
         tables |= timing_tables(timings, *scanners)
         marked += timings.marked
     differing = max(np.count_nonzero(each != (collection.marks == Mark.MARKED.value)) for each in marked)
-    warning = (
+    cause = (
         f"some classes cannot be laid out as ART would, so the cache model and the timing mark"
         f" {differing:,} objects differently from the count of loads"
     )
-    return tables, [warning] if differing else []
+    return tables, [warning("layout_differs", cause)] if differing else []
 
 
 def _check_members(flagged: FlaggedHeap, scanner: Scanner) -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 from artdump.collector.collection import Collection
 from artdump.collector.loads import dispatch_loads, unchanged_loads
 from artdump.collector.marker import Mark, Tally
-from artdump.core.result import nullable, text_column
+from artdump.core.frames import nullable, text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.flags.tables import sum_by_kind, table_by_kind

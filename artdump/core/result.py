@@ -1,31 +1,54 @@
-"""What an analysis returns, and how columns are turned into DataFrames."""
+"""What an analysis returns."""
 
 import html
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from artdump_parsers.compute.columns import UNKNOWN, Ids, Integers
+from artdump.core.batches import Batches, as_batch, joined
+from artdump_parsers.notices import Notice, Noticed, loss, warning
 from artdump_parsers.plurals import counted
 
 _NOTEBOOK_ROWS = 20
 
 
-class Result(Mapping[str, pd.DataFrame]):
-    """Named tables, as `result["flags"]` or `result.flags`: the same ones that `--format json` prints."""
+class Result(Mapping[str, pd.DataFrame], Noticed):
+    """Named tables, as `result["flags"]` or `result.flags`: the same ones that `--format json` prints.
+
+    `notices` says what they cannot vouch for. Each table has those in its `attrs` too.
+    """
 
     def __init__(
-        self, tables: Mapping[str, pd.DataFrame], *, complete: bool = True, warnings: Iterable[str] = ()
+        self,
+        tables: Mapping[str, pd.DataFrame | Batches],
+        notices: Iterable[Notice] = (),
+        *,
+        main_table: str | None = None,
+        arguments: Mapping[str, Any] | None = None,
+        complete: bool = True,  # INTERIM
+        warnings: Iterable[str] = (),  # INTERIM
     ) -> None:
-        self._tables = dict(tables)
-        self.complete = complete
-        """False if part of the input was lost; `warnings` then says what."""
-        self.warnings = list(warnings)
+        notices = [
+            *notices,
+            *((warning if complete or n else loss)("interim", w) for n, w in enumerate(warnings)),
+        ]  # INTERIM
+        self.notices = tuple(notices)
+        self.main_table = main_table
+        """The one that CSV holds unless another is named; None for all of them."""
+        self.arguments = dict(arguments or {})
+        """Those of the analysis."""
+        self._tables = {
+            name: self._noted(table) if isinstance(table, pd.DataFrame) else table
+            for name, table in tables.items()
+        }
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        return self._tables[name]
+        table = self._tables[name]
+        return table if isinstance(table, pd.DataFrame) else self._noted(joined(table()))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._tables
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._tables)
@@ -35,7 +58,7 @@ class Result(Mapping[str, pd.DataFrame]):
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if not name.startswith("_") and name in self._tables:
-            return self._tables[name]
+            return self[name]
         raise AttributeError(f"the result has no table {name!r}")
 
     def __dir__(self) -> list[str]:
@@ -45,7 +68,7 @@ class Result(Mapping[str, pd.DataFrame]):
         # Mapping's own comparison would ask a DataFrame for its truth value.
         return (
             isinstance(other, Result)
-            and (list(self), self.complete, self.warnings) == (list(other), other.complete, other.warnings)
+            and (list(self), self.notices) == (list(other), other.notices)
             and all(table.equals(other[name]) for name, table in self.items())
         )
 
@@ -63,30 +86,17 @@ class Result(Mapping[str, pd.DataFrame]):
             parts.append(f"<details{'' if position else ' open'}><summary>{title}</summary>{shown}</details>")
         return "\n".join(parts)
 
-
-def id_column(ids: Ids) -> Any:
-    """Ids as text, null for 0. Text survives JSON readers and spreadsheets, which round 64-bit numbers."""
-    texts = np.array(list(map(hex, ids.tolist())), object)
-    texts[ids == 0] = None
-    return text_column(texts)
+    def _noted(self, table: pd.DataFrame) -> pd.DataFrame:
+        noted = table.copy(deep=False)
+        noted.attrs.update(complete=self.complete, warnings=self.warnings, notices=list(self.notices))
+        return noted
 
 
-def text_column(texts: Iterable[str | None]) -> Any:
-    return pd.array(texts if isinstance(texts, np.ndarray) else list(texts), dtype="string")
+def batches_of(result: Result, name: str) -> Iterator[pd.DataFrame]:
+    table = result._tables[name]
+    return iter([as_batch(table)]) if isinstance(table, pd.DataFrame) else table()
 
 
-def looked_up(names: Sequence[str | None], rows: Integers) -> Any:
-    """A text column of `names[row]`; null where the row is negative."""
-    return text_column(np.array([*names, None], object)[np.maximum(rows.astype(np.int64), -1)])
-
-
-def nullable(values: Integers | list[int]) -> Any:
-    """Integers in which UNKNOWN becomes null."""
-    numbers = np.array(values, np.int64)
-    return pd.arrays.IntegerArray(numbers, numbers == UNKNOWN)
-
-
-def typed_table(rows: list[dict[str, Any]], **dtypes: str) -> pd.DataFrame:
-    """`dtypes` are for columns that may hold nothing but nulls, from which no type can be told."""
-    texts = {name: "string" for name, value in rows[0].items() if isinstance(value, str)}
-    return pd.DataFrame(rows).astype(texts | dtypes)
+def tables_of(result: Result) -> dict[str, pd.DataFrame | Batches]:
+    """For another result. Unlike `dict(result)`, it joins no batches."""
+    return dict(result._tables)

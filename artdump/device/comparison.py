@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from artdump.batch.inputs import Source
-from artdump.core.result import Result, text_column
+from artdump.core.frames import text_column
+from artdump.core.result import Result
 from artdump.heap.class_names import stable_name
 
 # A type index or an address stands for another class in the next build.

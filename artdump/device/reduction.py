@@ -126,7 +126,10 @@ def _reduce(job: Job, settings: Settings) -> Reduction:
     app_classes = heap.classes.objects[heap.class_spaces == Space.APP]
     shared = [space for space in (Space.IMAGE, Space.ZYGOTE) if heap.census.objects[:, space].any()]
     costs = np.array(flagged.costs, np.float64)
-    name_warnings = [] if job.source is Source.APP_IMAGE else gaps.name_warnings(heap)
+    is_app_image = job.source is Source.APP_IMAGE
+    notices = [
+        each for each in gaps.input_notices(flagged) if not is_app_image or each.code != "unnamed_classes"
+    ]
     origin, saved = heap.origin, job.saved
     return Reduction(
         mapping=mapping,
@@ -138,7 +141,7 @@ def _reduce(job: Job, settings: Settings) -> Reduction:
         pointer_size=flagged.layout.pointer_size,
         own_pointer_size=flagged.layout.own.pointer_size,
         collection=extent.value,
-        warnings=[*snapshot.losses, *snapshot.warnings, *flagged.warnings(), *name_warnings],
+        warnings=list(map(str, notices)),
         complete=gaps.is_whole(snapshot),
         class_names=heap.classes.names,
         kinds=flagged.kinds,

@@ -10,8 +10,9 @@ from pathlib import Path
 from artdump.batch.inputs import Failure, Inputs, Job, Source, devices_in, find_inputs
 from artdump.batch.scratch import scratch_folder
 from artdump.batch.workers import Pool, reduce_in_order
+from artdump.core.frames import typed_table
 from artdump.core.printable import well_formed
-from artdump.core.result import Result, typed_table
+from artdump.core.result import Result
 from artdump.device import tables
 from artdump.device.reduction import Reduction, Settings
 from artdump.device.totals import DeviceTotals, bare_name

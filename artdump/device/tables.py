@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from artdump.batch.inputs import Failure, Source
+from artdump.core.frames import text_column, typed_table
 from artdump.core.printable import well_formed
-from artdump.core.result import text_column, typed_table
 from artdump.device.reduction import LOAD_COLUMNS
 from artdump.device.totals import AMOUNTS, CLASS_AMOUNTS, DeviceTotals
 from artdump.flags.kinds import Kind

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from artdump.core.once import once
+from artdump.core.cache import once
 from artdump.flags.class_forms import forms_fitting_stored_size
 from artdump.flags.cost import ClassCosts, flags_field_costs
 from artdump.flags.kinds import Kind, classify, rebuilt_kinds, stated_kinds
@@ -11,6 +11,7 @@ from artdump.flags.schemes import rebuild_flags
 from artdump.heap.model import HeapModel
 from artdump_parsers.compute.columns import UNKNOWN, Bools, Bytes, Longs
 from artdump_parsers.model.snapshot import Runtime
+from artdump_parsers.notices import Notice, warning
 from artdump_parsers.vm.releases import Release
 
 
@@ -54,15 +55,17 @@ class FlaggedHeap:
     def costs(self) -> ClassCosts:
         return flags_field_costs(self.heap, self.layout)
 
-    def warnings(self) -> list[str]:
+    def notices(self) -> list[Notice]:
         layout, origin = self.layout, self.heap.origin
         if origin.runtime is Runtime.ART and not origin.releases:
-            return [f"its classes have the layout of no known ART release, so {layout.label}'s stands in"]
+            cause = f"its classes have the layout of no known ART release, so {layout.label}'s stands in"
+            return [warning("unknown_layout", cause)]
         geometry = layout.stored_geometry(min(layout.pointer_sizes))
         if geometry is None:
             return []
         is_stored = self.heap.classes.stored.class_sizes != UNKNOWN
         unexplained = int((is_stored & ~forms_fitting_stored_size(self.heap, geometry).any(axis=0)).sum())
         if unexplained:
-            return [f"{unexplained:,} class sizes do not fit ART's formula, so their cost is less sure"]
+            cause = f"{unexplained:,} class sizes do not fit ART's formula, so their cost is less sure"
+            return [warning("odd_class_sizes", cause)]
         return []

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from artdump.core.frames import id_column, nullable, text_column
 from artdump.core.printable import well_formed
-from artdump.core.result import id_column, nullable, text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.heap.model import HeapModel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from artdump.core.result import text_column
+from artdump.core.frames import text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump_parsers.compute.columns import Longs
 from artdump_parsers.errors import UsageError

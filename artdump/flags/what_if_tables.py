@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from artdump.core.result import text_column
+from artdump.core.frames import text_column
 from artdump.flags.cost import Price, costs_of_growing_class, flags_field_costs
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.header_change import growth_of_objects, struct_growth

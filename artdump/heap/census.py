@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from artdump.core.once import once
+from artdump.core.cache import once
 from artdump.heap.sizes import Sizes, object_sizes
 from artdump_parsers.compute.columns import Bytes, Indexes, Longs
 from artdump_parsers.compute.kernels import kernel

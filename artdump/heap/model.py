@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from artdump.core.once import once
+from artdump.core.cache import once
 from artdump.heap.census import Census
 from artdump.heap.shapes import ClassShapes, class_shapes
 from artdump.heap.sizes import Sizes

@@ -46,10 +46,11 @@ def is_pattern(name: str) -> bool:
     return "*" in name or "?" in name
 
 
-def naming_advice(heap: HeapModel, is_mapped: bool) -> str:
+def naming_advice(heap: HeapModel) -> str:
     if heap.origin.is_image:
         return " If names are missing, give the jars with --dex."
-    return "" if is_mapped else " If names are obfuscated, give --mapping."
+    has_mapping = heap.origin.mapped_classes is not None
+    return "" if has_mapping else " If names are obfuscated, give --mapping."
 
 
 def matching_classes(heap: HeapModel, pattern: str) -> Bools:
@@ -67,12 +68,12 @@ def matching_classes(heap: HeapModel, pattern: str) -> Bools:
     return matches | classes.hierarchy.any(matches & ~classes.named(OBJECT))
 
 
-def classes_named(heap: HeapModel, pattern: str, is_mapped: bool = False) -> Bools:
+def classes_named(heap: HeapModel, pattern: str) -> Bools:
     """As `matching_classes`, but there must be one."""
     matches = matching_classes(heap, pattern)
     if not matches.any():
         simple = {each.rpartition(".")[2]: each for each in heap.classes.names}
         close = difflib.get_close_matches(pattern.rpartition(".")[2], simple, 1)
-        advice = f" Did you mean {simple[close[0]]}?" if close else naming_advice(heap, is_mapped)
+        advice = f" Did you mean {simple[close[0]]}?" if close else naming_advice(heap)
         raise _absent(heap, f"no class is named {pattern}", advice)
     return matches

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from artdump.core.result import id_column, text_column
+from artdump.core.frames import id_column, text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.tables import class_columns
 from artdump.heap.class_names import package_of

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from artdump.core.result import text_column
+from artdump.core.frames import text_column
 from artdump.heap.class_names import stable_name
 from artdump.retention.owners.matching import counterparts
 from artdump.retention.owners.ranking import choose_rows
 from artdump.retention.owners.tables import REST_PATH
-from artdump.retention.owners.tree import FoldedHeap, Owner
+from artdump.retention.owners.tree import Owner, OwnerTree
 from artdump.retention.view import Retention
 from artdump_parsers.compute.columns import Longs
 
@@ -29,11 +29,11 @@ class Digest(NamedTuple):
     held: tuple[int, int]
 
 
-def digest(retention: Retention, folded: FoldedHeap, file: str) -> Digest:
+def digest(retention: Retention, tree: OwnerTree, file: str) -> Digest:
     view = retention.view
     names, (instances, sizes) = view.heap.classes.names, retention.held_by_class()
     by_class = pd.DataFrame({"instances": instances, "bytes": sizes})
-    owners, java, native = folded.owners()
+    owners, java, native = tree.starts, tree.java_bytes, tree.native_bytes
     totals = {
         "file": file,
         "objects": int(instances.sum()),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump.core.once import once
+from artdump.core.cache import once
 from artdump.heap.slots import CLASS_SLOT
 from artdump.retention.graph import Graph, level_of, slot_count, target_of
 from artdump.retention.levels import Level

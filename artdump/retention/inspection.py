@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from artdump.core.result import id_column, looked_up, nullable, text_column
+from artdump.core.frames import id_column, looked_up, nullable, text_column
 from artdump.heap.class_names import simple_name
 from artdump.heap.model import HeapModel
 from artdump.heap.slots import Member

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from artdump.core.result import id_column, looked_up, text_column
+from artdump.core.frames import id_column, looked_up, text_column
 from artdump.retention.dominators import TOP
 from artdump.retention.levels import LEVEL_NAMES, Level
 from artdump.retention.view import Retention

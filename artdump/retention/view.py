@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump.core.once import once
+from artdump.core.cache import once
 from artdump.flags.kinds import Kind
 from artdump.heap.model import HeapModel
 from artdump.retention.dominators import DominatorTree, find_dominators

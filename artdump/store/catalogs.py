@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from artdump.core.batches import Source, column_types
 from artdump.core.printable import well_formed
-from artdump.store.batches import Source, column_types
 from artdump.store.database import first_line, quoted, stage
 from artdump.store.manifest import read_manifest
 from artdump_parsers.errors import InputError

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from artdump.core.batches import ROOT_ID, holds_ids, numbered
 from artdump.core.printable import spreadsheet_lines
 from artdump.retention.object_tables import ROOT_DOMINATOR
-from artdump.store.batches import ROOT_ID, holds_ids, numbered
 from artdump_parsers.compute.columns import NULL, Bytes, Ids, Integers, Longs, starts_from_counts
 from artdump_parsers.compute.kernels import kernel
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
+from artdump.core.batches import ROOT_ID, column_types, holds_ids
 from artdump.core.printable import well_formed
 from artdump.retention.object_tables import ROOT_DOMINATOR
-from artdump.store.batches import ROOT_ID, column_types, holds_ids
 from artdump_parsers.compute import progress
 from artdump_parsers.errors import UsageError
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from artdump.core import atomic
+from artdump.core.batches import Source, Table, column_types
 from artdump.core.file_names import fit_stem
 from artdump.core.watched_inputs import require_unchanged
-from artdump.store.batches import Source, Table, column_types
 from artdump.store.csv_files import write_csv
 from artdump.store.database import import_duckdb, write_parquet
 from artdump.store.manifest import MANIFEST_NAME, TABLE_NAME, Manifest, StoredTable, read_manifest

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from artdump.core.result import nullable, text_column
+from artdump.core.batches import ROOT_ID, Labels, spans
+from artdump.core.frames import nullable, text_column
 from artdump.heap.model import HeapModel
 from artdump.heap.slots import Member, SlotNames
 from artdump.heap.values import Values
@@ -13,7 +14,6 @@ from artdump.retention.dominators import TOP
 from artdump.retention.levels import LEVEL_NAMES, Level
 from artdump.retention.path_tables import ROOT_KIND_NAMES, distinct_records
 from artdump.retention.view import Retention, View
-from artdump.store.batches import ROOT_ID, Labels, spans
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import UNKNOWN
 from artdump_parsers.model.classes import STRING

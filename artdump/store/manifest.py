@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from artdump.store.batches import SQL_TYPES
+from artdump.core.batches import SQL_TYPES
 from artdump_parsers.errors import InputError
 
 MANIFEST_NAME = "artdump-export.json"

@@ -78,9 +78,7 @@ def test_an_obfuscated_dump_asks_for_its_mapping(run):
 
     Path("rules.toml").write_text('version = 1\n[[rule]]\nname = "session"\nclass = "app.Session"\n')
     found = artdump.load("app.hprof").leaks(expect_gone="app.N*", rules="rules.toml").rules.set_index("rule")
-    assert set(found.cannot_tell[["session", "expected-gone"]]) == {
-        "names look obfuscated, so give --mapping"
-    }
+    assert set(found.cannot_tell[["session", "expected-gone"]]) == {"names look obfuscated; give --mapping"}
 
     budgets = '[class."app.MainActivity"]\ninstances = 1\n[class."app.*"]\ninstances = 1\n'
     Path("artdump.toml").write_text(f"version = 1\n{budgets}[leaks]\ncheck = false\n")

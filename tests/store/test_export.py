@@ -9,7 +9,8 @@ import duckdb
 import pytest
 
 import artdump
-from artdump.store import batches, csv_files, heap_tables
+from artdump.core import batches
+from artdump.store import csv_files, heap_tables
 from dumpbuilder import Dump
 from tests.reference import plain_reader
 from tests.reference.naive_heap import NaiveHeap

@@ -64,7 +64,7 @@ def test_each_kind_of_fault_is_caught_and_the_run_goes_on():
         (lambda: False, "partial", ""),
         (spin, "hang", "time"),
         (refuse, "refused", "it is damaged"),
-        (lambda: {}["key"], "exception", "KeyError at tests/test_fuzzing.py"),
+        (lambda: {}["key"], "exception", "KeyError at tools/test_fuzzing.py"),
         (lambda: warnings.warn("overflow", RuntimeWarning, stacklevel=1), "exception", "RuntimeWarning"),
         (lambda: read_past_the_end(np.zeros(3)), "exception", "IndexError"),
         (lambda: np.empty(2 << 30, np.uint8), "memory", "MemoryError"),

@@ -1,8 +1,7 @@
-"""One run of `check`: reads the budgets, updates them if asked to, and gathers the verdicts."""
+"""One run of `check`: gathers the verdicts, or writes budgets that the heap keeps."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -10,87 +9,28 @@ from artdump.android.gate import verdicts
 from artdump.android.gate.budgets import GROWTH, Budget, Budgets, read_budgets, updated_text
 from artdump.android.gate.measuring import Measurer
 from artdump.android.heap import AndroidHeap
+from artdump.android.leaks.causes import Leaks
 from artdump.android.leaks.inquiry import doubts_of, find_leaks, idle_rules
 from artdump.android.leaks.tables import leak_tables
-from artdump.core.atomic import replacing
 from artdump.core.result import Result
-from artdump.core.watched_inputs import require_unchanged
 from artdump_parsers.errors import InputError, UsageError
+from artdump_parsers.notices import Notice, Severity, warning, with_severity
 
 _OWNERS_IN_A_NEW_FILE = 5
 
 
-class Checked(NamedTuple):
-    android: AndroidHeap
-    has_mapping: bool
-    complete: bool
-    warnings: list[str]
-    """If it is not complete, the first says why."""
-
-
-def check(heap: Checked, baseline: Checked | None, path: str | None, update: bool) -> Result:
-    if update and path is None:
-        raise UsageError("name the budget file to update.")
-    is_new = path is None or (update and not Path(path).exists())
-    budgets = Budgets(path) if is_new or path is None else read_budgets(path)
-    verdicts.require_baseline(budgets, has_one=baseline is not None)
-    measurer = Measurer(heap.android, heap.has_mapping)
-    causes, doubts, idle = None, [], []
+def update_budgets(heap: AndroidHeap, path: str) -> str:
+    """The text of a budget file that this heap passes."""
+    is_new = not Path(path).exists()
+    budgets = Budgets(path) if is_new else read_budgets(path)
+    if why := _first_loss(heap):
+        raise InputError(
+            heap.heap.origin.path, f"{why}, so its figures would make false budgets", "Use a whole dump"
+        )
+    measurer, accepted = Measurer(heap), None
     if budgets.checks_leaks:
-        found = find_leaks(heap.android, budgets.expect_gone, budgets.rule_files, heap.has_mapping)
-        causes, doubts, idle = (
-            leak_tables(found, with_cuts=False)["causes"],
-            doubts_of(found),
-            idle_rules(found),
-        )
-    if update and path is not None:
-        _require_whole(heap)
-        _write(
-            path, budgets, is_new, measurer, None if causes is None else _accepted(budgets, causes, doubts)
-        )
-        budgets = read_budgets(path)
-
-    partial = {
-        name: each for name, each in (("dump", heap), ("baseline", baseline)) if each and not each.complete
-    }
-    rows = verdicts.budget_rows(budgets, measurer, baseline and Measurer(baseline.android), not partial)
-    warnings = [
-        *heap.warnings,
-        *(f"in the baseline, {each}" for each in (baseline.warnings if baseline else ())),
-        *idle,
-        *verdicts.sharing_warnings(budgets, measurer),
-        *doubts,
-    ]
-    if causes is not None:
-        rows += verdicts.leak_rows(budgets, causes, doubts, not partial)
-        gone = [] if partial or doubts else sorted(set(budgets.accepted) - set(causes.fingerprint))
-        warnings += [f"the accepted leak {each} is not in this dump, so it may be fixed" for each in gone]
-    rows += [verdicts.partial_row(name, each.warnings[0]) for name, each in partial.items()]
-    if not rows:
-        raise UsageError(
-            f"{path} sets no budget and turns off the check for leaks. Give it one or the other."
-        )
-    checks = verdicts.checks_table(rows)
-    return Result(
-        {"checks": checks}, complete=verdicts.CANNOT_TELL not in set(checks.status), warnings=warnings
-    )
-
-
-def _require_whole(heap: Checked) -> None:
-    if not heap.complete:
-        cause = f"{heap.warnings[0]}, so its figures would make false budgets"
-        raise InputError(heap.android.heap.origin.path, cause, "Use a whole dump")
-
-
-def _accepted(budgets: Budgets, causes: pd.DataFrame, doubts: Sequence[str]) -> dict[str, str]:
-    """Comments by fingerprint. A leak that this dump cannot show may still be there, so it stays."""
-    found = {each["fingerprint"]: verdicts.describe_cause(each) for each in causes.to_dict("records")}
-    return dict.fromkeys(budgets.accepted if doubts else (), "") | found
-
-
-def _write(
-    path: str, budgets: Budgets, is_new: bool, measurer: Measurer, accepted: dict[str, str] | None
-) -> None:
+        found = find_leaks(heap, budgets.expect_gone, budgets.rule_files)
+        accepted = _accepted(budgets, _causes(found), doubts_of(found))
     # Growth is a policy, which no one dump can tell.
     wanted = [each for each in budgets.budgets if not each.measure.startswith(GROWTH)]
     if is_new:
@@ -101,7 +41,43 @@ def _write(
         ]
         wanted = [each for each in possible if measurer.measure(each)]
     wanted = [each for each in wanted if not measurer.why_unknown(each)]
-    text = updated_text(path, wanted, lambda each: verdicts.measured(budgets, each, measurer), accepted)
-    require_unchanged(is_complete=True)
-    with replacing(path) as file:
-        file.write(text.encode())
+    return updated_text(path, wanted, lambda each: verdicts.measured(budgets, each, measurer), accepted)
+
+
+def check(heap: AndroidHeap, baseline: AndroidHeap | None, budgets: Budgets) -> Result:
+    sides = {"dump": heap, "baseline": baseline}
+    partial = {name: why for name, side in sides.items() if side and (why := _first_loss(side))}
+    measurer, earlier = Measurer(heap), Measurer(baseline) if baseline else None
+    rows, notices = verdicts.budget_rows(budgets, measurer, earlier, not partial)
+    notices += verdicts.sharing_warnings(budgets, measurer)
+    if budgets.checks_leaks:
+        found = find_leaks(heap, budgets.expect_gone, budgets.rule_files)
+        causes, doubts = _causes(found), doubts_of(found)
+        rows += verdicts.leak_rows(budgets, causes, doubts, not partial)
+        gone = [] if partial or doubts else sorted(set(budgets.accepted) - set(causes.fingerprint))
+        notices += [*idle_rules(found), *doubts, *map(_may_be_fixed, gone)]
+    rows += [verdicts.partial_row(name, why) for name, why in partial.items()]
+    if not rows:
+        raise UsageError(
+            f"{budgets.path} sets no budget and turns off the check for leaks. Give it one or the other."
+        )
+    of_baseline = [each.prefixed("in the baseline, ") for each in (baseline.notices if baseline else ())]
+    return Result({"checks": verdicts.checks_table(rows)}, [*heap.notices, *of_baseline, *notices])
+
+
+def _first_loss(heap: AndroidHeap) -> Notice | None:
+    return next(iter(with_severity(heap.notices, Severity.LOSS)), None)
+
+
+def _causes(leaks: Leaks) -> pd.DataFrame:
+    return leak_tables(leaks, with_cuts=False)["causes"]
+
+
+def _may_be_fixed(fingerprint: str) -> Notice:
+    return warning("leak_gone", f"the accepted leak {fingerprint} is not in this dump, so it may be fixed")
+
+
+def _accepted(budgets: Budgets, causes: pd.DataFrame, doubts: Sequence[Notice]) -> dict[str, str]:
+    """Comments by fingerprint. A leak that this dump cannot show may still be there, so it stays."""
+    found = {each["fingerprint"]: verdicts.describe_cause(each) for each in causes.to_dict("records")}
+    return dict.fromkeys(budgets.accepted if doubts else (), "") | found

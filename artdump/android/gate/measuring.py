@@ -14,6 +14,7 @@ from artdump.heap.selection import is_pattern, matching_classes, naming_advice
 from artdump.retention.levels import Level
 from artdump.retention.owners.tree import ARROW, Owner
 from artdump_parsers.compute.columns import Longs
+from artdump_parsers.notices import Notice
 
 _COLUMNS = {"bytes": 0, "native_bytes": 1, "instances": 2}
 _WORTH_A_BUDGET = 0.05
@@ -23,8 +24,8 @@ _TYPED_ARROW = re.compile(r"\s*(->|→)\s*")
 
 
 class Measurer:
-    def __init__(self, android: AndroidHeap, is_mapped: bool = False) -> None:
-        self._android, self._is_mapped = android, is_mapped
+    def __init__(self, android: AndroidHeap) -> None:
+        self._android = android
 
     def measure(self, budget: Budget) -> int | None:
         """None if the budget's class or owner is not in this heap."""
@@ -50,19 +51,19 @@ class Measurer:
             if any((_PACKAGE.sub("", sharer) + ARROW).startswith(start) for sharer in each.sharers)
         )
 
-    def why_unknown(self, budget: Budget) -> str | None:
+    def why_unknown(self, budget: Budget) -> Notice | None:
         if budget.measure.endswith("native_bytes") and not self._android.has_native_sizes:
-            return "the input has no native sizes"
+            return gaps.NO_NATIVE_SIZES
         return None
 
-    def why_too_low(self, budget: Budget) -> str | None:
+    def why_too_low(self, budget: Budget) -> Notice | None:
         """A pattern misses the classes that have lost their names."""
         is_open = budget.scope == "class" and is_pattern(budget.subject or "")
         return gaps.why_names_mislead(self._android.heap) if is_open else None
 
     @property
     def naming_advice(self) -> str:
-        return naming_advice(self._android.heap, self._is_mapped)
+        return naming_advice(self._android.heap)
 
     def largest_own_statics(self, count: int) -> list[str]:
         weights = {each: each.java_bytes + each.native_bytes for each in self._starts}
@@ -76,7 +77,7 @@ class Measurer:
 
     @cached_property
     def _starts(self) -> list[Owner]:
-        return self._android.folded(Level.SOFT).owners()[0]
+        return self._android.owners(Level.SOFT).starts
 
     @cached_property
     def _by_class(self) -> tuple[Longs, Longs, Longs]:

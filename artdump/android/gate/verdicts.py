@@ -5,9 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from artdump.android import gaps
 from artdump.android.gate.budgets import GROWTH, Budget, Budgets
 from artdump.android.gate.measuring import Measurer
 from artdump_parsers.errors import UsageError
+from artdump_parsers.notices import Notice, warning
 
 PASSED, FAILED, ACCEPTED, CANNOT_TELL = "passed", "failed", "accepted", "cannot_tell"
 _COLUMNS = {
@@ -48,35 +50,42 @@ def require_baseline(budgets: Budgets, has_one: bool) -> None:
             )
 
 
-def budget_rows(budgets: Budgets, measurer: Measurer, baseline: Measurer | None, is_whole: bool) -> list[Row]:
+def budget_rows(
+    budgets: Budgets, measurer: Measurer, baseline: Measurer | None, is_whole: bool
+) -> tuple[list[Row], list[Notice]]:
     """A partial dump passes no budget, and fails one only with an amount that is a lower bound."""
-    rows: list[Row] = []
+    rows, doubts = list[Row](), list[Notice]()
     for budget in budgets.budgets:
         amount = measured(budgets, budget, measurer) if is_whole else measurer.measure(budget)
         is_growth = budget.measure.startswith(GROWTH)
         used = filter(None, (measurer, baseline if is_growth else None))
-        if unknown := next(filter(None, (each.why_unknown(budget) for each in used)), None):
-            rows.append((*budget, None, CANNOT_TELL, unknown))
-            continue
+        if why := next(filter(None, (each.why_unknown(budget) for each in used)), None):
+            amount = None
+        else:
+            why = measurer.why_too_low(budget)
         if is_growth and baseline and amount is not None:
             amount -= baseline.measure(budget) or 0
-        doubt = measurer.why_too_low(budget)
-        is_sure = is_whole and not doubt
+        is_sure = is_whole and not why
         # An owner is also credited with what it shared with a holder that was lost.
         is_lower_bound = not is_growth and budget.scope != "owner"
         is_over = amount is not None and amount > budget.limit and (is_sure or is_lower_bound)
         status = FAILED if is_over else PASSED if is_sure else CANNOT_TELL
-        rows.append((*budget, amount, status, doubt))
-    return rows
+        rows.append((*budget, amount, status, why and str(why)))
+        if why and status == CANNOT_TELL:
+            doubts.append(gaps.cannot_tell(f"whether {budget.heading} keeps `{budget.measure}`", why))
+    return rows, doubts
 
 
-def partial_row(which: str, why: str) -> Row:
+def partial_row(which: str, why: Notice) -> Row:
     return ("input", None, None, None, None, CANNOT_TELL, f"the {which} is partial: {why}")
 
 
-def sharing_warnings(budgets: Budgets, measurer: Measurer) -> list[str]:
+def sharing_warnings(budgets: Budgets, measurer: Measurer) -> list[Notice]:
     return [
-        f"{budget.heading} leaves out {shared:,} bytes that this owner holds together with others"
+        warning(
+            "shared_bytes",
+            f"{budget.heading} leaves out {shared:,} bytes that this owner holds together with others",
+        )
         for budget in budgets.budgets
         if not budget.measure.startswith(GROWTH) and (shared := measurer.shared_bytes(budget)) > budget.limit
     ]
@@ -86,7 +95,7 @@ def describe_cause(cause: dict[Any, Any]) -> str:
     return str(cause["class"]) + ("" if pd.isna(cause["suspect"]) else f", held by {cause['suspect']}")
 
 
-def leak_rows(budgets: Budgets, causes: pd.DataFrame, doubts: Sequence[str], is_whole: bool) -> list[Row]:
+def leak_rows(budgets: Budgets, causes: pd.DataFrame, doubts: Sequence[Notice], is_whole: bool) -> list[Row]:
     rows: list[Row] = [
         (
             "leak",
@@ -99,6 +108,6 @@ def leak_rows(budgets: Budgets, causes: pd.DataFrame, doubts: Sequence[str], is_
         )
         for cause in causes.to_dict("records")
     ]
-    rows += [("leak", None, None, None, None, CANNOT_TELL, doubt) for doubt in doubts]
+    rows += [("leak", None, None, None, None, CANNOT_TELL, str(each)) for each in doubts]
     status, among = (PASSED, "") if is_whole else (CANNOT_TELL, " in what was read")
     return rows or [("leak", None, None, None, None, status, f"none was found{among}")]

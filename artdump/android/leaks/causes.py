@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from artdump.android.leaks.judging import Answer, Judge
 from artdump.android.leaks.rules import Rule, Verdict
 from artdump.android.leaks.threads import DiscreetPathWriter
 from artdump.android.leaks.ties import settle_ties
+from artdump.core.cache import once
 from artdump.heap.slots import FIRST_FIELD, SlotTable, member_of
 from artdump.retention.levels import Level
 from artdump.retention.owners.conventions import folding_for
@@ -24,6 +24,7 @@ from artdump.retention.search import Search
 from artdump_parsers.compute.columns import NULL, Bools, Bytes, Ids, Indexes
 from artdump_parsers.compute.kernels import kernel
 from artdump_parsers.model.snapshot import RootKind
+from artdump_parsers.notices import Notice, warning
 from artdump_parsers.plurals import counted
 
 BINDER = "android.os.Binder"
@@ -42,7 +43,7 @@ class RuleOutcome(NamedTuple):
     name: str
     instances: int
     leaked: int
-    doubt: str | None
+    doubt: Notice | None
     """Why the input cannot tell."""
 
 
@@ -68,14 +69,14 @@ class Leaks:
             place: self._judge.apply(rule) for place, rule in enumerate(rules) if rule.verdict is Verdict.LEAK
         }
 
-    @cached_property
+    @once
     def search(self) -> Search:
         """A path from a static tells more than one from a stack, and that more than one from a Binder."""
         roots = self.android.view.roots
         tiers = np.isin(roots.kinds, _PASSING_ROOTS) + 2 * self.is_binder_root
         return self.android.view.search(keeps_paths=True, tiers=tiers)
 
-    @cached_property
+    @once
     def is_binder_root(self) -> Bools:
         """By root record. Another process keeps such a root until it lets go of its end."""
         roots = self.android.view.roots
@@ -83,7 +84,7 @@ class Leaks:
         is_global: Bools = roots.kinds == RootKind.JNI_GLOBAL
         return is_global & self.android.values.is_instance(roots.objects, BINDER)
 
-    @cached_property
+    @once
     def writer(self) -> PathWriter:
         view = self.android.view
         # With nothing leaked it writes only empty tables, which need no search.
@@ -94,7 +95,7 @@ class Leaks:
     def _held(self, objects: Indexes) -> Indexes:
         return objects[self.search.levels[objects] == Level.STRONG] if len(objects) else objects
 
-    @cached_property
+    @once
     def outcomes(self) -> list[RuleOutcome]:
         found = []
         for name in dict.fromkeys(self.rules[place].name for place in self._applied):
@@ -104,17 +105,18 @@ class Leaks:
             )
             leaked = self._held(np.unique(objects[answers == Answer.YES]))
             undecided = self._held(np.setdiff1d(objects[answers == Answer.UNKNOWN], leaked))
-            doubt = self._why_unseen([self.rules[place] for place in places])
+            why = self._why_unseen([self.rules[place] for place in places])
             if len(undecided):
-                doubt = f"the input lacks the fields to judge {counted(len(undecided), 'object')}"
-            found.append(RuleOutcome(name, len(np.unique(objects)), len(leaked), doubt))
+                amount = counted(len(undecided), "object")
+                why = warning("missing_fields", f"the input lacks the fields to judge {amount}")
+            found.append(RuleOutcome(name, len(np.unique(objects)), len(leaked), why))
         return found
 
-    def _why_unseen(self, rules: Sequence[Rule]) -> str | None:
+    def _why_unseen(self, rules: Sequence[Rule]) -> Notice | None:
         """Why instances might be there although none was found."""
         classes = self._heap.classes
         if self._heap.origin.is_image:
-            return "an image is no running process"
+            return warning("not_running", "an image is no running process")
         names = [name for rule in rules for name in rule.classes]
         if classes.named(*names).any() and not any(rule.is_from_pattern for rule in rules):
             return None
@@ -123,15 +125,15 @@ class Leaks:
         may_be_renamed = is_the_apps or any(name.startswith("androidx.") for name in names)
         return gaps.OBFUSCATED if may_be_renamed and self._is_obfuscated_app else self._why_unnamed
 
-    @cached_property
+    @once
     def _is_obfuscated_app(self) -> bool:
         return gaps.looks_obfuscated_app(self._heap, lowest_share=0)
 
-    @cached_property
-    def _why_unnamed(self) -> str | None:
+    @once
+    def _why_unnamed(self) -> Notice | None:
         return gaps.why_unnamed(self._heap)
 
-    @cached_property
+    @once
     def verdicts(self) -> Indexes:
         """By object: the place of the rule that decides it, or NULL. A leak outranks a label."""
         places = np.full(len(self._heap.objects), NULL, np.int32)
@@ -144,19 +146,19 @@ class Leaks:
         return places
 
     def has_verdict(self, *verdicts: Verdict) -> Bools:
-        """By object."""
+        """A mask of the objects that were given one of these verdicts."""
         return np.array([*(rule.verdict in verdicts for rule in self.rules), False])[self.verdicts]
 
-    @cached_property
+    @once
     def heads(self) -> Indexes:
         """By object: the first on its path that should be gone, or NULL."""
         return self._traced[0]
 
-    @cached_property
+    @once
     def steps(self) -> Bytes:
         return folding_for(self._heap, self.android.names, CONVENTIONS).steps
 
-    @cached_property
+    @once
     def is_capture(self) -> Bools:
         """By member."""
         names, fields = self.android.names, self._heap.classes.fields
@@ -167,11 +169,11 @@ class Leaks:
             ]
         return is_capture
 
-    @cached_property
+    @once
     def _words(self) -> StableNames:
         return StableNames(self._heap, self.android.names, self.steps, self._is_obfuscated_app)
 
-    @cached_property
+    @once
     def _traced(self) -> tuple[Indexes, Ids]:
         search, count = self.search, len(self._heap.objects)
         settle_ties(
@@ -191,13 +193,13 @@ class Leaks:
         )
         return heads, routes
 
-    @cached_property
+    @once
     def _leaked(self) -> Indexes:
         """In the order of their rules."""
         leaked = self._held(np.flatnonzero(self.has_verdict(Verdict.LEAK)).astype(np.int32))
         return leaked[np.argsort(self.verdicts[leaked], kind="stable")]
 
-    @cached_property
+    @once
     def levels_once_fixed(self) -> Bytes:
         """By object: how it would be held without the leaked objects and their heads."""
         removed = np.union1d(self._leaked, self.heads[self._leaked])
@@ -216,7 +218,7 @@ class Leaks:
         is_passable &= self.search.levels == Level.STRONG
         return clusters_of(self.android.view.graph, heads, is_passable)
 
-    @cached_property
+    @once
     def causes(self) -> list[Cause]:
         if not any(outcome.leaked for outcome in self.outcomes):
             return []
@@ -251,7 +253,7 @@ class Leaks:
             )
         return causes
 
-    @cached_property
+    @once
     def _is_alive(self) -> Bools:
         return self.has_verdict(Verdict.ALIVE)
 

@@ -9,7 +9,7 @@ from artdump.android import gaps
 from artdump.android.leaks.causes import Cause, Leaks
 from artdump.android.leaks.fixes import Cutter
 from artdump.android.leaks.threads import MAIN_THREAD
-from artdump.core.result import id_column, looked_up, nullable, text_column
+from artdump.core.frames import id_column, looked_up, nullable, text_column
 from artdump.retention.levels import Level
 from artdump.retention.path_tables import cuts_table
 from artdump_parsers.compute.columns import UNKNOWN, Indexes, Longs
@@ -45,7 +45,7 @@ def leak_tables(leaks: Leaks, with_cuts: bool = True) -> dict[str, pd.DataFrame]
             "rule": text_column(each.name for each in leaks.outcomes),
             "examined": [each.instances for each in leaks.outcomes],
             "leaked": [each.leaked for each in leaks.outcomes],
-            "cannot_tell": text_column(each.doubt for each in leaks.outcomes),
+            "cannot_tell": text_column(each.doubt and str(each.doubt) for each in leaks.outcomes),
         }
     )
     return {

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from artdump.core.result import text_column
+from artdump.core.frames import text_column
 from artdump.retention.path_tables import PathWriter
 from artdump_parsers.compute.columns import UNKNOWN, Integers
 from artdump_parsers.model.snapshot import RootKind

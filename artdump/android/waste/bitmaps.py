@@ -2,7 +2,6 @@
 
 import io
 import warnings
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,10 +9,12 @@ import pandas as pd
 
 from artdump.android import gaps
 from artdump.android.heap import BITMAP, AndroidHeap
-from artdump.core.result import id_column, looked_up, nullable, text_column
+from artdump.core.cache import once
+from artdump.core.frames import id_column, looked_up, nullable, text_column
 from artdump.retention.levels import LEVEL_NAMES, Level
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Indexes, Longs
 from artdump_parsers.model.spaces import SPACE_NAMES
+from artdump_parsers.notices import Notice, warning
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -38,17 +39,17 @@ class Bitmaps:
         self.own_buffers = np.maximum(values.references(self.objects, BITMAP, "mBuffer"), NULL)
         self.buffers: Indexes = np.where(self.own_buffers >= 0, self.own_buffers, self._dumped_buffers())
 
-    @cached_property
+    @once
     def java_bytes(self) -> Longs:
         sizes = self._android.view.sizes
         total: Longs = sizes[self.objects] + sizes[self.own_buffers] * (self.own_buffers >= 0)
         return total
 
-    @cached_property
+    @once
     def native_bytes(self) -> Longs:
         return self._android.view.native.of(self.objects)
 
-    def table(self) -> tuple[pd.DataFrame, list[str]]:
+    def table(self) -> tuple[pd.DataFrame, list[Notice]]:
         """With a warning if a buffer does not decode."""
         android, heap = self._android, self._android.heap
         levels = android.retention(Level.SOFT).paths.levels
@@ -84,11 +85,11 @@ class Bitmaps:
         )
         return table.iloc[order].reset_index(drop=True), [undecodable(broken)] if broken else []
 
-    def doubts(self) -> list[str]:
+    def doubts(self) -> list[Notice]:
         if unseen := gaps.why_unseen(self._android.heap, BITMAP):
-            return [f"cannot tell which objects are bitmaps: {unseen}"]
+            return [gaps.cannot_tell("which objects are bitmaps", unseen)]
         if len(self.objects) and not self._android.has_native_sizes:
-            return ["cannot tell what bitmaps take: the input has no native sizes"]
+            return [gaps.cannot_tell("what bitmaps take", gaps.NO_NATIVE_SIZES)]
         return []
 
     def picture(self, row: int) -> "Image | None":
@@ -153,6 +154,10 @@ class Bitmaps:
         return np.maximum(by_pointer.reindex(own, fill_value=NULL).to_numpy(np.int32), NULL)
 
 
+def bitmaps_of(android: AndroidHeap) -> Bitmaps:
+    return android.cache.get(Bitmaps, lambda: Bitmaps(android))
+
+
 def _read_to_the_end(opened: "Image") -> None:
     """Raises if the picture is cut off, at less cost than decoding it. Opening a WebP has checked that."""
     if opened.format == "JPEG":
@@ -162,6 +167,6 @@ def _read_to_the_end(opened: "Image") -> None:
         opened.verify()
 
 
-def undecodable(ids: list[str]) -> str:
+def undecodable(ids: list[str]) -> Notice:
     more = f" and {len(ids) - 1:,} more" if len(ids) > 1 else ""
-    return f"the pixels of the bitmap {ids[0]}{more} do not decode"
+    return warning("undecodable_pixels", f"the pixels of the bitmap {ids[0]}{more} do not decode")

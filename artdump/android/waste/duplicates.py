@@ -5,15 +5,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from artdump.android import gaps
 from artdump.android.heap import AndroidHeap
-from artdump.android.waste.bitmaps import Bitmaps
+from artdump.android.waste.bitmaps import bitmaps_of
 from artdump.android.waste.equal_contents import first_equals
-from artdump.core.result import id_column, looked_up, text_column
+from artdump.core.frames import id_column, looked_up, text_column
 from artdump.retention.levels import Level
 from artdump_parsers.compute.blocks import rows_where
 from artdump_parsers.compute.columns import NULL, Bools, Indexes, Longs
 from artdump_parsers.model.classes import STRING
 from artdump_parsers.model.snapshot import Payloads
+from artdump_parsers.notices import Notice, doubt
 
 _LONGEST_VALUE = 200
 
@@ -28,11 +30,15 @@ class Candidates(NamedTuple):
     native_bytes: Longs
 
 
-def why_contents_are_unknown(android: AndroidHeap) -> str | None:
-    origin, doubt = android.heap.origin, "cannot tell which strings, arrays and bitmaps repeat"
+def why_repeats_are_unknown(android: AndroidHeap) -> Notice | None:
+    origin, what = android.heap.origin, "cannot tell which strings, arrays and bitmaps repeat"
+    if gaps.is_rootless(android.heap.snapshot):
+        return gaps.ROOTLESS
     if not origin.has_values:
-        return f"{doubt}: this input holds no contents"
-    return f"{doubt}: {origin.stripped_by} removed their contents" if origin.stripped_by else None
+        return doubt("no_contents", f"{what}: this input holds no contents")
+    if origin.stripped_by:
+        return doubt("contents_removed", f"{what}: {origin.stripped_by} removed their contents")
+    return None
 
 
 def duplicates_table(android: AndroidHeap, is_wanted: Bools, with_values: bool) -> pd.DataFrame:
@@ -64,7 +70,7 @@ def _strings(android: AndroidHeap, is_free: Bools) -> Candidates:
 
 
 def _bitmaps(android: AndroidHeap, is_free: Bools) -> Candidates:
-    bitmaps = Bitmaps(android)
+    bitmaps = bitmaps_of(android)
     rows = np.flatnonzero(is_free[bitmaps.objects] & (bitmaps.buffers >= 0))
     is_free[bitmaps.own_buffers[bitmaps.own_buffers >= 0]] = False
     payloads = android.heap.snapshot.contents.payloads(bitmaps.buffers[rows])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from artdump.android.heap import AndroidHeap
-from artdump.core.result import id_column, looked_up, text_column
+from artdump.core.frames import id_column, looked_up, text_column
 from artdump_parsers.compute.columns import (
     MISSING,
     NULL,

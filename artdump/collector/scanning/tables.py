@@ -9,7 +9,7 @@ from artdump.collector.choices import Build
 from artdump.collector.scanning.builds import as_written, distinct, merged
 from artdump.collector.scanning.counts import AppliedScanner
 from artdump.collector.scanning.shipped import AFTER, BEFORE, KINDS_BY_FLAG, with_only
-from artdump.core.result import id_column, nullable, text_column
+from artdump.core.frames import id_column, nullable, text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.flags.tables import sum_by_kind, table_by_kind

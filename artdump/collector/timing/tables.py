@@ -7,7 +7,7 @@ from artdump.collector.scanning.scanner import Scanner
 from artdump.collector.timing.host import cpu_name
 from artdump.collector.timing.intervals import median_with_interval
 from artdump.collector.timing.rounds import Timings
-from artdump.core.result import text_column
+from artdump.core.frames import text_column
 
 
 def timing_tables(timings: Timings, baseline: Scanner, scanner: Scanner) -> dict[str, pd.DataFrame]:

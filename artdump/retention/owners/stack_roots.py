@@ -12,7 +12,7 @@ _ON_A_STACK = (RootKind.JAVA_FRAME, RootKind.JNI_LOCAL, RootKind.NATIVE_STACK)
 
 
 def without_redundant_stack_roots(retention: Retention) -> Retention:
-    """Every object is held as strongly as before."""
+    """Drops the stack roots whose objects other roots reach. Reachability is unchanged."""
     view, roots = retention.view, retention.view.roots
     is_local = np.isin(roots.kinds, _ON_A_STACK)
     if not is_local.any():

@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from artdump.core.result import nullable, text_column
+from artdump.core.frames import nullable, text_column
 from artdump.retention.owners.ranking import choose_rows
-from artdump.retention.owners.tree import FoldedHeap, Owner
+from artdump.retention.owners.tree import Owner, OwnerTree
 from artdump_parsers.compute.columns import UNKNOWN, Longs
 
 REST_PATH = "(smaller owners)"
 
 
-def owners_table(folded: FoldedHeap) -> pd.DataFrame:
-    starts, *totals = folded.owners()
+def owners_table(tree: OwnerTree) -> pd.DataFrame:
+    starts, totals = tree.starts, (tree.java_bytes, tree.native_bytes)
     rows = choose_rows(starts, _bytes_of, lambda amounts: int(amounts.sum()))
     owners: list[Owner | None] = [row.owner for row in rows]
     amounts = [row.amounts for row in rows]

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple
 
 import numpy as np
 
-from artdump.core.once import once
+from artdump.core.cache import once
 from artdump.heap.census import sum_by
 from artdump.heap.class_names import stable_name
 from artdump.heap.slots import SlotNames
@@ -21,6 +22,7 @@ from artdump_parsers.compute.blocks import for_each_block, side_by_side
 from artdump_parsers.compute.columns import NULL, Bools, Indexes, Integers, Longs
 from artdump_parsers.model.classes import STRING
 from artdump_parsers.model.snapshot import RootKind
+from artdump_parsers.notices import Notice
 
 ARROW = " → "
 FEW = 3
@@ -83,6 +85,14 @@ class Owner:
         return self if self.link is Link.SHARED else self.parent and self.parent.shared_start
 
 
+class OwnerTree(NamedTuple):
+    starts: list[Owner]
+    java_bytes: int
+    native_bytes: int
+    """Both of all that is held."""
+    notices: tuple[Notice, ...] = ()
+
+
 class FoldedHeap:
     """Every held object's place in the tree of paths."""
 
@@ -95,6 +105,7 @@ class FoldedHeap:
         self._heap = trie.Heap(
             retention.view.graph, names.table, folding_for(heap, names, conventions), retention.weakest.value
         )
+        self.notices: tuple[Notice, ...] = ()
         self._shared_under = nothing = np.empty(0, np.int32)
         with progress.stage("Folding paths"):
             if not separates_shared:
@@ -123,8 +134,8 @@ class FoldedHeap:
             node = trie.ROOT if self._trie.labels[node] >= trie.SHARED else int(self._trie.parents[node])
         return ARROW.join(reversed(words))
 
-    def owners(self) -> tuple[list[Owner], int, int]:
-        """The paths that start the heaviest ones, and the Java and native bytes of all that is held."""
+    def owners(self) -> OwnerTree:
+        """The heaviest paths."""
         view, count = self._retention.view, int(self._trie.length[0])
         native = view.native
         java = self._rolled_up(sum_by(self.nodes, view.sizes, count))
@@ -171,7 +182,7 @@ class FoldedHeap:
             )
             if parent:
                 parent.children.append(named[node])
-        return (
+        return OwnerTree(
             [owner for owner in named.values() if owner.parent is None],
             int(java[trie.ROOT]),
             int(natives[trie.ROOT]),

@@ -14,6 +14,7 @@ from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import Bytes
 from artdump_parsers.errors import InputError, UsageError, cause_of
 from artdump_parsers.io.scratch import CHUNK_LENGTH, Scratch, mapped
+from artdump_parsers.io.watching import note_mapping
 
 STANDARD_INPUT = "-"
 _OWN_DESCRIPTOR = re.compile(r"/dev/stdin|/(dev|proc/self)/fd/\d+")
@@ -36,7 +37,9 @@ def read_bytes(path: str | os.PathLike[str], scratch: Scratch) -> Bytes:
         # Some shared folders and network drives cannot be mapped either.
         with suppress(OSError):
             if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                return mapped(file)[file.tell() if path == STANDARD_INPUT else 0 :]
+                data, start = mapped(file), file.tell() if path == STANDARD_INPUT else 0
+                note_mapping(label_of(path), file, data)
+                return data[start:]
         return scratch.spool(_chunks(file, scratch.path)).data
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from artdump_parsers.compute.columns import Bytes, Counts, Ids, Indexes, Integers, Longs
 from artdump_parsers.model.classes import Classes
+from artdump_parsers.notices import Notice, loss, warning
 from artdump_parsers.vm.releases import Release
 
 MOST_OBJECTS = 2**31 - 2
@@ -169,3 +170,10 @@ class Snapshot:
     warnings: tuple[str, ...] = ()
     losses: tuple[str, ...] = ()
     """What is missing from the input, a sentence each. Any makes every result partial."""
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:  # INTERIM
+        return (
+            *(loss("interim", each) for each in self.losses),
+            *(warning("interim", each) for each in self.warnings if "lists no roots" not in each),
+        )

@@ -109,7 +109,7 @@ def test_origin(case):
     assert [release.name for release in origin.releases] == [RELEASES[case.set_name]]
     assert case.flagged.layout.release.sizeof("mirror::Class") == image["sizeof_class"]
     assert case.snapshot.warnings == ()
-    assert case.flagged.warnings() == []
+    assert case.flagged.notices() == []
     assert bool(case.snapshot.losses) != case.expected["boot_set_complete"]
     assert set(case.snapshot.roots.kinds) <= {RootKind.VM_INTERNAL}
 

@@ -12,15 +12,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from artdump.core.result import id_column
+from artdump.core.frames import id_column
 from artdump_parsers.compute.columns import NULL, Integers, Longs
 
 ROWS_AT_ONCE = 1 << 18
 ROOT_ID = 2**64 - 1
 """In a column of ids: the roots together. Objects are aligned, so none has this id."""
 
-Table = Callable[[], Iterator[pd.DataFrame]]
+Batches = Callable[[], Iterator[pd.DataFrame]]
 """Computes nothing until called. Even a table without rows yields a batch."""
+
+Table = Batches
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ def whole(make: Callable[[], pd.DataFrame]) -> Table:
         yield table.astype({name: _plain_dtype(table[name]) for name in table.columns})
 
     return batches
+
+
+def as_batch(table: pd.DataFrame) -> pd.DataFrame:
+    return table.astype({name: _plain_dtype(table[name]) for name in table.columns})
 
 
 def _plain_dtype(column: "pd.Series[Any]") -> str:
