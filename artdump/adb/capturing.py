@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from artdump.adb.choices import BITMAP_FORMATS
 from artdump.adb.client import connect
 from artdump.adb.sweep import Sweep, sweep
 from artdump.core.frames import text_column, typed_table
@@ -15,8 +16,6 @@ from artdump.core.printable import well_formed
 from artdump.core.result import Result
 from artdump_parsers.errors import AnyPath, InputError, UsageError
 from artdump_parsers.plurals import counted
-
-_BITMAP_FORMATS = ("png", "jpg", "webp")
 
 
 def capture(
@@ -48,8 +47,8 @@ def capture(
     wanted = [str(each) for each in ([processes] if is_one else processes)]  # type: ignore[union-attr]
     if bool(wanted) == bool(all):
         raise UsageError("either name a process, such as com.example.app, or give --all.")
-    if bitmaps not in (None, *_BITMAP_FORMATS):
-        raise UsageError(f"there is no bitmap format {bitmaps!r}; choose from {', '.join(_BITMAP_FORMATS)}.")
+    if bitmaps not in (None, *BITMAP_FORMATS):
+        raise UsageError(f"there is no bitmap format {bitmaps!r}; choose from {', '.join(BITMAP_FORMATS)}.")
     if not isinstance(timeout, Real) or not 0 < float(timeout) < math.inf:
         raise UsageError(f"the timeout must be a positive number of seconds, not {timeout!r}.")
     adb = connect(serial, float(timeout))

@@ -114,15 +114,6 @@ def _is_image(path: Path, head: bytes | None) -> bool:
     return is_named_as_image(path.name) and os.path.isfile(path)  # noqa: PTH113
 
 
-def is_folder_of_dumps(path: str) -> bool:
-    """False for a file, and for a folder that has images and no other heap, which is one boot set."""
-    try:
-        heads = [peek(each) or b"" for each in Path(path).iterdir() if each.is_file()]
-    except OSError:
-        return False
-    return {head.startswith(IMAGE_MAGIC) for head in heads if is_dump(head)} != {True}
-
-
 def _may_hold_heaps(path: Path) -> bool:
     head = peek(path)
     return head is None or archives.is_archive(head) or is_dump(head) or _is_named_as_dump(path.name)

@@ -165,10 +165,10 @@ def _exported_files(path: str) -> list[str]:
 def _open(
     paths: Sequence[str], device: bool, values: bool, retain: str, loading: Loading
 ) -> "artdump.Tables":
-    from artdump.batch.inputs import is_folder_of_dumps
+    from artdump.batch.kinds import is_device
 
     is_export = len(paths) == 1 and not device and bool(_exported_files(paths[0]))
-    if not (is_export or device or len(paths) > 1 or is_folder_of_dumps(paths[0])):
+    if not (is_export or device or is_device(paths)):
         return artdump.Tables(loading.load(paths[0]), values=values, retain=retain)
     given: dict[str, Any] = vars(loading) | {"values": values, "retain": retain != "soft"}
     del given["limits"]
