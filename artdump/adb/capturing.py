@@ -12,9 +12,11 @@ from artdump.adb.choices import BITMAP_FORMATS
 from artdump.adb.client import connect
 from artdump.adb.sweep import Sweep, sweep
 from artdump.core.frames import text_column, typed_table
+from artdump.core.left_out import left_out
 from artdump.core.printable import well_formed
 from artdump.core.result import Result
 from artdump_parsers.errors import AnyPath, InputError, UsageError
+from artdump_parsers.notices import Notice
 from artdump_parsers.plurals import counted
 
 
@@ -61,19 +63,21 @@ def capture(
         more = (
             f". Nor could {counted(others, 'other process', 'other processes')} be dumped" if others else ""
         )
-        raise InputError(name, error.cause, ". ".join([error.advice + more, *found.left_behind[:1]]))
-    warnings = [*_failure_warnings(found), *found.warnings, *found.left_behind]
-    return Result(_tables(found, adb.serial), complete=not found.failures, warnings=warnings)
+        raise InputError(
+            name, error.cause, ". ".join([error.advice + more, *map(str, found.left_behind[:1])])
+        )
+    notices = [*_failure_notices(found), *found.notices, *found.left_behind]
+    return Result(_tables(found, adb.serial), notices, main_table="dumps")
 
 
-def _failure_warnings(found: Sweep) -> list[str]:
+def _failure_notices(found: Sweep) -> list[Notice]:
     """One for each cause, since on a user build most processes fail alike."""
     by_cause = defaultdict(list)
     for name, _, error in found.failures:
-        by_cause[f"{error.cause}. {error.advice}"].append(name)
+        by_cause[error.cause, error.advice].append(name)
     return [
-        f"{first}{f' and {len(others)} more are' if others else ' is'} left out: {cause}"
-        for cause, (first, *others) in by_cause.items()
+        left_out("process_not_dumped", first, cause, advice, len(others))
+        for (cause, advice), (first, *others) in by_cause.items()
     ]
 
 

@@ -1,6 +1,7 @@
 """Runs adb against one device. Every call has a time limit, and every word for its shell is quoted."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ _ADVICE_BY_STATE = {
     "no permissions": "Give your user access to the USB device, with a udev rule",
 }
 _LOST_DEVICE = ("no devices/emulators found", "device offline", "device unauthorized", "error: closed")
+_REFUSAL = re.compile(r"^(?:Error\b|[\w.$]*(?:Exception|Error):).*", re.MULTILINE)
 
 
 class AdbTimeoutError(InputError):
@@ -27,9 +29,31 @@ class DeviceLostError(InputError):
 
 
 class Reply(NamedTuple):
+    """Only this class reads the messages of adb and of the device's tools."""
+
     status: int
     text: str
     """Both streams, which old devices do not tell apart."""
+
+    @property
+    def reason(self) -> str:
+        """Why the call failed, to quote to the user."""
+        refusal = _REFUSAL.search(self.text)
+        lines = (refusal[0] if refusal else self.text).strip().splitlines() or ["it gave no reason"]
+        return lines[-1].strip().removesuffix(".")
+
+    @property
+    def is_refusal(self) -> bool:
+        """`am` may exit with 0 after one."""
+        return bool(self.status or _REFUSAL.search(self.text))
+
+    @property
+    def says_not_debuggable(self) -> bool:
+        return "not debuggable" in self.text
+
+    def says_device_is_lost(self, serial: str) -> bool:
+        signs = (*_LOST_DEVICE, f"device '{serial}' not found")
+        return bool(self.status) and any(sign in self.text for sign in signs)
 
 
 class Adb(NamedTuple):
@@ -46,8 +70,7 @@ class Adb(NamedTuple):
 
     def _run(self, arguments: list[str], timeout: float | None) -> Reply:
         reply = _call(self.program, ["-s", self.serial], arguments, timeout or self.timeout)
-        signs = (*_LOST_DEVICE, f"device '{self.serial}' not found")
-        if reply.status and any(sign in reply.text for sign in signs):
+        if reply.says_device_is_lost(self.serial):
             raise DeviceLostError(self.serial, "the device is no longer connected", "Reconnect it")
         return reply
 
@@ -57,7 +80,7 @@ def connect(serial: str | None, timeout: float) -> Adb:
     program = _find_program()
     listing = _call(program, [], ["devices"], timeout)
     if listing.status:
-        raise InputError("adb", f"`adb devices` failed: {last_line(listing.text)}", "Check that adb works")
+        raise InputError("adb", f"`adb devices` failed: {listing.reason}", "Check that adb works")
     states = dict(line.split("\t", 1) for line in listing.text.splitlines() if "\t" in line)
     serial = serial or os.environ.get("ANDROID_SERIAL")
     if not states:
@@ -72,10 +95,6 @@ def connect(serial: str | None, timeout: float) -> Adb:
         advice = _ADVICE_BY_STATE.get(state, "Boot it into Android")
         raise InputError(serial, f"adb gives the device's state as {state}", advice)
     return Adb(program, serial, timeout)
-
-
-def last_line(text: str) -> str:
-    return (text.strip().splitlines() or ["it gave no reason"])[-1].strip().removesuffix(".")
 
 
 def _find_program() -> str:

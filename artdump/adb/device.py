@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from artdump.adb.client import Adb, last_line
+from artdump.adb.client import Adb
 from artdump_parsers.errors import InputError
 
 _PROPERTY = re.compile(r"^\[(.+?)\]: \[(.*)\]$", re.MULTILINE)
@@ -53,7 +53,7 @@ def java_processes(adb: Adb, build: Build) -> list[Process]:
         row for row in map(str.split, reply.text.splitlines()) if row[3:] and (row[1] + row[2]).isdecimal()
     ]
     if not rows:
-        raise InputError(adb.serial, f"`ps` listed no processes: {last_line(reply.text)}", "Try again")
+        raise InputError(adb.serial, f"`ps` listed no processes: {reply.reason}", "Try again")
     zygotes = {row[1] for row in rows if _ZYGOTE.fullmatch(row[-1])}
     return sorted(
         Process(row[-1], int(row[1]))

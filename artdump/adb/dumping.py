@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from artdump.adb.client import Adb, AdbTimeoutError, DeviceLostError, last_line
+from artdump.adb.client import Adb, AdbTimeoutError, DeviceLostError
 from artdump.adb.device import Build, Process, java_processes
 from artdump.core.file_names import fit_stem
 from artdump_parsers.errors import InputError
@@ -20,7 +20,6 @@ _SECONDS_BETWEEN_POLLS = 0.25
 _SECONDS_TO_CLEAN_UP = 10
 _MOST_PULLS_OF_ONE_SIZE = 3
 _FIRST_SDK_WITH_STAT = 23
-_REFUSAL = re.compile(r"^(?:Error\b|[\w.$]*(?:Exception|Error):).*", re.MULTILINE)
 _SIZE_AHEAD_OF_DATE = re.compile(r"\s(\d+) \d{4}-\d\d-\d\d ")
 
 
@@ -49,13 +48,11 @@ class Dumper:
             reply = self._adb.shell("am", "dumpheap", *self._options, process.pid, remote)
         except AdbTimeoutError:
             raise self._unfinished(process) from None
-        # `am` may exit with 0 after a refusal.
-        refusal = _REFUSAL.search(reply.text)
-        if "not debuggable" in reply.text:
+        if reply.says_not_debuggable:
             advice = "Use a debuggable app or a userdebug device, or record a Perfetto heap graph"
             raise InputError(process.name, "the process is not debuggable", advice)
-        if refusal or reply.status:
-            cause = f"`am dumpheap` failed: {last_line(refusal[0] if refusal else reply.text)}"
+        if reply.is_refusal:
+            cause = f"`am dumpheap` failed: {reply.reason}"
             raise InputError(process.name, cause, "Check that it is still running")
 
     def _fetch(self, process: Process, remote: str, draft: Path, deadline: float) -> None:
@@ -70,7 +67,7 @@ class Dumper:
                     if not reply.status and _is_whole(draft):
                         return
                     if reply.status and pulled.count(size) == _MOST_PULLS_OF_ONE_SIZE:
-                        cause = f"`adb pull` failed: {last_line(reply.text)}"
+                        cause = f"`adb pull` failed: {reply.reason}"
                         raise InputError(process.name, cause, "Check the cable and the free space here")
                 if process not in java_processes(self._adb, self._build):
                     raise InputError(process.name, "the process ended before its dump did", "Start it again")

@@ -11,7 +11,8 @@ from artdump.adb.device import Build, Process, java_processes, read_build
 from artdump.adb.dumping import Dumper
 from artdump.adb.manifest import MANIFEST_NAME, add_to_manifest, read_manifest
 from artdump_parsers.compute import progress
-from artdump_parsers.errors import InputError, UsageError
+from artdump_parsers.errors import InputError, UsageError, cause_of
+from artdump_parsers.notices import Notice, warning
 from artdump_parsers.plurals import counted
 
 _FIRST_SDK_WITH_GC = 27
@@ -23,8 +24,8 @@ class Sweep:
     build: Build
     dumps: list[tuple[Process, Path]] = field(default_factory=list)
     failures: list[tuple[str, int | None, InputError]] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    left_behind: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    left_behind: list[Notice] = field(default_factory=list)
 
 
 def sweep(adb: Adb, wanted: Sequence[str] | None, folder: Path, gc: bool, bitmaps: str | None) -> Sweep:
@@ -33,25 +34,29 @@ def sweep(adb: Adb, wanted: Sequence[str] | None, folder: Path, gc: bool, bitmap
     # An older `am` rejects the whole command for an option that it does not know.
     if gc and found.build.sdk < _FIRST_SDK_WITH_GC:
         gc = False
-        found.warnings.append("before Android 8.1 no collection can be asked for, so the dumps hold garbage")
+        cause = "before Android 8.1 no collection can be asked for, so the dumps hold garbage"
+        found.notices.append(warning("garbage_kept", cause))
     if bitmaps and found.build.sdk < _FIRST_SDK_WITH_BITMAPS:
         bitmaps = None
-        found.warnings.append("--bitmaps is ignored, since it needs Android 15")
+        found.notices.append(warning("bitmaps_ignored", "--bitmaps is ignored, since it needs Android 15"))
     processes = _choose(java_processes(adb, found.build), wanted, found)
     manifest = folder / MANIFEST_NAME
     if earlier := read_manifest(manifest) if manifest.exists() else {}:
         names = {facts.process for file, facts in earlier.items() if (folder / file).exists()}
         if again := len(names & {process.name for process in processes}):
             amount = counted(again, "process", "processes")
-            found.warnings.append(f"{folder} has earlier dumps of {amount}, which `device` would count too")
+            cause = f"{folder} has earlier dumps of {amount}, which `device` would count too"
+            found.notices.append(warning("earlier_dumps", cause))
     dumper = Dumper(adb, found.build, [*["-g"] * gc, *(["-b", bitmaps] if bitmaps else [])], folder)
     facts = {"gc": gc, "bitmaps": bitmaps, "device": found.build._asdict()}
     try:
         _dump_each(dumper, processes, manifest, facts, found)
     except OSError as error:
-        cause = (error.strerror or str(error)).lower()
+        cause = cause_of(error)
         raise UsageError(f"{folder}: cannot write there: {cause}. Choose another folder with -o.") from error
-    found.left_behind = [f"{remote} may still be on the device" for remote in dumper.left_behind]
+    found.left_behind = [
+        warning("left_on_device", f"{remote} may still be on the device") for remote in dumper.left_behind
+    ]
     return found
 
 

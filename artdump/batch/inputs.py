@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from artdump.adb.manifest import MANIFEST_NAME, SavedFacts, is_manifest, read_manifest
 from artdump.batch.boot_sets import boot_set_for, join_boot_sets
+from artdump.batch.failures import Failure
 from artdump.batch.scratch import ScratchNames
 from artdump_parsers.errors import InputError, UsageError, no_scratch_space
 from artdump_parsers.formats import is_dump
@@ -23,6 +24,7 @@ from artdump_parsers.io.scratch import Scratch
 from artdump_parsers.io.signatures import IMAGE_MAGIC
 from artdump_parsers.io.streams import is_own_stream, label_of, save_stream
 from artdump_parsers.limits import LimitError
+from artdump_parsers.notices import Notice, warning
 from artdump_parsers.perfetto.recognition import is_trace
 from artdump_parsers.perfetto.splitting import split_trace
 from artdump_parsers.plurals import counted
@@ -50,15 +52,6 @@ class Job(NamedTuple):
     saved: SavedFacts | None = None
 
 
-class Failure(NamedTuple):
-    file: str
-    error: str
-
-    @classmethod
-    def of(cls, label: str, error: InputError) -> "Failure":
-        return cls(label, f"{error.cause}. {error.advice}.")
-
-
 @dataclass
 class Inputs:
     copies: ScratchNames
@@ -70,13 +63,14 @@ class Inputs:
         return self.copies.with_labels(message)
 
     def relabelled(self, failure: Failure) -> Failure:
-        return Failure(*map(self.with_labels, failure))
+        return failure._replace(file=self.with_labels(failure.file), cause=self.with_labels(failure.cause))
 
     @property
-    def warnings(self) -> list[str]:
+    def notices(self) -> list[Notice]:
         if not self.skipped:
             return []
-        return [f"skipped {counted(len(self.skipped), 'file')} with no heap in it, such as {self.skipped[0]}"]
+        amount = counted(len(self.skipped), "file")
+        return [warning("files_skipped", f"skipped {amount} with no heap in it, such as {self.skipped[0]}")]
 
 
 def find_inputs(paths: Iterable[str], scratch: Path) -> Inputs:
@@ -147,7 +141,7 @@ class _Finder:
             return
 
         def note(error: OSError) -> None:
-            self._found.failures.append(Failure(error.filename, f"{str(error.strerror).lower()}."))
+            self._found.failures.append(Failure(error.filename, str(error.strerror).lower()))
 
         for folder, subfolders, files in os.walk(name, onerror=note, followlinks=True):
             is_new = self._is_new(Path(folder))
@@ -208,13 +202,15 @@ class _Finder:
                     members += 1
                     self._add_member(member, f"{label}/{name}", walk.scratch)
         except InputError as error:
-            failures.append(Failure.of(f"part of {label}" if members else label, error))
+            failures.append(
+                Failure.of_part(label, error.cause, error.advice) if members else Failure.of(label, error)
+            )
             return
         for inner, loss in walk.losses.items():
-            failures.append(Failure(f"part of {label}/{inner}" if inner else f"part of {label}", f"{loss}."))
+            failures.append(Failure.of_part(f"{label}/{inner}" if inner else label, str(loss)))
         if not members and not walk.losses:
             if must_hold_dumps:
-                failures.append(Failure(label, "this archive holds no heap dump."))
+                failures.append(Failure(label, "this archive holds no heap dump"))
             else:
                 self._found.skipped.append(label)
 
@@ -229,7 +225,7 @@ class _Finder:
             self._found.failures.append(Failure.of(label, error))
             return
         if loss:
-            self._found.failures.append(Failure(f"part of {label}", f"{loss}."))
+            self._found.failures.append(Failure.of_part(label, str(loss)))
         self._add_file(copy, label, must_be_dump=_is_named_as_dump(member.name))
 
     def _add_trace(self, path: Path, label: str) -> None:
@@ -243,7 +239,7 @@ class _Finder:
         except InputError as error:
             self._found.failures.append(Failure.of(label, error))
             return
-        self._found.failures += [Failure(f"part of {label}", f"{loss}.") for loss in split.losses]
+        self._found.failures += [Failure.of_part(label, str(loss)) for loss in split.losses]
         for pid, trace in split.traces.items():
             self._found.jobs.append(Job(Source.DUMP, f"{label} (pid {pid})", str(trace), whole=label))
 
@@ -270,7 +266,7 @@ class _Finder:
             try:
                 parts.append(boot_set(files))
             except InputError as error:
-                found.failures.append(Failure(folder, str(error)))
+                found.failures.append(Failure.of(error.path, error).within(folder))
         sets = join_boot_sets(parts)
         for each in sets:
             paths = tuple(file.path for file in each.files)
@@ -283,10 +279,8 @@ class _Finder:
                     Job(Source.APP_IMAGE, label, app.path, tuple(file.path for file in boot.files))
                 )
             else:
-                error_text = (
-                    "this is an app image, and no input has its boot set. Add the folder of boot.art."
-                )
-                found.failures.append(Failure(label, error_text))
+                cause = "this is an app image, and no input has its boot set"
+                found.failures.append(Failure(label, cause, "Add the folder of boot.art"))
 
 
 def _folder_of(label: str) -> str:

@@ -14,7 +14,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import loky
 
-from artdump.batch.inputs import Failure, Job
+from artdump.batch.failures import Failure, Fault
+from artdump.batch.inputs import Job
 from artdump.device.reduction import Reduction, Settings, reduce_job
 from artdump_parsers.compute import blocks
 from artdump_parsers.errors import UsageError
@@ -24,7 +25,8 @@ Tag = TypeVar("Tag")
 _SECONDS_TO_CONNECT = 15
 _SECONDS_BETWEEN_CHECKS = 1
 _DIED = (
-    "its worker died, perhaps for lack of memory. Run it alone with `artdump analyze`, or use fewer workers."
+    "its worker died, perhaps for lack of memory",
+    "Run it alone with `artdump analyze`, or use fewer workers",
 )
 
 
@@ -143,7 +145,7 @@ def reduce_in_order(
         while future and is_working and not wait([future], _SECONDS_BETWEEN_CHECKS).done:
             is_working = pool.can_work()
         if future is None or not future.done():
-            return tag, job, Failure(job.label, "the cluster has no workers left.")
+            return tag, job, Failure(job.label, "the cluster has no workers left", fault=Fault.WORKER_DIED)
         return tag, job, _outcome(job, future)
 
     for tag, job in jobs:
@@ -161,6 +163,8 @@ def _outcome(job: Job, future: Future[Any]) -> Reduction | Failure:
         outcome: Reduction | Failure = future.result()
     except (Exception, CancelledError) as error:
         if isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker":
-            return Failure(job.label, _DIED)
-        return Failure(job.label, f"its analysis failed: {type(error).__name__}: {error}")
+            return Failure(job.label, *_DIED, Fault.WORKER_DIED)
+        return Failure(
+            job.label, f"its analysis failed: {type(error).__name__}: {error}", fault=Fault.ANALYSIS_FAILED
+        )
     return outcome

@@ -9,6 +9,7 @@ from artdump.batch.inputs import Source
 from artdump.core.frames import text_column
 from artdump.core.result import Result
 from artdump.heap.class_names import stable_name
+from artdump_parsers.notices import warning
 
 # A type index or an address stands for another class in the next build.
 _NUMBER_OF_UNNAMED_CLASS = re.compile(r"(#\d+|(?<=^class@)0x[0-9a-f]+)(?=(\[\])*$)")
@@ -55,15 +56,12 @@ def with_changes(current: Result, baseline: Result) -> Result:
                 ["bytes", "instances", "classes", "field_bytes"],
             ),
         }
-    warnings = [*current.warnings, *(f"in the baseline, {warning}" for warning in baseline.warnings)]
+    notices = [*current.notices, *(each.prefixed("in the baseline, ") for each in baseline.notices)]
     if "processes" in current and _collections(current) | _collections(baseline) == {True, False}:
-        warnings.append("only some dumps were captured after a collection, so garbage shows as change")
+        cause = "only some dumps were captured after a collection, so garbage shows as change"
+        notices.append(warning("garbage_differs", cause))
     failures = pd.concat([current.failures, baseline.failures], ignore_index=True)
-    return Result(
-        {**current, "failures": failures, **changes},
-        complete=current.complete and baseline.complete,
-        warnings=warnings,
-    )
+    return Result({**current, "failures": failures, **changes}, notices, main_table=current.main_table)
 
 
 def _collections(result: Result) -> set[bool]:

@@ -3,6 +3,7 @@
 from hashlib import sha256
 
 from artdump.device.reduction import Reduction
+from artdump_parsers.notices import Notice, warning
 from artdump_parsers.plurals import counted
 
 
@@ -27,11 +28,12 @@ class Copies:
             self._first_labels[key] = label
 
     @property
-    def warnings(self) -> list[str]:
+    def notices(self) -> list[Notice]:
         if not self._repeats:
             return []
         copy, original = self._repeats[0]
-        return [
+        cause = (
             f"counted {counted(len(self._repeats), 'likely duplicate')} as separate processes;"
             f" {copy} seems to be the same dump as {original}"
-        ]
+        )
+        return [warning("duplicate_dumps", cause)]

@@ -8,7 +8,8 @@ import numpy as np
 
 from artdump.android import gaps
 from artdump.android.process import process_name
-from artdump.batch.inputs import Failure, Job, Source
+from artdump.batch.failures import Failure, Fault
+from artdump.batch.inputs import Job, Source
 from artdump.batch.mappings import MappingFile
 from artdump.collector.choices import Extent
 from artdump.collector.collection import collect, default_extent
@@ -27,6 +28,7 @@ from artdump_parsers.limits import LimitError, Limits, applied
 from artdump_parsers.model.classes import CLASS
 from artdump_parsers.model.snapshot import Snapshot
 from artdump_parsers.model.spaces import Space
+from artdump_parsers.notices import Notice, Noticed
 from artdump_parsers.vm.members import POINTER_SIZES
 from artdump_parsers.vm.releases import release_named
 
@@ -61,7 +63,7 @@ class SharedSpace:
 
 
 @dataclass(frozen=True)
-class Reduction:
+class Reduction(Noticed):
     name: str | None
     mapping: str | None
     pid: int | None
@@ -71,8 +73,7 @@ class Reduction:
     pointer_size: int | None
     own_pointer_size: int | None
     collection: str
-    warnings: list[str]
-    complete: bool
+    notices: tuple[Notice, ...]
     class_names: list[str]
     kinds: Bytes
     class_spaces: Longs
@@ -101,11 +102,13 @@ def reduce_job(job: Job, settings: Settings) -> Reduction | Failure:
             if isinstance(outcome, Reduction):
                 return replace(outcome, left_out=(Failure.of(error.path, error), *outcome.left_out))
         cause = Failure.of(job.label, error)
-        return cause if error.path == job.path else Failure(job.label, str(error))
+        return cause if error.path == job.path else Failure.of(error.path, error).within(job.label)
     except Exception as error:
         if not is_lack_of_memory(error):
             raise
-        return Failure(job.label, "there is not enough memory for it. Use fewer workers.")
+        return Failure(
+            job.label, "there is not enough memory for it", "Use fewer workers", Fault.OUT_OF_MEMORY
+        )
 
 
 def _read(job: Job, settings: Settings) -> Snapshot:
@@ -141,8 +144,7 @@ def _reduce(job: Job, settings: Settings) -> Reduction:
         pointer_size=flagged.layout.pointer_size,
         own_pointer_size=flagged.layout.own.pointer_size,
         collection=extent.value,
-        warnings=list(map(str, notices)),
-        complete=gaps.is_whole(snapshot),
+        notices=tuple(notices),
         class_names=heap.classes.names,
         kinds=flagged.kinds,
         class_spaces=heap.class_spaces,

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from artdump.batch.inputs import Failure, Inputs, Job, Source, devices_in, find_inputs
+from artdump.batch.failures import Failure, nothing_read
+from artdump.batch.inputs import Inputs, Job, Source, devices_in, find_inputs
 from artdump.batch.scratch import scratch_folder
 from artdump.batch.workers import Pool, reduce_in_order
 from artdump.core.frames import typed_table
@@ -17,9 +18,8 @@ from artdump.device import tables
 from artdump.device.reduction import Reduction, Settings
 from artdump.device.totals import DeviceTotals, bare_name
 from artdump_parsers.compute import progress
-from artdump_parsers.errors import InputError
 from artdump_parsers.model.spaces import Space
-from artdump_parsers.plurals import counted
+from artdump_parsers.notices import Notice, warning
 
 FLEET_MEASURES = ("processes", "objects", "bytes", "classes", "field_bytes", "dirty_field_bytes", "saving")
 _FLEET_ADVICE = "for several devices, use `artdump device --fleet`"
@@ -28,27 +28,27 @@ _FLEET_ADVICE = "for several devices, use `artdump device --fleet`"
 def survey_device(pool: Pool, paths: Sequence[str], settings: Settings) -> Result:
     (totals,) = _survey(pool, [paths], settings, shows_progress=True)
     if not totals.processes:
-        raise _nothing_read(paths, totals.failures)
+        raise nothing_read(paths, totals.failures)
     used = {row["mapping"] for row in totals.processes}
-    warnings = [
-        *_failure_warnings(totals.failures),
-        *totals.warnings,
+    notices = [
+        *(each.notice for each in totals.failures),
+        *totals.input_notices,
         *_several_boots(totals),
         *(
-            f"{each.label} fits no process, so it is not used"
+            warning("mapping_unused", f"{each.label} fits no process, so it is not used")
             for each in settings.mappings
             if well_formed(each.label) not in used
         ),
-        *totals.copies.warnings,
+        *totals.copies.notices,
     ]
-    return Result(tables.device_tables(totals), complete=totals.complete, warnings=warnings)
+    return Result(tables.device_tables(totals), notices, main_table="processes")
 
 
 def survey_fleet(pool: Pool, paths: Sequence[str], settings: Settings) -> Result:
     devices = list(devices_in(paths))
     if not devices:
-        raise _nothing_read(paths, [])
-    rows, failures, warnings, complete = [], [], [], True
+        raise nothing_read(paths, [])
+    rows, failures, notices = [], [], []
     with progress.stage("Analysing devices", len(devices)) as advance:
         surveyed = _survey(pool, [[str(each)] for each in devices], settings, shows_progress=False)
         for path, totals in zip(devices, surveyed, strict=True):
@@ -56,13 +56,12 @@ def survey_fleet(pool: Pool, paths: Sequence[str], settings: Settings) -> Result
                 name = {"device": well_formed(bare_name(path.name)), "path": well_formed(str(path))}
                 rows.append(name | tables.summary_row(totals) | {"complete": totals.complete})
             elif not totals.failures:
-                totals.fail(Failure(str(path), "there is no heap dump or image in it."))
+                totals.fail(Failure(str(path), "there is no heap dump or image in it"))
             failures += totals.failures
-            warnings += [*totals.warnings, *totals.copies.warnings]
-            complete &= totals.complete
+            notices += [*totals.input_notices, *totals.copies.notices]
             advance(1)
     if not rows:
-        raise _nothing_read(paths, failures)
+        raise nothing_read(paths, failures)
     table = typed_table(rows, saving="Float64")
     percentiles = [{"measure": measure, **tables.spread(table[measure])} for measure in FLEET_MEASURES]
     found = {
@@ -70,7 +69,7 @@ def survey_fleet(pool: Pool, paths: Sequence[str], settings: Settings) -> Result
         "percentiles": typed_table(percentiles, **dict.fromkeys(tables.PERCENTILES, "Float64")),
         "failures": tables.failures_table(failures),
     }
-    return Result(found, complete=complete, warnings=[*_failure_warnings(failures), *warnings])
+    return Result(found, [*(each.notice for each in failures), *notices], main_table="devices")
 
 
 @dataclass(eq=False)
@@ -96,7 +95,7 @@ def _survey(
         for device, outcomes in groupby(reduce_in_order(pool, jobs(), settings), lambda each: each[0]):
             inputs = device.inputs
             totals = DeviceTotals(has_app_images=any(job.source is Source.APP_IMAGE for job in inputs.jobs))
-            totals.warnings += inputs.warnings
+            totals.input_notices += inputs.notices
             for failure in inputs.failures:
                 totals.fail(inputs.relabelled(failure))
             stage = (
@@ -126,7 +125,12 @@ def _fold(
         elif job and outcome:
             for failure in outcome.left_out:
                 totals.fail(inputs.relabelled(failure))
-            reduction = replace(outcome, warnings=[inputs.with_labels(each) for each in outcome.warnings])
+            reduction = replace(
+                outcome,
+                notices=tuple(
+                    each._replace(cause=inputs.with_labels(each.cause)) for each in outcome.notices
+                ),
+            )
             if job.source is Source.DUMP and not reduction.complete:
                 cut.append((job, reduction))
             else:
@@ -134,33 +138,15 @@ def _fold(
         advance(job is not None)
 
 
-def _nothing_read(paths: Sequence[str], failures: list[Failure]) -> InputError:
-    if not failures:
-        return InputError(", ".join(paths), "there is no heap dump or image here", "Check the path")
-    file, error = failures[0]
-    others = (
-        f"Nor could {counted(len(failures) - 1, 'other input')} be read"
-        if failures[1:]
-        else "Nothing else was found"
-    )
-    return InputError(file, error.removesuffix("."), others)
-
-
-def _failure_warnings(failures: list[Failure]) -> list[str]:
-    return [f"{file} is left out: {error.removesuffix('.')}" for file, error in failures]
-
-
-def _several_boots(totals: DeviceTotals) -> list[str]:
+def _several_boots(totals: DeviceTotals) -> list[Notice]:
     if len(builds := {process["build"] for process in totals.processes} - {None}) > 1:
-        return [f"these dumps come from {len(builds)} builds; {_FLEET_ADVICE}"]
+        return [warning("several_builds", f"these dumps come from {len(builds)} builds", _FLEET_ADVICE)]
     for space in (Space.IMAGE, Space.ZYGOTE):
         sizes = [
             group.signature.pointer_size for group in totals.groups.all if group.signature.space is space
         ]
         # A device has one boot image for each pointer size. App zygotes fork from the main ones.
         if len(sizes) > len(set(sizes)):
-            return [
-                "these dumps seem to come from several boots, whose shared spaces each count;"
-                f" {_FLEET_ADVICE}"
-            ]
+            cause = "these dumps seem to come from several boots, whose shared spaces each count"
+            return [warning("several_boots", cause, _FLEET_ADVICE)]
     return []

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from artdump.batch.inputs import Failure, Source
+from artdump.batch.failures import Failure
+from artdump.batch.inputs import Source
 from artdump.core.frames import text_column, typed_table
 from artdump.core.printable import well_formed
 from artdump.device.reduction import LOAD_COLUMNS
@@ -86,7 +87,10 @@ def summary_row(totals: DeviceTotals) -> dict[str, Any]:
 
 def failures_table(failures: Sequence[Failure]) -> pd.DataFrame:
     return pd.DataFrame(
-        {name: text_column(well_formed(getattr(each, name)) for each in failures) for name in Failure._fields}
+        {
+            "file": text_column(well_formed(each.file) for each in failures),
+            "error": text_column(well_formed(f"{each.explanation}.") for each in failures),
+        }
     )
 
 

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from artdump.batch.inputs import Failure, Job, Source
+from artdump.batch.failures import Failure
+from artdump.batch.inputs import Job, Source
 from artdump.core.printable import well_formed
 from artdump.device.copies import Copies
 from artdump.device.reduction import LOAD_COLUMNS, Reduction
@@ -14,6 +15,7 @@ from artdump.device.sharing import Group, Groups, Signature, differ, holds_app_i
 from artdump.flags.kinds import Kind
 from artdump_parsers.compute.columns import Bools, Floats, Longs
 from artdump_parsers.model.spaces import Space
+from artdump_parsers.notices import Notice, is_complete
 from artdump_parsers.vm.members import POINTER_SIZES
 
 AMOUNTS = ("objects", "bytes", "classes", "field_bytes", "field_low", "field_high")
@@ -71,22 +73,23 @@ class DeviceTotals:
         self.by_class = np.zeros((0, len(CLASS_AMOUNTS)))
         self.processes: list[dict[str, Any]] = []
         self.failures: list[Failure] = []
-        self.warnings: list[str] = []
-        self.complete = True
+        self.input_notices: list[Notice] = []
         self.copies = Copies()
         # Kept only while an app image may yet have to be found in them.
         self._app_classes: list[_OwnClasses] | None = [] if has_app_images else None
 
+    @property
+    def complete(self) -> bool:
+        return not self.failures and is_complete(self.input_notices)
+
     def fail(self, failure: Failure) -> None:
         if failure not in self.failures:
             self.failures.append(failure)
-        self.complete = False
 
     def add(self, job: Job, reduction: Reduction) -> None:
         # What holds for all the processes of a trace is said once.
-        warnings = (f"{job.whole or job.label}: {warning}" for warning in reduction.warnings)
-        self.warnings += [each for each in warnings if not job.whole or each not in self.warnings]
-        self.complete &= reduction.complete
+        notices = (each.prefixed(f"{job.whole or job.label}: ") for each in reduction.notices)
+        self.input_notices += [each for each in notices if not job.whole or each not in self.input_notices]
         whole = {space: _whole_space(reduction, space) for space in Space}
         amounts = np.array([Sum().add(reduction, whole[space]).amounts for space in Space])
         self.naive += amounts

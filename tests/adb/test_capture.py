@@ -69,7 +69,8 @@ def test_each_release_gets_only_options_that_it_knows(phone, sdk, options):
     result = artdump.capture("com.example", "out", bitmaps="png")
     assert result.dumps.pid.tolist() == [100]
     assert f"am dumpheap {options}100 " in (home / "calls").read_text()
-    assert len(result.warnings) == (sdk < 27) + (sdk < 35)
+    codes = ["garbage_kept"] * (sdk < 27) + ["bitmaps_ignored"] * (sdk < 35)
+    assert ([each.code for each in result.notices], result.complete) == (codes, True)
 
 
 @pytest.mark.parametrize(
@@ -97,6 +98,16 @@ def test_a_sweep_goes_on_past_failures_until_the_device_is_gone(run, phone):
     assert [row["process"] for row in partial.json["tables"]["failures"]] == ["a", "c", "d"]
     assert "may still be on the device" in partial.err
     assert names_in("out") == ["b-101.hprof", "capture.json"]
+
+
+def test_processes_that_fail_alike_are_one_loss_with_its_advice(phone):
+    phone({"a": "release", "b": None, "c": "release"})
+    result = artdump.capture(folder="out", all=True)
+    ((code, severity, cause, advice),) = result.notices
+    assert (code, severity, result.complete) == ("process_not_dumped", "loss", False)
+    assert result.main_table == "dumps"
+    assert cause == "a and 1 more are left out: the process is not debuggable"
+    assert advice.startswith("use a debuggable app")
 
 
 def test_ctrl_c_cleans_up(run, phone, monkeypatch):

@@ -102,7 +102,8 @@ def test_another_boot_is_another_zygote(tmp_path):
         "b": "zygote 1",
         "c": "zygote 2",
     }
-    assert "--fleet" in result.warnings[0]
+    ((code, _, _, advice),) = result.notices
+    assert (code, "--fleet" in advice, result.main_table) == ("several_boots", True, "processes")
 
 
 def test_the_real_dumps_form_the_known_groups(corpus):
@@ -243,6 +244,7 @@ def test_a_fleet(run, tmp_path):
     result = analyze(tmp_path, fleet=True, workers=2)
     assert result.devices.device.tolist() == ["phone1", "phone2", "phone6"]
     assert (result.complete, len(result.failures)) == (False, 1)
+    assert ([each.code for each in result.notices], result.main_table) == (["input_unreadable"], "devices")
     least = analyze(tmp_path / "phone1").summary.field_bytes[0]
     spread = result.percentiles.set_index("measure").loc["field_bytes"] - least
     assert spread.tolist() == pytest.approx([0, 1.6, 8, 33.6, 40])
