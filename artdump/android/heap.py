@@ -107,7 +107,7 @@ class AndroidHeap:
     def _named(self, nodes: Integers) -> Any:
         distinct, which = np.unique(nodes, return_inverse=True)
         return looked_up(
-            [self._shortest.path_of(node) if node >= 0 else None for node in distinct.tolist()], which
+            [str(self._shortest.path_of(node)) if node >= 0 else None for node in distinct.tolist()], which
         )
 
     @property

@@ -4,10 +4,27 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
+from artdump_parsers.model.snapshot import RootKind
+
 if TYPE_CHECKING:
     import pandas as pd
 
 ARROW = " → "
+
+_NAMED_SHARERS = 3
+_ROOT_WORDS = {
+    RootKind.JNI_GLOBAL: "JNI global",
+    RootKind.JNI_LOCAL: "JNI local",
+    RootKind.JAVA_FRAME: "local variable",
+    RootKind.THREAD_OBJECT: "thread",
+    RootKind.VM_INTERNAL: "VM",
+    RootKind.JNI_MONITOR: "JNI monitor",
+    RootKind.UNKNOWN: "root",
+}
+
+
+def root_words(kind: RootKind) -> str:
+    return _ROOT_WORDS.get(kind) or kind.name.lower().replace("_", " ")
 
 
 class Link(StrEnum):
@@ -15,25 +32,67 @@ class Link(StrEnum):
     ROOT = "root"
     FIELD = "field"
     CONTENTS = "contents"
-    """A collection's elements, keys or values."""
+    """An array's or a collection's elements, keys or values."""
     SHARED = "shared"
     """Objects that several paths hold."""
+    CLASS = "class"
+    """A class, or objects of it, where the path does not say what holds them."""
     GROUP = "group"
-    """Stands for many paths, such as the class objects."""
+    """Stands for many paths or steps, such as the class objects."""
 
 
 class Step(NamedTuple):
+    """Made of tuples, texts and numbers, since pandas saves a table's `attrs` as JSON."""
+
     link: Link
     name: str
     """For a root and for shared objects, their class without its package."""
+    root: RootKind | None = None
+    aliases: tuple[str, ...] = ()
+    """For a static: its name without the package, and with it."""
+    sharers: tuple["Path", ...] = ()
+    """The paths that hold shared objects, the most telling first."""
+    is_widely_shared: bool = False
+    """Whether the sharers are so many that none is named."""
 
     def __str__(self) -> str:
-        return self.name
+        """As it reads inside a longer path."""
+        if self.root is not None:
+            return f"({root_words(self.root)}) {self.name}"
+        return f"({_shared_words(self)})" if self.link is Link.SHARED else self.name
+
+
+def _shared_words(step: Step) -> str:
+    if step.is_widely_shared:
+        return f"{step.name} shared by {len(step.sharers):,} paths"
+    named = ", ".join(map(str, step.sharers[:_NAMED_SHARERS])) or "one another"
+    more = len(step.sharers) - _NAMED_SHARERS
+    return f"{step.name} shared by {named}" + (f" and {more:,} more" if more > 0 else "")
 
 
 class Path(tuple[Step, ...]):
+    __slots__ = ()
+
     def __str__(self) -> str:
+        if len(self) == 1 and self[0].link is Link.SHARED:
+            return _shared_words(self[0])
         return ARROW.join(map(str, self))
+
+    def spellings(self) -> set[str]:
+        """The texts by which a user may name it: as it is shown, and with or without a static's package."""
+        first, *rest = self
+        return {str(self), *(ARROW.join([alias, *map(str, rest)]) for alias in first.aliases)}
+
+    def compact(self) -> str:
+        """For the path to one reference, as in `Cache.sItems[3] → owner`."""
+        origin, first, *rest = self
+        return f"{origin}.{first}" + "".join(
+            str(step) if step.link is Link.CONTENTS else f"{ARROW}{step}" for step in rest
+        )
+
+
+def group_path(name: str) -> Path:
+    return Path([Step(Link.GROUP, name)])
 
 
 class PathIndex(dict[str, Path]):
@@ -41,7 +100,7 @@ class PathIndex(dict[str, Path]):
 
     def __missing__(self, text: str) -> Path:
         # A table that has been through a file has only the text.
-        return Path([Step(Link.GROUP, text)])
+        return group_path(text)
 
     def __deepcopy__(self, _memo: object) -> "PathIndex":
         # pandas copies `attrs` at every step.

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from artdump.core.frames import text_column
+from artdump.core.paths import with_paths
 from artdump.heap.class_names import stable_name
 from artdump.retention.owners.matching import counterparts
 from artdump.retention.owners.ranking import choose_rows
@@ -112,7 +113,7 @@ def _owners(digests: Sequence[Digest]) -> pd.DataFrame:
     )
     table = pd.DataFrame(
         {
-            "path": text_column(each[0] for each in changed),
+            "path": text_column(str(each[0]) for each in changed),
             "bytes": amounts[:, -1, _JAVA],
             "bytes_delta": amounts[:, -1, _JAVA] - amounts[:, 0, _JAVA],
             "native_bytes": amounts[:, -1, _NATIVE],
@@ -125,4 +126,4 @@ def _owners(digests: Sequence[Digest]) -> pd.DataFrame:
     order = np.lexsort(
         (-(table.bytes_delta + table.native_bytes_delta).to_numpy(), ~table.grew_every_time.to_numpy())
     )
-    return table.iloc[order].reset_index(drop=True)
+    return with_paths(table.iloc[order].reset_index(drop=True), (each[0] for each in changed))

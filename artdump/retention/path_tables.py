@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from artdump.core.frames import id_column, looked_up, nullable, text_column
+from artdump.core.paths import Link, Path, Step
 from artdump.heap.class_names import simple_name
 from artdump.heap.model import HeapModel
-from artdump.heap.slots import SlotNames
+from artdump.heap.slots import Member, SlotNames
 from artdump.heap.values import Values
 from artdump.retention.cuts import Cut, Rules, smallest_cut
 from artdump.retention.levels import LEVEL_NAMES, Level
-from artdump.retention.owners.labels import root_words
-from artdump.retention.owners.tree import ARROW, FoldedHeap
+from artdump.retention.owners.tree import FoldedHeap
 from artdump.retention.search import Search
 from artdump.retention.view import View
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Indexes, Integers, Longs
@@ -82,21 +82,30 @@ class PathWriter:
             }
         )
 
-    def summary(self, holder: int, slot: int) -> str:
-        """One line, from the last static or the root to this slot."""
-        heap, path = self.view.heap, self.search.path_to(holder)
-        slots = np.append(self.search.slots[path[1:]], slot)
-        described = heap.described_classes(path)
+    def summary(self, holder: int, slot: int) -> Path:
+        """The way from the last static or the root to this slot. The middle of a long one is left out."""
+        heap, objects = self.view.heap, self.search.path_to(holder)
+        slots = np.append(self.search.slots[objects[1:]], slot)
+        described = heap.described_classes(objects)
         start = int(np.flatnonzero(described >= 0).max(initial=0))
-        words = self.names.texts(path[start:][-_STEPS_IN_A_SUMMARY:], slots[start:][-_STEPS_IN_A_SUMMARY:])
-        if len(words) < len(path) - start:
-            words = [*self.names.texts(path[start : start + 1], slots[start : start + 1]), "...", *words[1:]]
         if described[start] >= 0:
-            origin = simple_name(heap.classes.names[described[start]])
+            origin = Step(Link.CLASS, simple_name(heap.classes.names[described[start]]))
         else:
-            kind = np.append(self.view.roots.kinds, RootKind.VM_INTERNAL)[self.root_records(path[:1])[0]]
-            origin = f"({root_words(kind)}) {simple_name(heap.classes.names[heap.objects.classes[path[0]]])}"
-        return origin + "." + ARROW.join(words).replace(f"{ARROW}[", "[")
+            kind = np.append(self.view.roots.kinds, RootKind.VM_INTERNAL)[self.root_records(objects[:1])[0]]
+            name = simple_name(heap.classes.names[heap.objects.classes[objects[0]]])
+            origin = Step(Link.ROOT, name, RootKind(kind))
+        if len(objects) - start <= _STEPS_IN_A_SUMMARY:
+            return Path([origin, *self._references(objects[start:], slots[start:])])
+        shown = np.r_[start, 1 - _STEPS_IN_A_SUMMARY : 0]
+        first, *last = self._references(objects[shown], slots[shown])
+        return Path([origin, first, Step(Link.GROUP, "..."), *last])
+
+    def _references(self, holders: Integers, slots: Integers) -> list[Step]:
+        is_element = self.names.members(holders, slots) == Member.ELEMENT
+        return [
+            Step(Link.CONTENTS if each else Link.FIELD, text)
+            for each, text in zip(is_element, self.names.texts(holders, slots), strict=True)
+        ]
 
 
 def path_tables(writer: PathWriter, folded: FoldedHeap, targets: Indexes) -> dict[str, pd.DataFrame]:
@@ -121,7 +130,7 @@ def path_tables(writer: PathWriter, folded: FoldedHeap, targets: Indexes) -> dic
             "shallow_bytes": np.bincount(which, view.sizes[targets]).astype(np.int64)[order],
             "reachability": looked_up(LEVEL_NAMES, search.levels[examples]),
             "owner": text_column(
-                folded.path_of(node) if node >= 0 else None for node in folded.nodes[examples].tolist()
+                str(folded.path_of(node)) if node >= 0 else None for node in folded.nodes[examples].tolist()
             ),
             "id": id_column(view.objects.ids[examples]),
             "class": looked_up(view.heap.classes.names, view.objects.classes[examples]),
@@ -187,7 +196,7 @@ def cuts_table(writer: PathWriter, found: tuple[Cut, Longs] | None) -> pd.DataFr
     table["target_class"] = looked_up(heap.classes.names, heap.objects.classes[targets])
     table = table.join(pd.DataFrame(writer.root_columns(records), np.arange(len(cut.holders), len(holders))))
     summaries = [
-        writer.summary(*each)
+        writer.summary(*each).compact()
         for each in zip(cut.holders[:_MOST_TRACED].tolist(), cut.slots.tolist(), strict=False)
     ]
     table["via"] = text_column(summaries + [None] * (len(holders) - len(summaries)))

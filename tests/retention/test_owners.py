@@ -1,11 +1,15 @@
 """`owners` and `diff`: the field paths that hold a heap, and how they change."""
 
+import json
+import pickle
 import random
 from itertools import pairwise
 
 import pytest
 
 import artdump
+from artdump.core.paths import Link, paths_of
+from artdump_parsers.model.snapshot import RootKind
 from dumpbuilder import Dump, Library
 from tests.parsers.hprof.test_real_dumps import find
 
@@ -101,6 +105,21 @@ def test_a_back_pointer_shares_its_target(load, dump):
 
 def holder(dump, name, **values):
     return dump.new(dump.classes.get(name) or dump.define(name, dict.fromkeys(values, "object")), **values)
+
+
+def test_a_rows_steps_travel_with_the_table(load, dump):
+    screen = holder(dump, "app.Screen", **{"a → (b": bitmap(dump, 90_000)})
+    static(dump, "app.A", sScreens=dump.array("java.lang.Object", [screen]))
+    dump.root(holder(dump, "app.Stub", screen=screen), "jni_global")
+    table = pickle.loads(pickle.dumps(load(dump).owners().head(1)))
+    shared, field = paths_of(table)[table.path[0]]
+    assert (shared.link, shared.name, field.link, field.name) == (Link.SHARED, "Screen", Link.FIELD, "a → (b")
+    assert [[(step.link, step.name, step.root) for step in path] for path in shared.sharers] == [
+        [(Link.ROOT, "Stub", RootKind.JNI_GLOBAL), (Link.FIELD, "screen", None)],
+        [(Link.STATIC, "A.sScreens", None), (Link.CONTENTS, "[]", None)],
+    ]
+    assert str(shared) == "(Screen shared by (JNI global) Stub → screen, A.sScreens → [])"
+    assert table.path[0] in json.loads(json.dumps(table.attrs))["paths"]
 
 
 def test_a_librarys_field_twice_on_a_path_is_no_recursion(load, dump):

@@ -2,24 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
 from artdump.android import gaps
 from artdump.android.gate.budgets import GROWTH, Budget
 from artdump.android.heap import AndroidHeap
+from artdump.core.cache import once
+from artdump.core.paths import ARROW, Link, Path
 from artdump.heap.class_names import simple_name, stable_name
 from artdump.heap.selection import is_pattern, matching_classes, naming_advice
 from artdump.retention.levels import Level
-from artdump.retention.owners.tree import ARROW, Owner
+from artdump.retention.owners.tree import Owner
 from artdump_parsers.compute.columns import Longs
 from artdump_parsers.notices import Notice
 
 _COLUMNS = {"bytes": 0, "native_bytes": 1, "instances": 2}
 _WORTH_A_BUDGET = 0.05
-# A path has its package only while another class has the same name and static.
-_PACKAGE = re.compile(r"^([\w$]+\.)+(?=[\w$]+\.)")
 _TYPED_ARROW = re.compile(r"\s*(->|→)\s*")
 
 
@@ -35,20 +34,20 @@ class Measurer:
         if budget.scope == "class":
             matches = matching_classes(self._android.heap, budget.subject)
             return int(self._by_class[column][matches].sum()) if matches.any() else None
-        path = _as_path(budget.subject)
-        if owners := [each for each in _walk(self._starts) if _is_named(each, path)]:
+        typed = _with_our_arrows(budget.subject)
+        if owners := [each for each in _walk(self._starts) if typed in each.path.spellings()]:
             return sum((each.java_bytes, each.native_bytes, each.instances)[column] for each in owners)
-        return 0 if self._is_static(path) else None
+        return 0 if self._is_static(typed) else None
 
     def shared_bytes(self, budget: Budget) -> int:
         """What a budget's owner holds together with others, which its limit does not see."""
         if budget.scope != "owner" or budget.subject is None or budget.measure.endswith("instances"):
             return 0
-        start = _PACKAGE.sub("", _as_path(budget.subject)) + ARROW
+        typed = _with_our_arrows(budget.subject)
         return sum(
             each.native_bytes if budget.measure.endswith("native_bytes") else each.java_bytes
             for each in self._starts
-            if any((_PACKAGE.sub("", sharer) + ARROW).startswith(start) for sharer in each.sharers)
+            if any(_begins_with(sharer, typed) for sharer in each.step.sharers)
         )
 
     def why_unknown(self, budget: Budget) -> Notice | None:
@@ -71,15 +70,15 @@ class Measurer:
         own = [
             each
             for each in weights
-            if each.is_own_code and weights[each] >= least and self._is_static(each.path)
+            if each.is_own_code and weights[each] >= least and each.link is Link.STATIC
         ]
-        return [each.path for each in sorted(own, key=weights.__getitem__, reverse=True)[:count]]
+        return [str(each.path) for each in sorted(own, key=weights.__getitem__, reverse=True)[:count]]
 
-    @cached_property
+    @once
     def _starts(self) -> list[Owner]:
         return self._android.owners(Level.SOFT).starts
 
-    @cached_property
+    @once
     def _by_class(self) -> tuple[Longs, Longs, Longs]:
         retention = self._android.retention(Level.SOFT)
         instances, sizes = retention.held_by_class()
@@ -88,26 +87,20 @@ class Measurer:
         classes = retention.view.objects.classes[native.objects]
         return sizes, np.bincount(classes, native.sizes * is_held, len(sizes)).astype(np.int64), instances
 
-    def _is_static(self, path: str) -> bool:
+    def _is_static(self, typed: str) -> bool:
         """A static that is null, or holds little, has no row among the owners."""
         classes = self._android.heap.classes
-        class_name, _, field = path.rpartition(".")
+        class_name, _, field = typed.rpartition(".")
         owners = classes.statics.owners[classes.statics.named(field) & classes.statics.is_slot]
         return any(class_name in _names_of(classes.names[each]) for each in owners.tolist())
 
 
-def _as_path(subject: str) -> str:
+def _with_our_arrows(subject: str) -> str:
     return _TYPED_ARROW.sub(ARROW, subject.strip())
 
 
-def _is_named(owner: Owner, path: str) -> bool:
-    """With or without the package, whichever way the owner's own path is written."""
-    if path in (owner.path, _PACKAGE.sub("", owner.path)):
-        return True
-    start = owner
-    while start.parent:
-        start = start.parent
-    return path == start.key + owner.path.removeprefix(start.word)
+def _begins_with(path: Path, typed: str) -> bool:
+    return any(typed in Path(path[: last + 1]).spellings() for last in range(len(path)))
 
 
 def _names_of(class_name: str) -> tuple[str, str]:

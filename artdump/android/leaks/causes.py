@@ -155,8 +155,8 @@ class Leaks:
         return self._traced[0]
 
     @once
-    def steps(self) -> Bytes:
-        return folding_for(self._heap, self.android.names, CONVENTIONS).steps
+    def member_kinds(self) -> Bytes:
+        return folding_for(self._heap, self.android.names, CONVENTIONS).member_kinds
 
     @once
     def is_capture(self) -> Bools:
@@ -171,7 +171,7 @@ class Leaks:
 
     @once
     def _words(self) -> StableNames:
-        return StableNames(self._heap, self.android.names, self.steps, self._is_obfuscated_app)
+        return StableNames(self._heap, self.android.names, self.member_kinds, self._is_obfuscated_app)
 
     @once
     def _traced(self) -> tuple[Indexes, Ids]:

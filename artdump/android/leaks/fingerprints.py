@@ -8,7 +8,7 @@ import numpy as np
 from artdump.heap.class_names import looks_obfuscated, stable_name
 from artdump.heap.model import HeapModel
 from artdump.heap.slots import SlotNames
-from artdump.retention.owners.conventions import Step
+from artdump.retention.owners.conventions import MemberKind
 from artdump_parsers.compute.columns import Bools, Bytes, Indexes
 
 _ANONYMOUS = re.compile(r"\$\d+")
@@ -24,9 +24,11 @@ def fingerprint_of(words: list[str]) -> str:
 
 
 class StableNames:
-    def __init__(self, heap: HeapModel, names: SlotNames, steps: Bytes, is_obfuscated_app: bool) -> None:
+    def __init__(
+        self, heap: HeapModel, names: SlotNames, member_kinds: Bytes, is_obfuscated_app: bool
+    ) -> None:
         self._heap, self._names, self._is_obfuscated_app = heap, names, is_obfuscated_app
-        self.is_named: Bools = np.isin(steps, (Step.NAMED, Step.STATIC))
+        self.is_named: Bools = np.isin(member_kinds, (MemberKind.NAMED, MemberKind.STATIC))
         """By member."""
 
     def of_class(self, row: int) -> str:

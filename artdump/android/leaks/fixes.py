@@ -9,7 +9,7 @@ from artdump.android.leaks.rules import Verdict
 from artdump.heap.slots import FIRST_FIELD, Member
 from artdump.retention.cuts import Cut
 from artdump.retention.levels import Level
-from artdump.retention.owners.conventions import Step
+from artdump.retention.owners.conventions import MemberKind
 from artdump.retention.path_tables import PathWriter, find_cut
 from artdump_parsers.compute.columns import Bools, Longs
 from artdump_parsers.model.classes import CLASS, CLASS_LOADER
@@ -42,7 +42,7 @@ class Cutter:
 def _plumbing(leaks: Leaks) -> Bools:
     """By member: the insides of collections and of message queues."""
     classes, names = leaks.android.heap.classes, leaks.android.names
-    is_plumbing: Bools = leaks.steps == Step.PLUMBING
+    is_plumbing: Bools = leaks.member_kinds == MemberKind.PLUMBING
     is_plumbing[Member.CLASS_POINTER] = True
     for class_name, field in _QUEUE_LINKS:
         is_link = classes.fields.named(field) & classes.named(class_name)[classes.fields.owners]

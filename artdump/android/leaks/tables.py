@@ -100,7 +100,7 @@ def _causes(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
     for cause in causes:
         steps = np.flatnonzero(cause.suspects)
         suspects.append(
-            writer.summary(cause.path[steps[-1]], leaks.search.slots[cause.path[steps[-1] + 1]])
+            writer.summary(cause.path[steps[-1]], leaks.search.slots[cause.path[steps[-1] + 1]]).compact()
             if len(steps)
             else None
         )

@@ -13,7 +13,7 @@ from artdump_parsers.compute.columns import Bools, Bytes
 from artdump_parsers.model.classes import STRING, Role
 
 
-class Step(IntEnum):
+class MemberKind(IntEnum):
     """What following a reference adds to a path."""
 
     NAMED = 0
@@ -27,12 +27,12 @@ class Step(IntEnum):
     NOTHING = 6
 
 
-MARKERS = {Step.ELEMENTS: "[]", Step.KEYS: "[keys]", Step.VALUES: "[values]"}
+CONTENTS_NAMES = {MemberKind.ELEMENTS: "[]", MemberKind.KEYS: "[keys]", MemberKind.VALUES: "[values]"}
 
 _PAYLOADS = {
-    Step.KEYS: ("key", "k"),
-    Step.VALUES: ("value", "val", "v"),
-    Step.ELEMENTS: ("item", "element", "data", "e"),
+    MemberKind.KEYS: ("key", "k"),
+    MemberKind.VALUES: ("value", "val", "v"),
+    MemberKind.ELEMENTS: ("item", "element", "data", "e"),
 }
 
 
@@ -46,8 +46,7 @@ class Conventions:
 
 
 class Folding(NamedTuple):
-    steps: Bytes
-    """By member."""
+    member_kinds: Bytes
     is_container: Bools
     """By class: an array, a collection or a part of one."""
     is_internal: Bools
@@ -74,19 +73,19 @@ def folding_for(heap: HeapModel, names: SlotNames, conventions: Conventions) -> 
         )
     is_internal = classes.hierarchy.any(is_internal)
 
-    of_fields = np.where(is_collection[fields.owners], Step.PLUMBING, Step.NAMED)
-    for step, field_names in _PAYLOADS.items():
+    of_fields = np.where(is_collection[fields.owners], MemberKind.PLUMBING, MemberKind.NAMED)
+    for kind, field_names in _PAYLOADS.items():
         for name in field_names:
-            of_fields[fields.named(name) & is_internal[fields.owners] & is_collection[fields.owners]] = step
-    of_fields[classes.named(STRING)[fields.owners]] = Step.NOTHING
-    steps = np.full(names.member_count, Step.NOTHING, np.uint8)
-    steps[Member.ELEMENT] = Step.ELEMENTS
-    steps[FIRST_FIELD : names.first_static] = of_fields
-    steps[names.first_static :] = np.where(
-        classes.statics.roles == Role.DECLARED.value, Step.STATIC, Step.NOTHING
+            of_fields[fields.named(name) & is_internal[fields.owners] & is_collection[fields.owners]] = kind
+    of_fields[classes.named(STRING)[fields.owners]] = MemberKind.NOTHING
+    member_kinds = np.full(names.member_count, MemberKind.NOTHING, np.uint8)
+    member_kinds[Member.ELEMENT] = MemberKind.ELEMENTS
+    member_kinds[FIRST_FIELD : names.first_static] = of_fields
+    member_kinds[names.first_static :] = np.where(
+        classes.statics.roles == Role.DECLARED.value, MemberKind.STATIC, MemberKind.NOTHING
     )
     is_container = classes.hierarchy.any(is_collection) | classes.is_array
     is_generic = is_collection | classes.is_array | classes.named(STRING)
     declaring = names.declaring_classes(np.arange(names.member_count))
     is_own_member = np.append(~library_classes(heap, conventions), False)[declaring]
-    return Folding(steps, is_container, is_internal, is_generic, is_own_member)
+    return Folding(member_kinds, is_container, is_internal, is_generic, is_own_member)

@@ -1,68 +1,66 @@
-"""Puts the labels of the tree of paths into words."""
+"""Turns the labels of the tree of paths into steps."""
 
 import re
 from collections import defaultdict
-from functools import cached_property
 
 import numpy as np
 
+from artdump.core.cache import once
+from artdump.core.paths import Link, Step
 from artdump.heap.class_names import simple_name, stable_name
 from artdump.heap.model import HeapModel
 from artdump.heap.slots import SlotNames
 from artdump.retention.owners import trie
-from artdump.retention.owners.conventions import MARKERS, Conventions, Step, library_classes
+from artdump.retention.owners.conventions import CONTENTS_NAMES, Conventions, MemberKind, library_classes
 from artdump_parsers.compute.columns import NULL, Bools
 from artdump_parsers.model.snapshot import RootKind
 
-CLASSES_PATH = "(class objects)"
+_CLASS_OBJECTS = Step(Link.GROUP, "(class objects)")
 
 # As javac and Kotlin name what an inner class captures.
 _CAPTURED = re.compile(r"this\$\d|val\$|\$\w")
-
-_ROOT_WORDS = {
-    RootKind.JNI_GLOBAL: "JNI global",
-    RootKind.JNI_LOCAL: "JNI local",
-    RootKind.JAVA_FRAME: "local variable",
-    RootKind.THREAD_OBJECT: "thread",
-    RootKind.VM_INTERNAL: "VM",
-    RootKind.JNI_MONITOR: "JNI monitor",
-    RootKind.UNKNOWN: "root",
-}
-
-
-def root_words(kind: int) -> str:
-    return _ROOT_WORDS.get(RootKind(kind), RootKind(kind).name.lower().replace("_", " "))
 
 
 class Labels:
     def __init__(self, heap: HeapModel, names: SlotNames, conventions: Conventions) -> None:
         self._heap, self._names, self._conventions = heap, names, conventions
+        self._steps: dict[int, Step] = {}
 
-    def word(self, label: int) -> str:
+    def step(self, label: int) -> Step:
+        """Shared objects have only their class, since a label does not tell their sharers."""
+        return self._steps.get(label) or self._steps.setdefault(label, self._new_step(label))
+
+    def _new_step(self, label: int) -> Step:
         if label < 0:
-            return CLASSES_PATH
-        if label < trie.MARKER:
-            return self.qualified_word(label) if self._is_static(label) else self._names.name(label)
-        if label < trie.ROOTED:
-            return MARKERS[Step(label - trie.MARKER)]
+            return _CLASS_OBJECTS
+        if label < self._names.first_static:
+            return Step(Link.FIELD, self._names.name(label))
+        if label < trie.COLLECTION_LABEL_BASE:
+            short, full = self._names.qualified_name(label), self.key(label)
+            return Step(
+                Link.STATIC, full if label in self._clashing_statics else short, aliases=(short, full)
+            )
+        if label < trie.ROOT_LABEL_BASE:
+            return Step(Link.CONTENTS, CONTENTS_NAMES[MemberKind(label - trie.COLLECTION_LABEL_BASE)])
         name = simple_name(self._class_name(label))
-        if label >= trie.SHARED:
-            return name
-        return f"({root_words((label - trie.ROOTED) // trie.CLASS_SPAN)}) {name}"
+        if label < trie.SHARED_LABEL_BASE:
+            return Step(Link.ROOT, name, RootKind((label - trie.ROOT_LABEL_BASE) // trie.CLASS_SPAN))
+        return Step(Link.CLASS, name)
 
-    def qualified_word(self, label: int) -> str:
-        """A field has its class in front."""
-        if not 0 <= label < trie.MARKER:
-            return self.word(label)
-        return self.key(label) if label in self._clashing_statics else self._names.qualified_name(label)
+    def qualified_step(self, label: int) -> Step:
+        """As `step`, but a field has its class in front."""
+        step = self.step(label)
+        return Step(Link.FIELD, self._names.qualified_name(label)) if step.link is Link.FIELD else step
 
     def key(self, label: int) -> str:
-        """The same in another dump of the app."""
+        """A text that the label has in another dump of the app too."""
         if self._class_of(label) < 0:
-            return self.word(label)
-        if label < trie.MARKER:
+            return str(self.step(label))
+        if label < trie.COLLECTION_LABEL_BASE:
             return f"{self._class_name(label)}.{self._names.name(label)}"
-        return f"{self._class_name(label)} {'shared' if label >= trie.SHARED else self.word(label)}"
+        return (
+            f"{self._class_name(label)} {'shared' if label >= trie.SHARED_LABEL_BASE else self.step(label)}"
+        )
 
     def is_own_code(self, label: int) -> bool:
         return self._class_of(label) >= 0 and not self._is_library[self._class_of(label)]
@@ -72,23 +70,24 @@ class Labels:
             return False
         return "$$Lambda" in self._class_name(label) or _CAPTURED.match(self._names.name(label)) is not None
 
-    def _is_static(self, member: int) -> bool:
-        return member >= self._names.first_static
-
     def _class_of(self, label: int) -> int:
         """The class that declares a field, or that a root or shared objects have."""
-        if label < 0 or trie.is_marker(label):
+        if label < 0 or trie.is_contents(label):
             return NULL
-        return self._names.declaring_class(label) if label < trie.MARKER else label % trie.CLASS_SPAN
+        return (
+            self._names.declaring_class(label)
+            if label < trie.COLLECTION_LABEL_BASE
+            else label % trie.CLASS_SPAN
+        )
 
     def _class_name(self, label: int) -> str:
         return stable_name(self._heap.classes.names[self._class_of(label)])
 
-    @cached_property
+    @once
     def _is_library(self) -> Bools:
         return library_classes(self._heap, self._conventions)
 
-    @cached_property
+    @once
     def _clashing_statics(self) -> set[int]:
         """Those that would read like a static of a class in another package."""
         classes = self._heap.classes

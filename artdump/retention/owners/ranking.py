@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from artdump.retention.owners.conventions import MARKERS, Step
-from artdump.retention.owners.tree import FEW, Link, Owner
+from artdump.core.paths import Link
+from artdump.retention.owners.conventions import CONTENTS_NAMES, MemberKind
+from artdump.retention.owners.tree import FEW, Owner
 from artdump_parsers.compute.columns import Longs
 
 # A path is followed further only for this share of the whole.
@@ -47,8 +48,8 @@ class _Chooser:
     def rows_of(self, owner: Owner, is_row: bool, after_own_code: bool) -> list[Row]:
         """If `is_row`, they add up to the owner, and the last has what no longer path took."""
         contents = max(
-            (child for child in owner.children if child.link is Link.MARKER),
-            key=lambda each: (self.weight(each), each.word == MARKERS[Step.VALUES]),
+            (child for child in owner.children if child.link is Link.CONTENTS),
+            key=lambda each: (self.weight(each), each.step.name == CONTENTS_NAMES[MemberKind.VALUES]),
             default=None,
         )
         below, ends = dict[Owner, list[Row]](), list[Owner]()
@@ -76,7 +77,7 @@ class _Chooser:
             return True
         if not after_own_code:
             return child.is_own_code or self._holds_most(owner, child)
-        if child.link is Link.MARKER:
+        if child.link is Link.CONTENTS:
             return self._holds_most(owner, child)
         if _is_singletons_field(owner, child):
             return True
@@ -84,7 +85,7 @@ class _Chooser:
         return child.is_own_code and self._holds_most(owner, child) and not owner.is_capture
 
     def _may_end(self, owner: Owner, child: Owner, is_row: bool, after_own_code: bool) -> bool:
-        if child.link is Link.MARKER:
+        if child.link is Link.CONTENTS:
             return is_row and self.weight(child) >= _A_PART_OF_ITS_OWN * self.weight(owner)
         if child.is_leaf and child.link is Link.FIELD:
             is_alone = owner.instances == 1 or (child.instances == 1 and not owner.is_one_class)
@@ -95,7 +96,7 @@ class _Chooser:
 
     def _speaker(self, owner: Owner, ends: list[Owner]) -> Owner | None:
         """The one field that takes the whole row of some elements, so that they are not two rows."""
-        if len(ends) != 1 or not (owner.link is Link.MARKER or owner.instances > 1):
+        if len(ends) != 1 or not (owner.link is Link.CONTENTS or owner.instances > 1):
             return None
         (end,) = ends
         is_for_all = end.link is Link.FIELD and not _is_singletons_field(owner, end)

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from artdump.core.paths import Path
 from artdump.retention.owners import trie
 from artdump.retention.owners.labels import Labels
 
@@ -17,6 +18,7 @@ _FARTHEST_WAY_IN = 16
 
 class Way(NamedTuple):
     words: tuple[str, ...]
+    """Its steps as they read. Ways that read alike count as one."""
     is_own_code: bool
     through: int | None
     """The node of other shared objects that it comes from."""
@@ -26,6 +28,7 @@ class Sharers:
     def __init__(self, paths: trie.Trie, labels: Labels) -> None:
         self._trie, self._labels = paths, labels
         self._ways: dict[int, Counter[Way]] = defaultdict(Counter)
+        self._paths: dict[tuple[str, ...], Path] = {}
 
     def add(self, shared: int, holder: int, label: int, count: int) -> None:
         """`shared` and `holder` are nodes, and `label` leads on from the holder."""
@@ -36,22 +39,24 @@ class Sharers:
             (
                 each
                 for each in reversed(nodes)
-                if self._trie.labels[each] >= trie.SHARED and each not in around
+                if self._trie.labels[each] >= trie.SHARED_LABEL_BASE and each not in around
             ),
             None,
         )
         labels = [label] * (label >= 0) + [int(self._trie.labels[each]) for each in nodes]
-        last = next(place for place, each in enumerate(labels) if not trie.is_marker(each))
+        last = next(place for place, each in enumerate(labels) if not trie.is_contents(each))
         if around or through is not None:
             # Within an owner or other shared objects, only the last field and its class.
-            words = [*map(self._labels.word, labels[:last]), self._labels.qualified_word(labels[last])]
+            steps = [*map(self._labels.step, labels[:last]), self._labels.qualified_step(labels[last])]
         else:
-            words = list(map(self._labels.word, labels))
-        way = Way(tuple(reversed(words)), self._labels.is_own_code(labels[last]), through)
+            steps = list(map(self._labels.step, labels))
+        path = Path(reversed(steps))
+        way = Way(tuple(map(str, path)), self._labels.is_own_code(labels[last]), through)
+        self._paths.setdefault(way.words, path)
         self._ways[shared][way] += count
 
     def ranked(self, instances: Mapping[int, int]) -> dict[int, list[Way]]:
-        """Both are by node."""
+        """The ways into each node of shared objects, the most telling first. `instances` is by node."""
         ways = {shared: _most_telling_first(counts) for shared, counts in self._ways.items()}
         structures = _cycles(
             {
@@ -71,6 +76,9 @@ class Sharers:
             # If only some objects of a part hold these, a way into it may lead to the others.
             inside[shared] = [part for part, count in links.items() if count >= instances[part]]
         return {shared: _ways_in(shared, outside, inside, own) for shared, own in ways.items()}
+
+    def paths_of(self, ways: Iterable[Way]) -> tuple[Path, ...]:
+        return tuple(self._paths[words] for words in dict.fromkeys(way.words for way in ways))
 
     def _ancestry(self, node: int) -> list[int]:
         nodes = []

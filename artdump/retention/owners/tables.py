@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from artdump.core.frames import nullable, text_column
+from artdump.core.paths import group_path, with_paths
 from artdump.retention.owners.ranking import choose_rows
 from artdump.retention.owners.tree import Owner, OwnerTree
 from artdump_parsers.compute.columns import UNKNOWN, Longs
 
-REST_PATH = "(smaller owners)"
+REST_PATH = group_path("(smaller owners)")
 
 
 def owners_table(tree: OwnerTree) -> pd.DataFrame:
@@ -20,22 +21,24 @@ def owners_table(tree: OwnerTree) -> pd.DataFrame:
         owners.append(None)
         amounts.append(rest)
     java, native = np.array(amounts, np.int64).reshape(-1, 2).T
-    return pd.DataFrame(
+    paths = [each.path if each else REST_PATH for each in owners]
+    table = pd.DataFrame(
         {
-            "path": text_column(each.path if each else REST_PATH for each in owners),
+            "path": text_column(map(str, paths)),
             "retained_bytes": java,
             "native_bytes": native,
             "instances": nullable([each.instances if each else UNKNOWN for each in owners]),
             "class": text_column(each.class_name if each else None for each in owners),
             "mixed": np.array([not (each and each.is_one_class) for each in owners], np.bool_),
-            "shared_by": text_column(map(sharers_of, owners)),
+            "shared_by": text_column(map(_sharers_of, owners)),
         }
     )
+    return with_paths(table, paths)
 
 
-def sharers_of(owner: Owner | None) -> str | None:
+def _sharers_of(owner: Owner | None) -> str | None:
     start = owner and owner.shared_start
-    return "; ".join(start.sharers) if start else None
+    return "; ".join(map(str, start.step.sharers)) if start else None
 
 
 def _bytes_of(owner: Owner) -> Longs:

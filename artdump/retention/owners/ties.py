@@ -4,22 +4,22 @@ import numpy as np
 
 from artdump.heap.slots import member_of
 from artdump.retention.graph import LOOK_AHEAD, level_of, prefetch_ahead, slot_count, target_of
-from artdump.retention.owners.trie import Heap, Paths
+from artdump.retention.owners.trie import FoldInputs, Paths
 from artdump_parsers.compute.columns import Bytes, Indexes
 from artdump_parsers.compute.kernels import helper, kernel, prefetch
 
 _STEPS_COMPARED = 6
 
 
-def with_ties_settled(heap: Heap, paths: Paths, levels: Bytes) -> Paths:
+def with_ties_settled(inputs: FoldInputs, paths: Paths, levels: Bytes) -> Paths:
     settled = paths._replace(parents=paths.parents.copy(), slots=paths.slots.copy())
-    _settle(heap, settled, levels, np.zeros(len(levels), np.int32))
+    _settle(inputs, settled, levels, np.zeros(len(levels), np.int32))
     return settled
 
 
 @kernel
-def _settle(heap: Heap, paths: Paths, levels: Bytes, depths: Indexes) -> None:
-    graph, parents, slots = heap.graph, paths.parents, paths.slots
+def _settle(inputs: FoldInputs, paths: Paths, levels: Bytes, depths: Indexes) -> None:
+    graph, parents, slots = inputs.graph, paths.parents, paths.slots
     for place, holder in enumerate(paths.order):
         prefetch_ahead(graph, paths.order, place, len(paths.order))
         if place + LOOK_AHEAD < len(paths.order):
@@ -37,16 +37,19 @@ def _settle(heap: Heap, paths: Paths, levels: Bytes, depths: Indexes) -> None:
                 and levels[rival] == levels[holder]
                 and level_of(graph, rival, slots[target]) == level_of(graph, holder, slot)
             )
-            if is_tie and _wins(heap, paths, holder, slot, target):
+            if is_tie and _wins(inputs, paths, holder, slot, target):
                 parents[target], slots[target] = holder, slot
 
 
 @helper
-def _wins(heap: Heap, paths: Paths, holder: int, slot: int, target: int) -> bool:
+def _wins(inputs: FoldInputs, paths: Paths, holder: int, slot: int, target: int) -> bool:
     """The later member wins, which puts statics before fields, and fields before elements."""
     for _ in range(_STEPS_COMPARED):
         rival = paths.parents[target]
-        own, other = member_of(heap.table, holder, slot), member_of(heap.table, rival, paths.slots[target])
+        own, other = (
+            member_of(inputs.table, holder, slot),
+            member_of(inputs.table, rival, paths.slots[target]),
+        )
         if own != other or holder == rival or paths.parents[holder] < 0:
             return own > other
         holder, slot, target = paths.parents[holder], paths.slots[holder], rival

@@ -1,12 +1,12 @@
 """The heaviest paths of a heap, with their names."""
 
 from dataclasses import dataclass, field
-from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 
 from artdump.core.cache import once
+from artdump.core.paths import Link, Path, Step
 from artdump.heap.census import sum_by
 from artdump.heap.class_names import stable_name
 from artdump.heap.slots import SlotNames
@@ -24,23 +24,14 @@ from artdump_parsers.model.classes import STRING
 from artdump_parsers.model.snapshot import RootKind
 from artdump_parsers.notices import Notice
 
-ARROW = " → "
 FEW = 3
 """More objects than this are a crowd, rather than each a thing of its own."""
 
 _MOST_NAMED = 5000
 _USUAL_NODES = (1 << 17) - 3
 _MOST_WAYS = 1 << 17
-_NAMED_SHARERS = 3
 # Among more sharers than this, no three are to blame for a crowd of strings or arrays.
 _MANY_SHARERS = 12
-
-
-class Link(Enum):
-    START = "a static, a root, or the class objects"
-    FIELD = "a field"
-    MARKER = "a collection's elements, keys or values"
-    SHARED = "objects that several paths hold"
 
 
 @dataclass(eq=False)
@@ -48,8 +39,8 @@ class Owner:
     """A path. Its bytes include those of every longer one."""
 
     parent: "Owner | None"
-    link: Link
-    word: str
+    step: Step
+    """The path's last."""
     key: str
     """Tells it from its siblings, and is the same in another dump of the app."""
     is_own_code: bool
@@ -62,7 +53,6 @@ class Owner:
     is_one_class: bool
     is_leaf: bool
     """Whether those are strings or primitive arrays."""
-    sharers: list[str] = field(default_factory=list)
     children: list["Owner"] = field(default_factory=list)
     is_capture: bool = False
     """Whether the last step is what one of the app's lambdas or inner classes captured."""
@@ -70,14 +60,12 @@ class Owner:
     """For shared strings, arrays and collections. Their siblings of one class have the same key."""
 
     @property
-    def path(self) -> str:
-        is_bare = self.parent is None and self.link is Link.SHARED
-        return self.word if is_bare else self._start
+    def link(self) -> Link:
+        return self.step.link
 
     @property
-    def _start(self) -> str:
-        word = f"({self.word})" if self.link is Link.SHARED else self.word
-        return self.parent._start + ARROW + word if self.parent else word
+    def path(self) -> Path:
+        return Path([*(self.parent.path if self.parent else ()), self.step])
 
     @property
     def shared_start(self) -> "Owner | None":
@@ -102,7 +90,7 @@ class FoldedHeap:
         self._retention = without_redundant_stack_roots(retention) if separates_shared else retention
         heap = retention.view.heap
         self._labels, self._classes = Labels(heap, names, conventions), heap.classes
-        self._heap = trie.Heap(
+        self._inputs = trie.FoldInputs(
             retention.view.graph, names.table, folding_for(heap, names, conventions), retention.weakest.value
         )
         self.notices: tuple[Notice, ...] = ()
@@ -114,25 +102,24 @@ class FoldedHeap:
                 return
 
             def first_round() -> None:
-                self._paths = with_ties_settled(self._heap, self._shortest_paths(), self._retention.levels)
+                self._paths = with_ties_settled(self._inputs, self._shortest_paths(), self._retention.levels)
                 self._fold(nothing)
 
             side_by_side(first_round, lambda: (self._dominance, self._weights))
             retention.take_levels_from(self._retention)
             self._shared_under = np.full(len(self.nodes), NULL, np.int32)
-            compared = self._heap, self._paths, self._dominance, self._trie, self.nodes, self._shared_under
+            compared = self._inputs, self._paths, self._dominance, self._trie, self.nodes, self._shared_under
             for_each_block(
                 "Sharing", len(self.nodes), lambda first, end: trie.find_shared(*compared, first, end)
             )
             self._fold(self.nodes)
 
-    def path_of(self, node: int) -> str:
-        """In the tree that keeps shared objects apart, one of their paths begins with their class."""
-        words = []
+    def path_of(self, node: int) -> Path:
+        steps = []
         while node != trie.ROOT:
-            words.append(self._labels.word(int(self._trie.labels[node])))
-            node = trie.ROOT if self._trie.labels[node] >= trie.SHARED else int(self._trie.parents[node])
-        return ARROW.join(reversed(words))
+            steps.append(self._labels.step(int(self._trie.labels[node])))
+            node = int(self._trie.parents[node])
+        return Path(reversed(steps))
 
     def owners(self) -> OwnerTree:
         """The heaviest paths."""
@@ -152,16 +139,16 @@ class FoldedHeap:
         is_leaf = (classes.is_array & ~classes.is_object_array) | classes.named(STRING)
         for row, node in enumerate(kept.tolist()):
             parent, label = named.get(int(self._trie.parents[node])), int(self._trie.labels[node])
-            ways = sharers.get(node, [])
-            texts = list(dict.fromkeys(ARROW.join(way.words) for way in ways))
-            link, word = _link_of(label, parent is None), self._labels.word(label)
-            is_own_code = self._labels.is_own_code(label)
-            is_generic = link is Link.SHARED and bool(self._heap.folding.is_generic[class_rows[row]])
-            if is_generic and instances[row] > FEW and len(texts) > _MANY_SHARERS:
-                word = f"{word} shared by {len(texts):,} paths"
-            elif link is Link.SHARED:
-                word = f"{word} shared by {_first_of(texts)}"
-                is_own_code |= any(way.is_own_code for way in ways[:1])
+            step, is_own_code, is_generic = self._labels.step(label), self._labels.is_own_code(label), False
+            if label >= trie.SHARED_LABEL_BASE:
+                ways = sharers.get(node, [])
+                paths, is_generic = (
+                    ways_in.paths_of(ways),
+                    bool(self._inputs.folding.is_generic[class_rows[row]]),
+                )
+                is_wide = is_generic and int(instances[row]) > FEW and len(paths) > _MANY_SHARERS
+                step = Step(Link.SHARED, step.name, sharers=paths, is_widely_shared=is_wide)
+                is_own_code |= not is_wide and any(way.is_own_code for way in ways[:1])
             amounts = int(java[node]), int(natives[node]), int(instances[row])
             contents = (
                 stable_name(classes.names[class_rows[row]]),
@@ -170,13 +157,11 @@ class FoldedHeap:
             )
             named[node] = Owner(
                 parent,
-                link,
-                word,
+                step,
                 self._labels.key(label),
                 is_own_code,
                 *amounts,
                 *contents,
-                texts,
                 is_capture=self._labels.is_capture(label),
                 is_known_by_sharers=is_generic,
             )
@@ -213,7 +198,7 @@ class FoldedHeap:
         for room in sorted({min(count + 1, _USUAL_NODES), count + 1}):
             self._trie = trie.new_trie(room)
             folded = self._trie, self.nodes, self._is_entry
-            if trie.fold(self._heap, self._paths, self._shared_under, first_nodes, *folded, room <= count):
+            if trie.fold(self._inputs, self._paths, self._shared_under, first_nodes, *folded, room <= count):
                 break
 
     def _rolled_up(self, totals: Longs) -> Longs:
@@ -237,7 +222,7 @@ class FoldedHeap:
             self.nodes,
             self._row_of_nodes(kept),
             self._is_entry,
-            self._heap.graph.class_of,
+            self._inputs.graph.class_of,
             retention.tree.positions,
             self._weights,
             counts,
@@ -250,29 +235,18 @@ class FoldedHeap:
     def _sharers(self, kept: Longs) -> Sharers:
         """For each kept node of shared objects: the paths that hold them."""
         sharers = Sharers(self._trie, self._labels)
-        wanted = kept[self._trie.labels[kept] >= trie.SHARED]
+        wanted = kept[self._trie.labels[kept] >= trie.SHARED_LABEL_BASE]
         if not len(wanted):
             return sharers
         is_listed = self._shared_under >= 0
         is_listed[is_listed] = self._row_of_nodes(wanted)[self.nodes[is_listed]] >= 0
         ways = trie.new_trie(_MOST_WAYS)
         counts = np.zeros(len(ways.parents), np.int64)
-        trie.list_sharers(self._heap, self._paths, self._dominance, self.nodes, is_listed, ways, counts)
+        trie.list_sharers(self._inputs, self._paths, self._dominance, self.nodes, is_listed, ways, counts)
         ends = np.flatnonzero(ways.depths == trie.PARTS_OF_A_WAY)
         parts = ways.labels[np.stack([ways.parents[ways.parents[ends]], ways.parents[ends], ends])]
         for shared, node, label, count in zip(
-            *(parts - trie.ROOTED - 1).tolist(), counts[ends].tolist(), strict=True
+            *(parts - trie.ROOT_LABEL_BASE - 1).tolist(), counts[ends].tolist(), strict=True
         ):
             sharers.add(shared, node, label, count)
         return sharers
-
-
-def _link_of(label: int, is_start: bool) -> Link:
-    if label >= trie.SHARED:
-        return Link.SHARED
-    return Link.START if is_start else Link.MARKER if trie.is_marker(label) else Link.FIELD
-
-
-def _first_of(sharers: list[str]) -> str:
-    more = f" and {len(sharers) - _NAMED_SHARERS:,} more" if len(sharers) > _NAMED_SHARERS else ""
-    return (", ".join(sharers[:_NAMED_SHARERS]) or "one another") + more

@@ -11,7 +11,7 @@ import numpy as np
 
 from artdump.heap.slots import SlotTable, described_class, member_of
 from artdump.retention.graph import LOOK_AHEAD, Graph, level_of, slot_count, target_of
-from artdump.retention.owners.conventions import Folding, Step
+from artdump.retention.owners.conventions import Folding, MemberKind
 from artdump_parsers.compute.columns import NULL, Bools, Bytes, Indexes, Longs
 from artdump_parsers.compute.kernels import helper, kernel, prefetch
 
@@ -23,13 +23,13 @@ _DEEPEST = 32
 _MOST_NODES = 1 << 21
 _FOLDED = -1
 
-# A label is a member's number, or one of these, or one of these plus a number.
-MARKER = 1 << 58
-"""Plus a Step."""
-ROOTED = 1 << 59
-"""Plus a root's kind times CLASS_SPAN, plus the object's class."""
-SHARED = 1 << 60
-"""Plus the objects' class; for a generic class, also their first path's node times CLASS_SPAN."""
+# A label is a member's number, or one of these bases with a number added.
+COLLECTION_LABEL_BASE = 1 << 58
+"""Add a MemberKind to get the label of [], [keys] or [values]."""
+ROOT_LABEL_BASE = 1 << 59
+"""Add the kind of root times CLASS_SPAN, and the object's class."""
+SHARED_LABEL_BASE = 1 << 60
+"""Add the shared objects' class; for a generic class, also their first path's node times CLASS_SPAN."""
 CLASS_SPAN = 1 << 32
 
 PARTS_OF_A_WAY = 3
@@ -66,15 +66,15 @@ class Dominance(NamedTuple):
     ends: Indexes
 
 
-class Heap(NamedTuple):
+class FoldInputs(NamedTuple):
     graph: Graph
     table: SlotTable
     folding: Folding
     weakest: int
 
 
-def is_marker(label: int) -> bool:
-    return MARKER <= label < ROOTED
+def is_contents(label: int) -> bool:
+    return COLLECTION_LABEL_BASE <= label < ROOT_LABEL_BASE
 
 
 def new_trie(most_entries: int) -> Trie:
@@ -113,7 +113,9 @@ def _recurring(trie: Trie, is_own_member: Bools, node: int, field: int) -> int:
     while node != ROOT and trie.labels[node] != field:
         label = trie.labels[node]
         # Two wrappers with the app's own field between them, such as two Lazy, hold unrelated things.
-        if label >= SHARED or (0 <= label < MARKER and is_own_member[label] and not is_own_member[field]):
+        if label >= SHARED_LABEL_BASE or (
+            0 <= label < COLLECTION_LABEL_BASE and is_own_member[label] and not is_own_member[field]
+        ):
             return ROOT
         node = trie.parents[node]
     return node
@@ -134,7 +136,7 @@ def _child(trie: Trie, is_own_member: Bools, node: int, label: int) -> int:
         return trie.entry_results[place]  # type: ignore[no-any-return]
     if _is_full(trie):
         return node
-    found = _recurring(trie, is_own_member, node, label) if label < MARKER else ROOT
+    found = _recurring(trie, is_own_member, node, label) if label < COLLECTION_LABEL_BASE else ROOT
     if found == ROOT and trie.depths[node] >= _DEEPEST:
         found = node
     elif found == ROOT:
@@ -147,30 +149,37 @@ def _child(trie: Trie, is_own_member: Bools, node: int, label: int) -> int:
 
 
 @helper
-def _step(heap: Heap, nodes: Indexes, holder: int, slot: int, target: int) -> tuple[int, int]:
+def _step(inputs: FoldInputs, nodes: Indexes, holder: int, slot: int, target: int) -> tuple[int, int]:
     """The node from which a reference leads on, and its label."""
-    member = member_of(heap.table, holder, slot)
-    step, held = heap.folding.steps[member], heap.graph.class_of[target]
-    if step == Step.STATIC.value:
+    member = member_of(inputs.table, holder, slot)
+    kind, held = inputs.folding.member_kinds[member], inputs.graph.class_of[target]
+    if kind == MemberKind.STATIC.value:
         return ROOT, member
     label = member
-    if step == Step.NOTHING.value or (step == Step.PLUMBING.value and heap.folding.is_container[held]):
+    if kind == MemberKind.NOTHING.value or (
+        kind == MemberKind.PLUMBING.value and inputs.folding.is_container[held]
+    ):
         label = _FOLDED
-    elif step >= Step.ELEMENTS.value:
-        label = _FOLDED if heap.folding.is_internal[held] or nodes[holder] == CLASSES else MARKER + step
-    elif held == heap.graph.class_of[holder]:
+    elif kind >= MemberKind.ELEMENTS.value:
+        label = (
+            _FOLDED
+            if inputs.folding.is_internal[held] or nodes[holder] == CLASSES
+            else COLLECTION_LABEL_BASE + kind
+        )
+    elif held == inputs.graph.class_of[holder]:
         label = _FOLDED
     return nodes[holder], label
 
 
 @helper
-def _root_label(heap: Heap, paths: Paths, target: int) -> int:
-    return ROOTED + (np.int64(paths.root_kinds[target]) - 1) * CLASS_SPAN + heap.graph.class_of[target]  # type: ignore[no-any-return]
+def _root_label(inputs: FoldInputs, paths: Paths, target: int) -> int:
+    kind = np.int64(paths.root_kinds[target]) - 1
+    return ROOT_LABEL_BASE + kind * CLASS_SPAN + inputs.graph.class_of[target]  # type: ignore[no-any-return]
 
 
 @kernel
 def fold(
-    heap: Heap,
+    inputs: FoldInputs,
     paths: Paths,
     shared_under: Indexes,
     first_nodes: Indexes,
@@ -191,24 +200,28 @@ def fold(
             coming = paths.order[place + LOOK_AHEAD]
             prefetch(paths.parents, coming)
             prefetch(paths.slots, coming)
-            prefetch(heap.graph.class_of, coming)
+            prefetch(inputs.graph.class_of, coming)
             prefetch(shared_under, coming)
             prefetch(nodes, coming)
             prefetch(is_entry, coming)
-        holder, held = paths.parents[target], heap.graph.class_of[target]
-        if described_class(heap.table, target) >= 0:
+        holder, held = paths.parents[target], inputs.graph.class_of[target]
+        if described_class(inputs.table, target) >= 0:
             nodes[target], is_entry[target] = CLASSES, True
             continue
         if len(shared_under) and shared_under[target] >= 0:
             dominator = shared_under[target]
             node = ROOT if dominator == target or nodes[dominator] == CLASSES else nodes[dominator]
-            label = SHARED + held + (first_nodes[target] * CLASS_SPAN if heap.folding.is_generic[held] else 0)
+            label = (
+                SHARED_LABEL_BASE
+                + held
+                + (first_nodes[target] * CLASS_SPAN if inputs.folding.is_generic[held] else 0)
+            )
         elif holder < 0:
-            node, label = ROOT, _root_label(heap, paths, target)
+            node, label = ROOT, _root_label(inputs, paths, target)
         else:
-            node, label = _step(heap, nodes, holder, paths.slots[target], target)
-        nodes[target] = _child(trie, heap.folding.is_own_member, node, label)
-        is_chained = label == _FOLDED and held == heap.graph.class_of[holder] and is_entry[holder]
+            node, label = _step(inputs, nodes, holder, paths.slots[target], target)
+        nodes[target] = _child(trie, inputs.folding.is_own_member, node, label)
+        is_chained = label == _FOLDED and held == inputs.graph.class_of[holder] and is_entry[holder]
         is_entry[target] = is_chained or (label != _FOLDED and trie.labels[nodes[target]] == label)
     return True
 
@@ -221,7 +234,7 @@ def _dominates(tree: Dominance, one: int, other: int) -> bool:
 
 @kernel
 def find_shared(
-    heap: Heap,
+    inputs: FoldInputs,
     paths: Paths,
     tree: Dominance,
     trie: Trie,
@@ -231,17 +244,17 @@ def find_shared(
     end: int,
 ) -> None:
     """Over a block of holders. What it writes depends on the target alone, so blocks may run at once."""
-    graph = heap.graph
+    graph = inputs.graph
     for holder in range(first, end):
         for slot in range(slot_count(graph, holder) if nodes[holder] >= 0 else 0):
             target = target_of(graph, holder, slot)
-            if target < 0 or level_of(graph, holder, slot) > heap.weakest:
+            if target < 0 or level_of(graph, holder, slot) > inputs.weakest:
                 continue
             is_on_path = paths.parents[target] == holder and paths.slots[target] == slot
-            if is_on_path or shared_under[target] >= 0 or described_class(heap.table, target) >= 0:
+            if is_on_path or shared_under[target] >= 0 or described_class(inputs.table, target) >= 0:
                 continue
             own = nodes[target]
-            node, label = _step(heap, nodes, holder, slot, target)
+            node, label = _step(inputs, nodes, holder, slot, target)
             if label != _FOLDED:
                 place = _entry(trie, node, label)
                 node = trie.entry_results[place] if trie.entry_nodes[place] else NULL
@@ -250,20 +263,28 @@ def find_shared(
             # Whatever dominates it within its own node, or its own collection, owns it.
             dominator = tree.objects[tree.dominators[tree.positions[target]]]
             above = NULL if dominator < 0 else nodes[dominator]
-            if above != own and not (MARKER <= trie.labels[own] < ROOTED and above == trie.parents[own]):
+            if above != own and not (
+                COLLECTION_LABEL_BASE <= trie.labels[own] < ROOT_LABEL_BASE and above == trie.parents[own]
+            ):
                 shared_under[target] = target if dominator < 0 else dominator
 
 
 @kernel
 def list_sharers(
-    heap: Heap, paths: Paths, tree: Dominance, nodes: Indexes, is_listed: Bools, ways: Trie, counts: Longs
+    inputs: FoldInputs,
+    paths: Paths,
+    tree: Dominance,
+    nodes: Indexes,
+    is_listed: Bools,
+    ways: Trie,
+    counts: Longs,
 ) -> None:
     """Counts, for the objects that `is_listed`, each way in which they are held.
 
-    A way is three levels of `ways`: their node, the holder's node, and the label. All are offset by ROOTED,
-    which keeps them from being taken for recursion.
+    A way is three levels of `ways`: their node, the holder's node, and the label. All are offset by
+    ROOT_LABEL_BASE, which keeps them from being taken for recursion.
     """
-    graph = heap.graph
+    graph = inputs.graph
     for holder in range(len(nodes)):
         # Slot -1 stands for being a root.
         for slot in range(-1, slot_count(graph, holder) if nodes[holder] >= 0 else -1):
@@ -271,14 +292,16 @@ def list_sharers(
             if target < 0 or not is_listed[target]:
                 continue
             if slot < 0 and paths.root_kinds[target]:
-                node, label = ROOT, _root_label(heap, paths, target)
-            elif slot < 0 or level_of(graph, holder, slot) > heap.weakest or _dominates(tree, target, holder):
+                node, label = ROOT, _root_label(inputs, paths, target)
+            elif (
+                slot < 0 or level_of(graph, holder, slot) > inputs.weakest or _dominates(tree, target, holder)
+            ):
                 continue
             else:
-                node, label = _step(heap, nodes, holder, slot, target)
+                node, label = _step(inputs, nodes, holder, slot, target)
             way = ROOT
             for part in (np.int64(nodes[target]), np.int64(node), np.int64(label)):
-                way = _child(ways, heap.folding.is_own_member, way, ROOTED + 1 + part)  # type: ignore[arg-type]
+                way = _child(ways, inputs.folding.is_own_member, way, ROOT_LABEL_BASE + 1 + part)  # type: ignore[arg-type]
             counts[way] += 1
 
 
