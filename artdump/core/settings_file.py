@@ -1,6 +1,5 @@
 """Reads the TOML files that users write, and says exactly where one is wrong."""
 
-import codecs
 import difflib
 import os
 import tomllib
@@ -8,8 +7,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from artdump_parsers.errors import InputError, UsageError
+from artdump_parsers.errors import InputError, UsageError, cause_of
 from artdump_parsers.io.signatures import INPUT_MAGICS
+from artdump_parsers.io.text import decode_text
 
 VERSION = 1
 
@@ -18,13 +18,11 @@ def read_text(path: str | os.PathLike[str]) -> str:
     try:
         raw = Path(path).read_bytes()
     except OSError as error:
-        raise InputError(path, str(error.strerror).lower(), "Check the path") from error
+        raise InputError(path, cause_of(error), "Check the path") from error
     if raw.startswith(INPUT_MAGICS) and b"\0" in raw:
         raise UsageError(f"{os.fspath(path)}: this is a dump or an archive. Name a TOML file instead.")
     try:
-        return raw.decode(
-            "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-        )
+        return decode_text(raw)
     except UnicodeDecodeError as error:
         raise UsageError(f"{os.fspath(path)}: this is not UTF-8 text. Save it as UTF-8.") from error
 

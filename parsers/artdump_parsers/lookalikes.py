@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from artdump_parsers.compute.columns import Bytes
 from artdump_parsers.io import transit
 from artdump_parsers.io.signatures import HPROF_MAGIC, is_tailored
+from artdump_parsers.io.text import decode_text
 from artdump_parsers.perfetto.recognition import is_trace
 from artdump_parsers.plurals import counted
 
@@ -83,12 +84,9 @@ _BY_TEXT = {
 }
 
 _FIRST_BYTES_OF_INPUTS = re.compile(rb"art\n\d{3}\0|\x1f\x8b\x08|\xfd7zXZ\0|PK\x03\x04|\(\xb5/\xfd|BZh\d1AY")
-_WIDE_ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    "JAVA".encode("utf-16-le"): "utf-16-le",
-}
+# How a file begins that PowerShell wrote, whether it was given text or a dump.
+_POWERSHELL_MAGICS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, "JAVA".encode("utf-16-le"))
+_SEARCHED_CHARACTERS = 4096
 
 
 def what_is(data: Bytes) -> Verdict:
@@ -104,12 +102,11 @@ def what_is(data: Bytes) -> Verdict:
         return cause, "Copy it again"
     if known := next((each for magic, each in _BY_MAGIC.items() if head.startswith(magic)), None):
         return _is_instead(*known)
-    if encoding := next((name for mark, name in _WIDE_ENCODINGS.items() if head.startswith(mark)), None):
-        head = head.decode(encoding, "replace").encode()
-        if not transit.is_text(head):
+    if head.startswith(_POWERSHELL_MAGICS) or transit.is_text(head):
+        text = decode_text(head, "replace")
+        if not transit.is_text(text.encode()):
             return transit.REENCODED
-    if transit.is_text(head):
-        text = head.decode("utf-8-sig", "replace")[:4096]
+        text = text[:_SEARCHED_CHARACTERS]
         known = next((each for pattern, each in _BY_TEXT.items() if re.search(pattern, text, re.M)), None)
         return _is_instead(*known or ("text", f"Read it, since it may be an error message. {_CAPTURE}"))
     if damage := damage_in_transit(data):

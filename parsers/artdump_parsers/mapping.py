@@ -1,6 +1,5 @@
 """Reads an R8 or ProGuard mapping. Members are parsed only for the classes that are asked about."""
 
-import codecs
 import os
 import re
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from artdump_parsers import limits
 from artdump_parsers.errors import InputError
 from artdump_parsers.io.opening import open_source
+from artdump_parsers.io.text import decode_text
 
 # A member's line has a space in what precedes its arrow, so a class's line may be indented too.
 _CLASS = re.compile(r"^[ \t]*([^\s#]+)[ \t]+->[ \t]+([^\s:]+)[ \t]*:[ \t]*(?:#.*)?$", re.MULTILINE)
@@ -21,7 +21,6 @@ _METHOD = re.compile(
     rf"(?::{_LINE}(?::{_LINE})?)?[ \t]+->[ \t]+([^\s#]+)",
     re.MULTILINE,
 )
-_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
 class MappedField(NamedTuple):
@@ -71,14 +70,11 @@ class Mapping:
 
 def read_mapping(path: str | os.PathLike[str]) -> Mapping:
     source = open_source(path, lambda head: b"->" in head or head.startswith(b"#"))
-    head = source.head
-    unmarked = "utf-16-le" if head[1:2] == b"\0" else "utf-16-be" if head[:1] == b"\0" else "utf-8-sig"
-    encoding = next((name for mark, name in _MARKS.items() if head.startswith(mark)), unmarked)
-    text = str(source.data.data, encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    text = decode_text(source.data.data, "replace").replace("\r\n", "\n").replace("\r", "\n")
     lines = list(_CLASS.finditer(text))
     if not lines or source.losses:
         cause = (
-            source.losses[0]
+            str(source.losses[0])
             if source.losses
             else "this is no R8 or ProGuard mapping: it has no line like `a.Clear -> a.b:`"
         )
