@@ -1,7 +1,5 @@
 """What an input that reads without a fault may still lack. No result may call such a heap clean."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -22,7 +20,6 @@ _ACTIVITY = "android.app.Activity"
 _FEWEST_OBFUSCATED = 5
 # Below this share, the short names are likelier those of a library that came obfuscated.
 _LOWEST_OBFUSCATED_SHARE = 0.1
-_DEX_INDEX = re.compile(r"#\d+$")
 
 
 def is_rootless(snapshot: Snapshot) -> bool:
@@ -46,14 +43,13 @@ def looks_obfuscated_app(heap: HeapModel, lowest_share: float = _LOWEST_OBFUSCAT
 def why_unnamed(heap: HeapModel) -> Notice | None:
     """For the classes that might be the one sought: those that have instances, or a subclass with some."""
     classes = heap.classes
+    is_unnamed = classes.is_unnamed & classes.is_present & ~classes.is_array
+    if not is_unnamed.any():
+        return None
     if heap.origin.is_image:
-        unnamed = sum(_DEX_INDEX.search(name) is not None for name in classes.names)
-        amount = counted(unnamed, "class", "classes")
-        missing = warning("unnamed_classes", f"names are missing for {amount}", "give the jars with --dex")
-        return missing if unnamed else None
-    is_unnamed = np.array([name.startswith("class@0x") for name in classes.names], np.bool_)
-    is_unnamed &= classes.is_present & ~classes.is_array
-    if is_unnamed.any() and heap.census.objects[classes.hierarchy.any(is_unnamed)].any():
+        amount = counted(int(is_unnamed.sum()), "class", "classes")
+        return warning("unnamed_classes", f"names are missing for {amount}", "give the jars with --dex")
+    if heap.census.objects[classes.hierarchy.any(is_unnamed)].any():
         return warning("unnamed_classes", "some objects are of a class whose name is not in the dump")
     return None
 
@@ -75,10 +71,10 @@ def cannot_tell(what: str, because: Notice) -> Notice:
 def input_notices(flagged: FlaggedHeap) -> list[Notice]:
     """Those that bear on every result, the losses first."""
     snapshot = flagged.heap.snapshot
-    losses = with_severity(snapshot.notices, Severity.LOSS)
+    losses = snapshot.losses
     # An earlier loss accounts for the roots too.
     if is_rootless(snapshot) and not losses:
-        losses = [loss("no_roots", "the dump lists no roots, so nothing in it is reachable")]
+        losses = (loss("no_roots", "the dump lists no roots, so nothing in it is reachable"),)
     warnings = with_severity(snapshot.notices, Severity.WARNING)
     return [*losses, *warnings, *flagged.notices(), *_name_notices(flagged.heap)]
 

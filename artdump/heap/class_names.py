@@ -2,6 +2,7 @@
 
 import re
 
+from artdump_parsers.model.made_up_names import scope_of
 from artdump_parsers.model.value_types import PRIMITIVE_CLASS_NAMES
 
 _GENERATED = re.compile(
@@ -15,15 +16,26 @@ _SHORT_NAME = re.compile(r"[a-zA-Z]{1,2}\d?(\$[a-zA-Z]{1,2}\d?)*")
 
 def looks_obfuscated(name: str) -> bool:
     """For the name of a class or of a field."""
-    return _SHORT_NAME.fullmatch(name.rpartition(".")[2]) is not None
+    return _SHORT_NAME.fullmatch(split_name(name)[1]) is not None
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The package, which may be empty, and the name without it.
+
+    An image's unnamed class is in its dex file, and keeps its whole name, since a bare number says nothing.
+    """
+    if scope := scope_of(name):
+        return scope, name
+    package, _, simple = name.rpartition(".")
+    return package, simple
 
 
 def package_of(name: str) -> str:
-    """An array class is in its element's package, and an image's unnamed class in its dex file's."""
+    """An array class is in its element's package."""
     element = stable_name(name).replace("[]", "")
     if element in PRIMITIVE_CLASS_NAMES:
         return "(primitive arrays)"
-    return element.rpartition("#")[0] or element.rpartition(".")[0] or "(no package)"
+    return split_name(element)[0] or "(no package)"
 
 
 def stable_name(name: str) -> str:
@@ -35,5 +47,5 @@ def stable_name(name: str) -> str:
 
 
 def simple_name(name: str) -> str:
-    """Without the package, and stable. An image's unnamed class keeps its dex file's name."""
-    return name if "#" in name else stable_name(name).rpartition(".")[2]
+    """Without the package, and stable."""
+    return split_name(stable_name(name))[1]

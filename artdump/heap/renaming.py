@@ -8,10 +8,11 @@ import numpy as np
 
 from artdump.heap.class_names import looks_obfuscated
 from artdump_parsers.mapping import MappedClass, MappedField, Mapping
-from artdump_parsers.model.classes import Fields, Role
+from artdump_parsers.model.classes import ClassNames, Fields, Role
 from artdump_parsers.model.names import Names
-from artdump_parsers.model.snapshot import Frame, Snapshot
+from artdump_parsers.model.snapshot import Frame, InputKind, Snapshot
 from artdump_parsers.model.value_types import PRIMITIVE_BY_NAME, ValueType
+from artdump_parsers.notices import Notice, warning
 from artdump_parsers.plurals import counted
 
 # A mapping of the right build describes nearly every class that it names, exactly.
@@ -21,7 +22,7 @@ _MOST_MISFITS = 0.1
 class Renamed(NamedTuple):
     snapshot: Snapshot
     matched: int
-    doubt: str | None
+    misfit: Notice | None
     """Why the mapping seems to be of another build."""
 
 
@@ -33,37 +34,39 @@ def renamed(snapshot: Snapshot, mapping: Mapping) -> Renamed:
     fields, statics = (
         _renamed_fields(each, mapped, found, misfits) for each in (classes.fields, classes.statics)
     )
-    if snapshot.origin.format.startswith("HPROF"):
+    if snapshot.origin.kind is InputKind.HPROF:
         # Other formats do not name every field.
         misfits |= {row for row, names in found.items() if mapped[row].fields.keys() - names}
     # The platform has a few short names of its own, such as sun.misc.VM.
     of_the_app = (classes.names[row] for row in np.flatnonzero(classes.loaders >= 0).tolist())
     strangers = sum(name not in mapping.classes and looks_obfuscated(name) for name in of_the_app)
 
-    names = [_clear_name(mapping, name) for name in classes.names]
+    names = ClassNames(_clear_name(mapping, name) for name in classes.names)
     clear = replace(snapshot, classes=replace(classes, names=names, fields=fields, statics=statics))
-    doubt = None
+    misfit = None
     if not mapped:
-        doubt = f"{mapping.path} names no class in this dump, so it seems to belong to another app or build"
+        cause = f"{mapping.path} names no class in this dump, so it seems to belong to another app or build"
+        misfit = warning("wrong_mapping", cause)
     elif len(misfits) + strangers > _MOST_MISFITS * (len(mapped) + strangers):
-        doubt = (
+        misfit = warning(
+            "wrong_mapping",
             f"{mapping.path} seems to belong to another build, so names may be wrong: it names"
             f" {counted(len(mapped), 'class', 'classes')} here, of which {len(misfits):,} have other fields,"
-            f" and lacks {strangers:,} that look obfuscated"
+            f" and lacks {strangers:,} that look obfuscated",
         )
-    origin = replace(clear.origin, is_mapped=doubt is None, mapped_classes=len(mapped))
-    return Renamed(replace(clear, origin=origin), len(mapped), doubt)
+    origin = replace(clear.origin, is_mapped=misfit is None, mapped_classes=len(mapped))
+    return Renamed(replace(clear, origin=origin), len(mapped), misfit)
 
 
 def with_mapping(snapshot: Snapshot, mapping: Mapping) -> Snapshot:
-    clear, _, doubt = renamed(snapshot, mapping)
-    return replace(clear, warnings=(*clear.warnings, doubt)) if doubt else clear
+    clear, _, misfit = renamed(snapshot, mapping)
+    return clear.with_notice(misfit) if misfit else clear
 
 
 def with_fitting_mapping(snapshot: Snapshot, mappings: Sequence[Mapping]) -> tuple[Snapshot, str | None]:
     """Among many processes, a mapping is for one app alone. Also returns the path of the one that fits."""
     tried = [(renamed(snapshot, mapping), mapping.path) for mapping in mappings]
-    fitting = [(each.matched, each.snapshot, path) for each, path in tried if each.doubt is None]
+    fitting = [(each.matched, each.snapshot, path) for each, path in tried if each.misfit is None]
     return max(fitting, key=lambda each: each[0])[1:] if fitting else (snapshot, None)
 
 

@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 
+from artdump.heap.class_names import split_name
 from artdump.heap.model import HeapModel
 from artdump_parsers.compute.columns import Bools
 from artdump_parsers.errors import UsageError
@@ -59,7 +60,7 @@ def matching_classes(heap: HeapModel, pattern: str) -> Bools:
     if is_pattern(name):
         glob = re.compile(fnmatch.translate(name.replace("[", "[[]")))
         matches = np.array(
-            [bool(glob.match(each) or glob.match(each.rpartition(".")[2])) for each in classes.names],
+            [bool(glob.match(each) or glob.match(split_name(each)[1])) for each in classes.names],
             np.bool_,
         )
     elif not (matches := classes.named(name)).any():
@@ -72,8 +73,8 @@ def classes_named(heap: HeapModel, pattern: str) -> Bools:
     """As `matching_classes`, but there must be one."""
     matches = matching_classes(heap, pattern)
     if not matches.any():
-        simple = {each.rpartition(".")[2]: each for each in heap.classes.names}
-        close = difflib.get_close_matches(pattern.rpartition(".")[2], simple, 1)
+        simple = {split_name(each)[1]: each for each in heap.classes.names}
+        close = difflib.get_close_matches(split_name(pattern)[1], simple, 1)
         advice = f" Did you mean {simple[close[0]]}?" if close else naming_advice(heap)
         raise _absent(heap, f"no class is named {pattern}", advice)
     return matches

@@ -15,7 +15,7 @@ from artdump_parsers.compute.columns import (
 )
 from artdump_parsers.errors import UsageError
 from artdump_parsers.model.classes import CLASS, OBJECT, Role
-from artdump_parsers.model.snapshot import Objects
+from artdump_parsers.model.snapshot import InputKind, Objects
 from artdump_parsers.model.value_types import width_table
 
 _CLASS_POINTER = "shadow$_klass_"
@@ -23,7 +23,7 @@ _CLASS_POINTER = "shadow$_klass_"
 
 def ahat_view(heap: HeapModel, graph: Graph, native: NativeSizes) -> View:
     """Its objects are the real ones, in their places, and then the invented arrays."""
-    if not heap.origin.format.startswith("HPROF"):
+    if heap.origin.kind is not InputKind.HPROF:
         raise UsageError(f"{heap.origin.path}: ahat reads only HPROF files, so --like ahat does not apply.")
     snapshot = heap.snapshot
     columns = zip(vars(snapshot.objects).values(), vars(snapshot.invented).values(), strict=True)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,7 @@ from artdump_parsers.io.signatures import HPROF_MAGIC, IMAGE_MAGIC
 from artdump_parsers.io.transit import MOST_TEXT_AHEAD, text_ahead_of
 from artdump_parsers.limits import LimitError
 from artdump_parsers.model.snapshot import Snapshot
+from artdump_parsers.notices import warning
 from artdump_parsers.perfetto.recognition import is_trace
 
 if TYPE_CHECKING:
@@ -73,8 +73,8 @@ def _read_snapshot(
 
         raise InputError(source.path, *what_is(source.data))
     if boot is not None or dex:
-        return replace(
-            found, warnings=(*found.warnings, "--boot and --dex are ignored, since this is no image")
+        return found.with_notice(
+            warning("option_ignored", "--boot and --dex are ignored, since this is no image")
         )
     return found
 
@@ -102,8 +102,7 @@ def _read_images(path: "Images", boot: "Images | None", dex: Sequence[AnyPath]) 
     from artdump_parsers.dex.library import DexLibrary
     from artdump_parsers.image.reader import read_images
 
-    found = read_images(path, boot, DexLibrary(dex) if dex else None)
-    return replace(found, origin=replace(found.origin, is_image=True))
+    return read_images(path, boot, DexLibrary(dex) if dex else None)
 
 
 def _better_cause(path: AnyPath, error: InputError) -> tuple[str, str] | None:

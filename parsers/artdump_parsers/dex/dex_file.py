@@ -16,6 +16,7 @@ from artdump_parsers.dex import records
 from artdump_parsers.dex.descriptors import source_name, value_type
 from artdump_parsers.errors import InputError
 from artdump_parsers.model.names import decode_modified_utf8
+from artdump_parsers.notices import Notice, loss
 
 T = TypeVar("T")
 Selection = Integers | Sequence[int]
@@ -119,14 +120,15 @@ class DexFile:
                 raise _damaged(path, what)
 
     @cached_property
-    def losses(self) -> list[str]:
+    def losses(self) -> list[Notice]:
         """Why its names cannot be vouched for, if they cannot."""
         if len(self._data) < self._size:
-            return [f"{self.path}: {self._cut}"]
+            return [loss("cut_off", f"{self.path}: {self._cut}")]
         start = self._header.get("header_offset", 0)
         covered = memoryview(self._data)[start + _CHECKSUMMED_FROM : start + self._header.file_size]
         if self._header.checksum not in (0, zlib.adler32(covered)):
-            return [f"{self.path} fails its checksum, so some of the names from it may be wrong"]
+            cause = f"{self.path} fails its checksum, so some of the names from it may be wrong"
+            return [loss("wrong_checksum", cause)]
         return []
 
     @property

@@ -22,17 +22,18 @@ from artdump_parsers.hprof.strings import Strings
 from artdump_parsers.model.classes import (
     CLASS_LOADER,
     DEX_CACHE,
-    NOT_AN_ARRAY,
     OBJECT,
     STRING,
     Classes,
+    ClassNames,
     Fields,
     Role,
     StoredFacts,
+    element_types_of,
 )
 from artdump_parsers.model.hierarchy import in_cycles
 from artdump_parsers.model.id_index import IdIndex
-from artdump_parsers.model.value_types import PRIMITIVE_BY_NAME, ValueType
+from artdump_parsers.model.value_types import ValueType
 
 CLASS_FIELD_PREFIX = "$class$"
 CLASS_POINTER = "shadow$_klass_"
@@ -58,11 +59,12 @@ def read_classes(dump: Dump, strings: Strings, offsets: Longs, index: IdIndex) -
     values = read_each(dump.data, value_offsets, dump.shapes.widths[statics.types])
     return Classes(
         ids=index.ids,
-        names=names,
+        names=ClassNames(names),
+        is_unnamed=np.array([not name for name in names], np.bool_),
         objects=np.full(len(names), NULL, np.int32),
         superclasses=superclasses,
         loaders=np.full(len(names), NULL, np.int32),
-        element_types=np.array([element_type_of(name) for name in names], np.uint8),
+        element_types=element_types_of(names),
         instance_sizes=dump.member(SubTag.CLASS_DUMP, "instance_size", offsets).astype(np.int64),
         fields=_read_fields(dump, strings, field_members, names, statics),
         statics=statics,
@@ -74,12 +76,6 @@ def read_classes(dump: Dump, strings: Strings, offsets: Longs, index: IdIndex) -
             vtable_lengths=np.full(len(names), UNKNOWN, np.int64),
         ),
     )
-
-
-def element_type_of(class_name: str) -> int:
-    if not class_name.endswith("[]"):
-        return NOT_AN_ARRAY
-    return PRIMITIVE_BY_NAME.get(class_name[:-2], ValueType.OBJECT)
 
 
 def _stored(statics: Fields, values: Ids, name: str) -> Longs:

@@ -11,6 +11,7 @@ from artdump_parsers.hprof.shrinkers import KOOM, TAILOR, Shrinker
 from artdump_parsers.io import transit
 from artdump_parsers.io.opening import Source
 from artdump_parsers.io.signatures import HPROF_MAGIC, is_tailored
+from artdump_parsers.notices import Notice
 
 CAPTURE_AGAIN = "Capture it again, and wait until the file stops growing before you copy it"
 
@@ -22,7 +23,7 @@ class Framed(NamedTuple):
     outline: Outline
     shrinker: Shrinker | None = None
     """The one whose own format this was."""
-    repairs: tuple[str, ...] = ()
+    repairs: tuple[Notice, ...] = ()
 
 
 def frame(source: Source, is_in_doubt: bool = False) -> Framed:
@@ -57,7 +58,7 @@ def _is_only_cut(found: Framed) -> bool:
     faults, snapshots = found.outline.faults, found.outline.snapshots()
     is_after_end = bool(snapshots) and snapshots[-1].is_closed and faults.starts >= found.outline.ends[-1]
     return bool((faults.are_cuts | is_after_end).all()) and all(
-        "cut off" in each for each in found.source.losses
+        each.code == "cut_off" for each in found.source.losses
     )
 
 

@@ -1,6 +1,6 @@
 """Where a field lies in an INSTANCE_DUMP: the class's own fields come first, then each superclass's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,10 @@ class InstanceData:
         sizes = classes.hierarchy.sum(np.diff(running[fields.starts]))
         own_offsets = running[:-1] - running[fields.starts[fields.owners]]
         return cls(dump, sizes, widths, sizes[fields.owners] - own_offsets)
+
+    def with_placeholders(self, classes: Classes) -> "InstanceData":
+        """For the same classes and the placeholders after them, which have no fields."""
+        return replace(self, sizes=np.pad(self.sizes, (0, len(classes) - len(self.sizes))))
 
     def bits(self, offsets: Integers, classes: Indexes, field: int | Indexes) -> Ids:
         """The field's value in the instance at each offset, given that instance's class."""

@@ -22,7 +22,6 @@ from artdump_parsers.model.id_index import index_ids
 class Linked(NamedTuple):
     contents: HprofContents
     unreadable_objects: int
-    unnamed_classes: int
 
 
 def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:
@@ -35,14 +34,14 @@ def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:
         return None
     class_index = index_ids(scan.ids[rows])
     classes = read_classes(dump, strings, scan.offsets[rows].astype(np.int64), class_index)
-    unnamed = classes.names.count("")
+    instance_data = InstanceData.of(dump, classes)
     classes, class_of, lengths, unreadable = describe_objects(
-        dump, strings, classes, class_index, scan.offsets
+        instance_data, strings, classes, class_index, scan.offsets
     )
     classes = _with_objects(classes, rows)
     loader_ids = dump.member(SubTag.CLASS_DUMP, "loader", scan.offsets[rows])
 
-    instance_data = InstanceData.of(dump, classes)
+    instance_data = instance_data.with_placeholders(classes)
     real, invented, owners, rows = set_invented_apart(
         instance_data, classes, Records(scan.ids, class_of, lengths, scan.spaces, scan.offsets), index
     )
@@ -62,7 +61,7 @@ def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:
         invented.offsets,
         owners,
     )
-    return Linked(contents, unreadable, unnamed)
+    return Linked(contents, unreadable)
 
 
 def overhead_lengths(contents: HprofContents) -> Longs:

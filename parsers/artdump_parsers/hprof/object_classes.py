@@ -29,8 +29,9 @@ from artdump_parsers.hprof.numbers import read_each, read_id, read_u4
 from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
 from artdump_parsers.hprof.strings import Strings
-from artdump_parsers.model.classes import CLASS, NOT_AN_ARRAY, Classes, Fields, StoredFacts
+from artdump_parsers.model.classes import CLASS, NOT_AN_ARRAY, Classes, ClassNames, Fields, StoredFacts
 from artdump_parsers.model.id_index import IdIndex, find
+from artdump_parsers.model.made_up_names import name_by_address
 from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS, ValueType
 
 _HASH_BITS = 18
@@ -57,16 +58,16 @@ class _Known(NamedTuple):
 
 
 def describe_objects(
-    dump: Dump, strings: Strings, classes: Classes, class_index: IdIndex, offsets: Integers
+    data: InstanceData, strings: Strings, classes: Classes, class_index: IdIndex, offsets: Integers
 ) -> Described:
+    dump = data.dump
     by_element_type = np.full(256, MISSING, np.int32)
     for element_type in PRIMITIVE_WIDTHS:
         by_element_type[element_type] = _first(classes, f"{element_type.java_name}[]")
-    data_sizes = InstanceData.of(dump, classes).sizes
     by_hash = np.zeros(1 << _HASH_BITS, np.int32)
     by_hash[_hash(class_index.ids)] = np.arange(len(class_index.ids))
     known = _Known(
-        class_index, by_hash, classes.element_types, data_sizes, by_element_type, _first(classes, CLASS)
+        class_index, by_hash, classes.element_types, data.sizes, by_element_type, _first(classes, CLASS)
     )
     class_of, lengths = np.empty(len(offsets), np.int32), np.empty(len(offsets), np.uint32)
     for_each_block(
@@ -93,18 +94,19 @@ def _first(classes: Classes, name: str) -> int:
 class _Placeholders:
     def __init__(self, classes: Classes, by_id: IdIndex, class_of: Indexes) -> None:
         self.classes, self.by_id, self._class_of = classes, by_id, class_of
-        self._rows: dict[tuple[int, str, int], int] = {}
+        self._rows: dict[tuple[int, str, int, bool], int] = {}
 
     @cached_property
     def has_objects(self) -> Bools:
         return np.bincount(self._class_of[self._class_of >= 0], minlength=len(self.classes)) > 0
 
-    def row(self, class_id: int, name: str, element_type: int) -> int:
-        return self._rows.setdefault((class_id, name, element_type), len(self.classes) + len(self._rows))
+    def row(self, class_id: int, name: str, element_type: int, is_unnamed: bool = False) -> int:
+        key = class_id, name, element_type, is_unnamed
+        return self._rows.setdefault(key, len(self.classes) + len(self._rows))
 
     def finish(self) -> Classes:
         classes, added = self.classes, len(self._rows)
-        ids, names, element_types = zip(*self._rows, strict=True) if added else ((), (), ())
+        ids, names, element_types, is_unnamed = zip(*self._rows, strict=True) if added else ((), (), (), ())
 
         def padded(column: np.ndarray, value: int) -> np.ndarray:
             return np.pad(column, (0, added), constant_values=value)
@@ -115,7 +117,8 @@ class _Placeholders:
         return replace(
             classes,
             ids=np.append(classes.ids, np.array(ids, np.uint64)),
-            names=[*_all_named(classes), *names],
+            names=ClassNames([*_all_named(classes), *names]),
+            is_unnamed=np.append(classes.is_unnamed, np.array(is_unnamed, np.bool_)),
             objects=padded(classes.objects, NULL),
             superclasses=padded(classes.superclasses, MISSING),
             loaders=padded(classes.loaders, NULL),
@@ -129,7 +132,7 @@ class _Placeholders:
 
 def _all_named(classes: Classes) -> list[str]:
     return [
-        name or f"class@{classes.ids[row]:#x}" + ("[]" if classes.element_types[row] else "")
+        name or name_by_address(classes.ids[row]) + ("[]" if classes.element_types[row] else "")
         for row, name in enumerate(classes.names)
     ]
 
@@ -151,16 +154,17 @@ def _stand_ins(dump: Dump, strings: Strings, table: _Placeholders, tag: SubTag, 
         class_ids.tolist(), names, table.by_id.find_all(class_ids), strict=True
     ):
         own_id = class_id if dumped < 0 else 0
-        shown = name or f"class@{class_id:#x}"
+        shown = name or name_by_address(class_id)
         if tag is SubTag.INSTANCE_DUMP:
-            rows.append(table.row(own_id, shown if dumped < 0 else f"{shown} (unreadable)", NOT_AN_ARRAY))
+            shown += "" if dumped < 0 else " (unreadable)"
+            rows.append(table.row(own_id, shown, NOT_AN_ARRAY, is_unnamed=not name))
         elif dumped >= 0 and not name and not table.has_objects[dumped]:
             # Only its arrays show that a class without a name is an array class.
             table.classes.element_types[dumped] = ValueType.OBJECT
             rows.append(dumped)
         else:
-            is_array_name = dumped < 0 and shown.endswith("[]")
-            rows.append(table.row(own_id, shown if is_array_name else f"{shown}[]", ValueType.OBJECT))
+            shown += "" if dumped < 0 and shown.endswith("[]") else "[]"
+            rows.append(table.row(own_id, shown, ValueType.OBJECT, is_unnamed=not name))
     return np.array(rows, np.int32)[which]
 
 

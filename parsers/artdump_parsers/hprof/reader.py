@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from artdump_parsers import limits
-from artdump_parsers.errors import InputError, UsageError
-from artdump_parsers.hprof import dialect
+from artdump_parsers.errors import InputError
+from artdump_parsers.hprof import dialect, findings
 from artdump_parsers.hprof.faults import describe_faults
-from artdump_parsers.hprof.findings import Findings
 from artdump_parsers.hprof.framing import CAPTURE_AGAIN, Framed, frame
 from artdump_parsers.hprof.linking import link, overhead_lengths
 from artdump_parsers.hprof.ordering import sort_by_id
@@ -20,7 +19,9 @@ from artdump_parsers.io.opening import Source
 from artdump_parsers.io.signatures import HPROF_MAGIC, is_tailored
 from artdump_parsers.io.transit import text_ahead_of
 from artdump_parsers.model.hierarchy import greatest_depth
-from artdump_parsers.model.snapshot import MOST_OBJECTS, Origin, Runtime, Snapshot
+from artdump_parsers.model.snapshot import MOST_OBJECTS, InputKind, Origin, Runtime, Snapshot
+from artdump_parsers.model.snapshot_choice import choose_snapshot
+from artdump_parsers.notices import Severity, is_complete, with_severity
 
 
 def is_hprof(head: bytes) -> bool:
@@ -31,7 +32,7 @@ def is_hprof(head: bytes) -> bool:
 
 def read_hprof(source: Source, snapshot: int | None = None) -> Snapshot:
     for is_in_doubt in (False, True):
-        framed, findings = frame(source, is_in_doubt), Findings()
+        framed = frame(source, is_in_doubt)
         snapshots = framed.outline.snapshots()
         number = _choose(framed, snapshots, snapshot)
         dump, segments = framed.dump, snapshots[number - 1]
@@ -39,17 +40,17 @@ def read_hprof(source: Source, snapshot: int | None = None) -> Snapshot:
         # An outline made in doubt has only whole sub-records, so the second scan meets no break.
         if not scan.breaks:
             break
-    findings.note_file(framed, snapshots, number, was_requested=snapshot is not None)
-    findings.note_dropped_records(sort_by_id(scan))
+    notices = list(findings.file_notices(framed, snapshots, number, was_requested=snapshot is not None))
+    if dropped := sort_by_id(scan):
+        notices.append(findings.dropped_records(dropped))
     if len(scan.ids) > MOST_OBJECTS:
         cause = f"it has {len(scan.ids):,} objects, and {MOST_OBJECTS:,} is the most that can be analysed"
         raise InputError(source.path, cause, "Capture a smaller heap")
 
     linked = link(source.path, dump, Strings(dump, framed.outline, int(segments.ends[-1]), source.path), scan)
     if linked is None:
-        cause = (
-            f"no class can be read: {findings.losses[0]}" if findings.losses else "its heap holds no classes"
-        )
+        losses = with_severity(notices, Severity.LOSS)
+        cause = f"no class can be read: {losses[0]}" if losses else "its heap holds no classes"
         raise InputError(source.path, cause, CAPTURE_AGAIN)
     contents, classes = linked.contents, linked.contents.classes
     limits.check_depth(source.path, greatest_depth(classes.superclasses))
@@ -59,22 +60,26 @@ def read_hprof(source: Source, snapshot: int | None = None) -> Snapshot:
     overheads = overhead_lengths(contents)
     classes = dialect.with_class_sizes_from_overhead(classes, overheads)
     roots = read_roots(dump, scan.root_offsets, contents.index)
-    findings.note_classes(classes, linked.unreadable_objects, linked.unnamed_classes)
+    # An earlier loss accounts for whatever else is missing.
+    if is_complete(notices):
+        notices += findings.class_notices(classes, linked.unreadable_objects)
     is_android = runtime is not Runtime.JVM
     shrinkers = (
         [framed.shrinker]
         if framed.shrinker
-        else shrinkers_of(contents, version, roots if is_android else None, overheads, bool(findings.losses))
+        else shrinkers_of(
+            contents, version, roots if is_android else None, overheads, not is_complete(notices)
+        )
     )
-    findings.note_shrinkers(shrinkers)
+    notices += [each.notice for each in shrinkers]
     if is_android and version != ANDROID_VERSION:
-        findings.note_conversion()
+        notices.append(findings.CONVERTED)
     stripper = next((each for each in shrinkers if each.blanked), None)
     contents = replace(contents, classes=classes)
-    findings.note_roots(roots)
     return Snapshot(
         origin=Origin(
             path=source.path,
+            kind=InputKind.HPROF,
             format=f"HPROF {version}",
             runtime=runtime,
             id_size=dump.shapes.id_size,
@@ -90,20 +95,14 @@ def read_hprof(source: Source, snapshot: int | None = None) -> Snapshot:
         invented_owners=contents.invented_owners,
         roots=without_threads(roots) if TAILOR in shrinkers else roots,
         contents=BlankedContents(contents, stripper.blanked) if stripper else contents,
-        warnings=tuple(findings.warnings),
-        losses=tuple(findings.losses),
+        notices=tuple(notices),
     )
 
 
 def _choose(framed: Framed, snapshots: list[Segments], wanted: int | None) -> int:
-    """The number of the snapshot to read: by default the last whole one."""
     source = framed.source
     if not snapshots:
         cut = next(iter([*source.losses, *describe_faults(framed.dump.data, framed.outline.faults)]), None)
         cause = f"it holds no heap data: {cut}" if cut else "it holds no heap data"
         raise InputError(source.path, cause, CAPTURE_AGAIN)
-    if wanted is None:
-        return max((n for n, each in enumerate(snapshots, 1) if each.is_closed), default=len(snapshots))
-    if not 1 <= wanted <= len(snapshots):
-        raise UsageError(f"{source.path}: there is no snapshot {wanted}; choose from 1 to {len(snapshots)}.")
-    return wanted
+    return choose_snapshot(source.path, [each.is_closed for each in snapshots], wanted)

@@ -20,6 +20,7 @@ from artdump_parsers.model.classes import STRING, Role
 from artdump_parsers.model.snapshot import Contents, Frame, Payloads, References, Roots
 from artdump_parsers.model.spaces import Space
 from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS, ValueType
+from artdump_parsers.notices import Notice, Severity
 
 # Every ART dump has a few roots that lead nowhere. This many, and this share, mean that objects were removed.
 _FEWEST_REMOVED = 10
@@ -38,10 +39,12 @@ class Shrinker(NamedTuple):
     """The arrays whose elements are gone, although they keep their length."""
     removes_objects: bool = False
     """If so, every result is partial."""
+    code: str = "contents_removed"
 
     @property
-    def sentence(self) -> str:
-        return f"{self.name} removed {self.removed}, so {self.effect}"
+    def notice(self) -> Notice:
+        severity = Severity.LOSS if self.removes_objects else Severity.WARNING
+        return Notice(self.code, severity, f"{self.name} removed {self.removed}, so {self.effect}")
 
 
 _EVERY_TYPE = frozenset(PRIMITIVE_WIDTHS)
@@ -75,8 +78,10 @@ MATRIX = Shrinker(
     "totals and retained sizes are too low, and repeated arrays and most pictures are missing",
     removes_objects=True,
 )
-CONVERTER = Shrinker("`hprof-conv -z`", "the zygote's and image's objects", _NO_SHARED, removes_objects=True)
-OTHER_SHRINKER = Shrinker("a shrinker", "many objects", _NO_SHARED, removes_objects=True)
+OTHER_SHRINKER = Shrinker(
+    "a shrinker", "many objects", _NO_SHARED, removes_objects=True, code="objects_removed"
+)
+CONVERTER = OTHER_SHRINKER._replace(name="`hprof-conv -z`", removed="the zygote's and image's objects")
 
 
 def shrinkers_of(

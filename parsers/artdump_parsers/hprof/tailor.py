@@ -20,6 +20,7 @@ from artdump_parsers.hprof.shapes import HEADER_SIZE, LENGTH_AT, Shapes, shapes_
 from artdump_parsers.io.opening import Source, spooled
 from artdump_parsers.io.signatures import TAILOR_MAGIC
 from artdump_parsers.model.value_types import ValueType
+from artdump_parsers.notices import Notice, loss
 
 _ID_SIZE = 4
 _CHUNK = 1 << 23
@@ -50,7 +51,7 @@ def from_tailor(source: Source) -> Source:
     return Source(source.path, rewritten, tuple(losses))
 
 
-def _inflated(source: Source, losses: list[str]) -> Iterator[bytes]:
+def _inflated(source: Source, losses: list[Notice]) -> Iterator[bytes]:
     data, inflater = source.data, zlib.decompressobj()
     for start in range(0, len(data), _PACKED_CHUNK):
         try:
@@ -59,10 +60,10 @@ def _inflated(source: Source, losses: list[str]) -> Iterator[bytes]:
             raise InputError(source.path, "Tailor's zlib data is damaged", "Copy the file again") from error
         if inflater.eof:
             return
-    losses.append(f"the zlib data is cut off at byte {len(data):,}")
+    losses.append(loss("cut_off", f"the zlib data is cut off at byte {len(data):,}"))
 
 
-def _rewritten(data: Bytes, losses: list[str]) -> Iterator[bytes]:
+def _rewritten(data: Bytes, losses: list[Notice]) -> Iterator[bytes]:
     yield FILE_HEADER.build({"version": ANDROID_VERSION, "id_size": _ID_SIZE, "milliseconds": 0})
     shapes, plan, out = shapes_for(_ID_SIZE), _plan(), np.empty(_CHUNK, np.uint8)
     offset, is_in_heap, stop = len(TAILOR_MAGIC), False, Stop.BATCH_FULL.value
@@ -72,13 +73,12 @@ def _rewritten(data: Bytes, losses: list[str]) -> Iterator[bytes]:
         if stop == Stop.BATCH_FULL and not size:
             out = np.empty(2 * len(out), np.uint8)
     if stop == Stop.OVERRUN:
-        losses.append(f"Tailor's data is cut off at byte {len(data):,}; the first {offset:,} bytes are read")
+        cause = f"Tailor's data is cut off at byte {len(data):,}; the first {offset:,} bytes are read"
+        losses.append(loss("cut_off", cause))
     elif stop != Stop.DONE:
         # Its records have no lengths by which to find the next.
-        losses.append(
-            f"Tailor's data has no valid record at byte {offset:,}, so the last"
-            f" {len(data) - offset:,} bytes are lost"
-        )
+        fate = f"the last {len(data) - offset:,} bytes are lost"
+        losses.append(loss("damaged", f"Tailor's data has no valid record at byte {offset:,}, so {fate}"))
 
 
 def _plan() -> _Plan:

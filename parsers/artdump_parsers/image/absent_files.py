@@ -11,13 +11,14 @@ from artdump_parsers.image.image_roots import ImageRoots
 from artdump_parsers.image.memory import Memory
 from artdump_parsers.image.strings import read_strings, strings_ending_with
 from artdump_parsers.model.classes import DEX_CACHE, STRING, Classes
+from artdump_parsers.notices import Notice, loss
 
 _JAR = ".jar"
 
 
 def describe_absent_files(
     boot: BootSet, memory: Memory, roots: ImageRoots, classes: Classes, of_objects: Indexes
-) -> list[str]:
+) -> list[Notice]:
     if not boot.gaps:
         return []
     names = _named_by_strings(boot, memory, roots, classes, of_objects)
@@ -29,12 +30,12 @@ def describe_absent_files(
 
     count = _count(boot)
     if count is None:
-        loss = "the boot set lacks files"
+        cause = "the boot set lacks files"
     else:
-        loss = f"the boot set lacks {count} of its {count + len(boot.files)} files"
+        cause = f"the boot set lacks {count} of its {count + len(boot.files)} files"
     if names:
-        loss += f"{':' if len(names) == count else ', among them'} {', '.join(names)}"
-    return [f"{loss} (addresses {', '.join(_span(gap) for gap in boot.gaps)})"]
+        cause += f"{':' if len(names) == count else ', among them'} {', '.join(names)}"
+    return [loss("missing_boot_files", f"{cause} (addresses {', '.join(map(_span, boot.gaps))})")]
 
 
 def _count(boot: BootSet) -> int | None:

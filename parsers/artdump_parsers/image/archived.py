@@ -39,5 +39,5 @@ def archived_images(archive: str | os.PathLike[str]) -> ImageFolder | None:
         except InputError as error:
             failures.append(InputError(label, error.cause, error.advice))
     if walk.losses and not files:
-        raise InputError(name, next(iter(walk.losses.values())), "Copy it again")
+        raise InputError(name, str(next(iter(walk.losses.values()))), "Copy it again")
     return ImageFolder.of(name, files, failures, walk.losses.values())

@@ -13,6 +13,7 @@ from artdump_parsers.image.field_arrays import FieldRecords
 from artdump_parsers.image.field_names import DeclaredFields
 from artdump_parsers.limits import LimitError
 from artdump_parsers.model.value_types import ValueType, width_table
+from artdump_parsers.notices import Notice, loss, warning
 from artdump_parsers.vm.members import REFERENCE_SIZE
 
 
@@ -22,8 +23,7 @@ class DexNames:
     """By row."""
     fields: list[DeclaredFields] = field(default_factory=list)
     statics: list[DeclaredFields] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    losses: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
 
 def read_dex_names(
@@ -37,18 +37,20 @@ def read_dex_names(
             if dex is None:
                 continue
             if not _add_names(names, dex, classes, caches.of_classes == cache, fields, statics):
-                names.warnings.append(
-                    f"the dex file for {location} is of another build, so its names are not used"
-                )
-            names.losses.extend(dex.losses)
+                cause = f"the dex file for {location} is of another build, so its names are not used"
+                names.notices.append(warning("wrong_dex", cause))
+            names.notices.extend(dex.losses)
         except LimitError:
             raise
         except InputError as error:
-            names.losses.append(f"the names in {error.path} are not used: {error.cause}")
+            names.notices.append(
+                loss("file_left_out", f"the names in {error.path} are not used: {error.cause}")
+            )
         found_any = True
     if not found_any:
-        names.warnings.append("--dex holds none of the dex files that these images were compiled from")
-    return replace(names, losses=list(dict.fromkeys(names.losses)))
+        cause = "--dex holds none of the dex files that these images were compiled from"
+        names.notices.append(warning("wrong_dex", cause))
+    return replace(names, notices=list(dict.fromkeys(names.notices)))
 
 
 def _add_names(

@@ -10,6 +10,7 @@ from artdump_parsers.errors import InputError
 from artdump_parsers.image.header import Header, is_image, read_header
 from artdump_parsers.io.opening import SNIFF_LENGTH, Source, open_source
 from artdump_parsers.limits import LimitError
+from artdump_parsers.notices import Notice
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,14 @@ class ImageFolder:
     app_images: tuple[ImageFile, ...] = ()
     failures: tuple[InputError, ...] = ()
     """One for each file that is or is named like an image, but whose header cannot be used."""
-    losses: tuple[str, ...] = ()
+    losses: tuple[Notice, ...] = ()
     """What is missing from the archive that held them."""
     is_chosen: bool = True
     """Whether the caller asked for exactly these files, and so must hear of one that cannot be read."""
 
     @classmethod
     def of(
-        cls, path: str, files: list[ImageFile], failures: list[InputError], losses: Iterable[str] = ()
+        cls, path: str, files: list[ImageFile], failures: list[InputError], losses: Iterable[Notice] = ()
     ) -> "ImageFolder":
         return cls(
             path,

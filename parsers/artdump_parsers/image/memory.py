@@ -23,6 +23,7 @@ from artdump_parsers.errors import InputError
 from artdump_parsers.image.files import ImageFile
 from artdump_parsers.image.unpacking import Section, Unpacked, cut_short, unpack
 from artdump_parsers.model.id_index import IdIndex, index_ids
+from artdump_parsers.notices import Notice
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
 from artdump_parsers.vm.releases import Release
 
@@ -78,7 +79,7 @@ class Memory:
     fields: Joined
     dex_cache_arrays: Joined
     class_tables: Sequence[Section]
-    losses: tuple[str, ...]
+    losses: tuple[Notice, ...]
 
     def find(self, addresses: Integers) -> Indexes:
         return self.index.find_all(addresses.astype(np.uint64, copy=False))

@@ -7,6 +7,7 @@ from artdump_parsers.image.class_objects import ClassObjects
 from artdump_parsers.image.field_arrays import fixed_instance_sizes
 from artdump_parsers.model.classes import NOT_AN_ARRAY
 from artdump_parsers.model.value_types import width_table
+from artdump_parsers.notices import Notice, warning
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
 
 
@@ -19,7 +20,7 @@ def array_lengths(classes: ClassObjects) -> Counts:
     return lengths
 
 
-def check_sizes(classes: ClassObjects, lengths: Counts) -> list[str]:
+def check_sizes(classes: ClassObjects, lengths: Counts) -> list[Notice]:
     """Refuses an object that overlaps the next, and warns of those that leave room unused."""
     memory, of_objects = classes.memory, classes.of_objects
     widths = width_table(REFERENCE_SIZE)[classes.element_types]
@@ -30,6 +31,5 @@ def check_sizes(classes: ClassObjects, lengths: Counts) -> list[str]:
     memory.require(spare >= 0, None, "overlaps the next")
     is_sized = is_array | (classes.padded(classes.member("object_size_"), 0) > 0)
     count = np.count_nonzero(is_sized[of_objects] & (spare > 0))
-    return (
-        [f"{count:,} objects take more room than their classes say; a file may be damaged"] if count else []
-    )
+    cause = f"{count:,} objects take more room than their classes say; a file may be damaged"
+    return [warning("oversized_objects", cause)] if count else []

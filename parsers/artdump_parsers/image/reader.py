@@ -25,9 +25,10 @@ from artdump_parsers.image.object_sizes import array_lengths, check_sizes
 from artdump_parsers.image.selection import Images, Selection, select_images
 from artdump_parsers.limits import LimitError
 from artdump_parsers.model.classes import REFERENCE, Classes, StoredFacts
-from artdump_parsers.model.snapshot import Objects, Origin, RootKind, Roots, Runtime, Snapshot
+from artdump_parsers.model.snapshot import InputKind, Objects, Origin, RootKind, Roots, Runtime, Snapshot
 from artdump_parsers.model.spaces import Space
 from artdump_parsers.model.value_types import width_table
+from artdump_parsers.notices import loss
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.mirror_class import FLAGS_MEMBER
 
@@ -88,6 +89,7 @@ def _read_selection(selection: Selection, suspects: list[ImageFile], dex: DexLib
     return Snapshot(
         origin=Origin(
             path=selection.path,
+            kind=InputKind.IMAGE,
             format=f"ART image {header.version_name}",
             runtime=Runtime.ART,
             id_size=REFERENCE_SIZE,
@@ -101,17 +103,17 @@ def _read_selection(selection: Selection, suspects: list[ImageFile], dex: DexLib
         roots=_as_roots(roots),
         contents=ImageContents(memory, found.release, classes, objects, fields, statics, app_table),
         stored_sizes=memory.sizes,
-        warnings=(*selection.warnings, *size_warnings, *from_dex.warnings),
-        losses=(
-            *selection.losses,
+        notices=(
+            *selection.notices,
             *memory.losses,
             *(
-                f"{file.name} fails its checksum, so some of its values are wrong"
+                loss("wrong_checksum", f"{file.name} fails its checksum, so some of its values are wrong")
                 for file in selection.files
                 if file in suspects
             ),
             *describe_absent_files(selection.boot, memory, roots, classes, objects.classes),
-            *from_dex.losses,
+            *size_warnings,
+            *from_dex.notices,
         ),
     )
 
@@ -131,9 +133,11 @@ def _read_classes(
 
     static_fields = describe_fields(statics, release, {}, from_dex.statics)
     value_offsets = memory.offsets[found.objects][statics.owners] + statics.offsets
+    names, is_unnamed = name_classes(found, caches, known | from_dex.classes | core)
     classes = Classes(
         ids=found.ids,
-        names=name_classes(found, caches, known | from_dex.classes | core),
+        names=names,
+        is_unnamed=is_unnamed,
         objects=padded(found.objects, NULL).astype(np.int32),
         superclasses=found.superclasses,
         loaders=padded(memory.find(found.member("class_loader_")), NULL).astype(np.int32),

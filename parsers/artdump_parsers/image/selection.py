@@ -10,6 +10,7 @@ from artdump_parsers.image.boot_set import BootSet, boot_set
 from artdump_parsers.image.files import ImageFile, ImageFolder, find_images, list_images, open_image
 from artdump_parsers.io.archives import is_archive
 from artdump_parsers.io.opening import Source, peek
+from artdump_parsers.notices import Notice, loss, warning
 
 Images = AnyPath | Source | ImageFolder
 
@@ -19,8 +20,7 @@ class Selection:
     path: str
     boot: BootSet
     app: ImageFile | None
-    warnings: tuple[str, ...]
-    losses: tuple[str, ...]
+    notices: tuple[Notice, ...]
     may_leave_out: bool
 
     @property
@@ -31,14 +31,13 @@ class Selection:
     def without(self, file: ImageFile, cause: str) -> "Selection":
         """`file` is one of several boot files."""
         rest = boot_set(each for each in self.boot.files if each is not file)
-        losses = (*self.losses, _left_out(file.path, cause))
-        return replace(self, boot=rest.under(self.app) if self.app else rest, losses=losses)
+        notices = (*self.notices, _left_out(file.path, cause))
+        return replace(self, boot=rest.under(self.app) if self.app else rest, notices=notices)
 
 
 @dataclass
 class _Notes:
-    warnings: list[str] = field(default_factory=list)
-    losses: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     may_leave_out: bool = True
 
     def add_unreadable(self, folder: ImageFolder, has_boot_files: bool) -> None:
@@ -47,17 +46,21 @@ class _Notes:
             is_boot = "boot" in Path(failure.path).name
             if is_boot and not has_boot_files:
                 raise failure
-            (self.losses if is_boot else self.warnings).append(_left_out(failure.path, failure.cause))
+            notice = _left_out(failure.path, failure.cause)
+            self.notices.append(notice if is_boot else notice.as_warning())
+
+    def warn(self, code: str, cause: str) -> None:
+        self.notices.append(warning(code, cause))
 
 
-def _left_out(path: str, cause: str) -> str:
-    return f"{Path(path).name} is left out: {cause}"
+def _left_out(path: str, cause: str) -> Notice:
+    return loss("file_left_out", f"{Path(path).name} is left out: {cause}")
 
 
 def select_images(path: Images, boot: Images | None = None) -> Selection:
     """Reads headers only."""
     notes = _Notes()
-    named, warnings = _open(path, notes), notes.warnings
+    named = _open(path, notes)
     if isinstance(named, ImageFile) and named.header.is_app:
         return _over_boot_set(named, boot, notes)
     found = _boot_set_at(named, notes)
@@ -65,11 +68,12 @@ def select_images(path: Images, boot: Images | None = None) -> Selection:
         more = _boot_set_at(_open(boot, notes), notes)
         alone, found = found, boot_set([*found.files, *more.files])
         if len(found.files) == len(alone.files):
-            warnings.append("--boot is ignored, since it adds no file to this set")
+            notes.warn("option_ignored", "--boot is ignored, since it adds no file to this set")
     if isinstance(named, ImageFile) and named is not found.files[0]:
-        warnings.append(f"{named.name} is part of a boot set, so all {len(found.files)} files of it are read")
+        cause = f"{named.name} is part of a boot set, so all {len(found.files)} files of it are read"
+        notes.warn("whole_set_read", cause)
     name = path.path if isinstance(path, Source | ImageFolder) else os.fspath(path)
-    return Selection(name, found, None, tuple(warnings), tuple(notes.losses), notes.may_leave_out)
+    return Selection(name, found, None, tuple(notes.notices), notes.may_leave_out)
 
 
 def open_boot_set(path: AnyPath) -> BootSet:
@@ -81,14 +85,14 @@ def _open(path: Images, notes: _Notes) -> ImageFile | ImageFolder:
     if isinstance(path, Source):
         return ImageFile.of(path)
     if isinstance(path, ImageFolder):
-        notes.losses += path.losses
+        notes.notices += path.losses
         notes.may_leave_out &= not path.is_chosen
         # An archive of one app image stands for that image.
         return path.app_images[0] if len(path.app_images) == 1 and not path.boot_files else path
     if os.path.isdir(path):  # noqa: PTH112
         return find_images(path)
     archived = archived_images(path) if is_archive(peek(Path(path)) or b"") else None
-    notes.losses += archived.losses if archived else ()
+    notes.notices += archived.losses if archived else ()
     return archived or open_image(path)
 
 
@@ -113,7 +117,6 @@ def _boot_set_at(given: ImageFile | ImageFolder, notes: _Notes) -> BootSet:
 
 
 def _over_boot_set(app: ImageFile, boot: Images | None, notes: _Notes) -> Selection:
-    warnings = notes.warnings
     if boot is not None:
         whole = _boot_set_at(_open(boot, notes), notes)
     else:
@@ -125,7 +128,9 @@ def _over_boot_set(app: ImageFile, boot: Images | None, notes: _Notes) -> Select
         whole = boot_set(folder.boot_files)
     needed = whole.under(app)
     if unused := ", ".join(file.name for file in whole.files[len(needed.files) :]):
-        warnings.append(f"{app.name} was compiled without these boot files, so they are left out: {unused}")
+        cause = f"{app.name} was compiled without these boot files, so they are left out: {unused}"
+        notes.warn("unused_boot_files", cause)
     if not needed.vouches_for(app):
-        warnings.append(f"without the absent files, the boot checksum in {app.name} cannot be checked")
-    return Selection(app.path, needed, app, tuple(warnings), tuple(notes.losses), notes.may_leave_out)
+        cause = f"without the absent files, the boot checksum in {app.name} cannot be checked"
+        notes.warn("unchecked_boot_set", cause)
+    return Selection(app.path, needed, app, tuple(notes.notices), notes.may_leave_out)

@@ -13,6 +13,7 @@ from artdump_parsers.image.damage import damaged
 from artdump_parsers.image.files import ImageFile
 from artdump_parsers.image.header import PAGE_SIZES
 from artdump_parsers.image.versions import BLOCK, StorageMode
+from artdump_parsers.notices import Notice, loss
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
 
 # No byte of LZ4 data stands for more than this many.
@@ -47,16 +48,17 @@ class Unpacked:
     has_tables: bool = True
 
     @property
-    def loss(self) -> str | None:
+    def loss(self) -> Notice | None:
         if self.bitmap is not None:
             return None
         cut = f"{self.file.name} is cut off after {len(self.file.data):,} of {full_length(self.file):,} bytes"
-        if self.has_tables:
-            return f"{cut}; its objects are all there, but cannot be checked against its bitmap"
-        return (
-            f"{cut}; its objects are all there, but not its class table, so the kinds of some classes may be"
-            " wrong, and what loaders and dex caches hold is lost"
+        lacking = (
+            "cannot be checked against its bitmap"
+            if self.has_tables
+            else "not its class table, so the kinds of some classes may be wrong,"
+            " and what loaders and dex caches hold is lost"
         )
+        return loss("cut_off", f"{cut}; its objects are all there, but {lacking}")
 
     def section(self, name: str) -> Section:
         """Empty if the version has no such section."""

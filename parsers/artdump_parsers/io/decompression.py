@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from artdump_parsers.compute.columns import Bytes
-from artdump_parsers.io.scratch import CHUNK_LENGTH, BrokenDataError, Chunk
+from artdump_parsers.io.scratch import CHUNK_LENGTH, BrokenDataError, Chunk, CutOffError
 from artdump_parsers.io.signatures import STREAM_MAGICS
 
 _FIRST_FEED, _LONGEST_FEED = 1 << 10, 1 << 17
@@ -132,7 +132,7 @@ def decompressed(
             with suppress(*stream_errors()):
                 rest = b"".join(frame.unpack(data[start : end + _LONGEST_TRAILER]))
             if not frame.is_whole:
-                raise BrokenDataError(f"the {method} data is cut off at byte {end:,}")
+                raise CutOffError(f"the {method} data is cut off at byte {end:,}")
             yield rest
         start, produced = _after_padding(data, start + frame.consumed, end), produced + frame.produced
         if start < end and method_of(data[start:]) != method and not _is_skippable(method, data[start:]):

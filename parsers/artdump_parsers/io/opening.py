@@ -21,6 +21,7 @@ from artdump_parsers.io.decompression import (
 )
 from artdump_parsers.io.scratch import CHUNK_LENGTH, Chunk, Scratch, Unpacked
 from artdump_parsers.io.streams import label_of, read_bytes
+from artdump_parsers.notices import Notice
 
 __all__ = ["SNIFF_LENGTH", "Source", "open_source", "peek", "spooled", "stream_errors", "zstd_decompressor"]
 
@@ -32,7 +33,7 @@ MOST_LAYERS = 6
 class Source:
     path: str
     data: Bytes
-    losses: tuple[str, ...] = ()
+    losses: tuple[Notice, ...] = ()
 
     @property
     def head(self) -> bytes:

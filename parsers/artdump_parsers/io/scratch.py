@@ -15,6 +15,7 @@ import numpy as np
 from artdump_parsers import limits
 from artdump_parsers.compute.columns import Bytes
 from artdump_parsers.errors import InputError, no_scratch_space
+from artdump_parsers.notices import Notice, loss
 
 CHUNK_LENGTH = 1 << 20
 Chunk = bytes | memoryview
@@ -23,15 +24,22 @@ Chunk = bytes | memoryview
 class BrokenDataError(Exception):
     """Raised by a source of chunks that stops short."""
 
+    code = "damaged"
+    """Of the notice that reports it."""
+
     def __init__(self, cause: str, trusted: int | None = None, advice: str = "Copy the file again") -> None:
         """`trusted` is how many of the bytes so far are known to be right; None for all."""
         super().__init__(cause)
         self.cause, self.trusted, self.advice = cause, trusted, advice
 
 
+class CutOffError(BrokenDataError):
+    code = "cut_off"
+
+
 class Unpacked(NamedTuple):
     data: Bytes
-    loss: str | None = None
+    loss: Notice | None = None
 
 
 def mapped(file: IO[bytes]) -> Bytes:
@@ -73,12 +81,12 @@ class Scratch:
         """Through a nameless file, which the system removes however we exit."""
         try:
             with tempfile.TemporaryFile(prefix="artdump-") as file:
-                loss = self._write(chunks, file)
-                return Unpacked(mapped(file), loss)
+                lost = self._write(chunks, file)
+                return Unpacked(mapped(file), lost)
         except OSError as error:
             raise no_scratch_space(self.path, error) from error
 
-    def save(self, chunks: Iterable[Chunk], copy: Path) -> str | None:
+    def save(self, chunks: Iterable[Chunk], copy: Path) -> Notice | None:
         """For another process to read. Returns what was lost."""
         try:
             copy.parent.mkdir(parents=True, exist_ok=True)
@@ -90,8 +98,8 @@ class Scratch:
                 copy.unlink()
             raise no_scratch_space(self.path, error) from error
 
-    def _write(self, chunks: Iterable[Chunk], file: IO[bytes]) -> str | None:
-        loss = None
+    def _write(self, chunks: Iterable[Chunk], file: IO[bytes]) -> Notice | None:
+        lost = None
         try:
             for chunk in chunks:
                 self.charge(len(chunk))
@@ -101,6 +109,8 @@ class Scratch:
             if not kept:
                 raise InputError(self.path, broken.cause, broken.advice) from broken
             file.truncate(kept)
-            loss = f"{broken.cause}, so all after the first {kept:,} unpacked bytes is lost"
+            lost = loss(
+                broken.code, f"{broken.cause}, so all after the first {kept:,} unpacked bytes is lost"
+            )
         file.flush()
-        return loss
+        return lost

@@ -9,6 +9,7 @@ import numpy as np
 
 from artdump_parsers.compute.columns import Bytes
 from artdump_parsers.io.opening import Source, spooled
+from artdump_parsers.notices import Notice, warning
 from artdump_parsers.plurals import counted
 
 MOST_TEXT_AHEAD = 1 << 16
@@ -54,8 +55,9 @@ def text_ahead_of(magic: bytes, head: bytes) -> int:
     return start if start > 0 and length < len(head) else 0
 
 
-def skipped_text(length: int) -> str:
-    return f"skipped {counted(length, 'byte')} of text ahead of the header, such as a warning from adb"
+def skipped_text(length: int) -> Notice:
+    cause = f"skipped {counted(length, 'byte')} of text ahead of the header, such as a warning from adb"
+    return warning("text_skipped", cause)
 
 
 def is_reencoded(data: Bytes) -> bool:
@@ -99,8 +101,7 @@ def without_returns(source: Source, returns: int) -> Source:
     return replace(source, data=spooled(source.path, chunks()))
 
 
-def undone_returns(returns: int, line_feeds: int) -> str:
-    return (
-        f"undid the change of {counted(line_feeds, 'LF byte')} to {'CR ' * returns}LF"
-        " that `adb shell cat` makes; other tools need a copy from `adb pull`"
-    )
+def undone_returns(returns: int, line_feeds: int) -> Notice:
+    change = f"{counted(line_feeds, 'LF byte')} to {'CR ' * returns}LF"
+    cause = f"undid the change of {change} that `adb shell cat` makes"
+    return warning("line_ends_restored", cause, "other tools need a copy from `adb pull`")

@@ -1,5 +1,6 @@
 """The classes of a snapshot, as columns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -18,7 +19,7 @@ from artdump_parsers.compute.columns import (
 )
 from artdump_parsers.model.hierarchy import Hierarchy
 from artdump_parsers.model.names import Names
-from artdump_parsers.model.value_types import PRIMITIVE_CLASS_NAMES, ValueType
+from artdump_parsers.model.value_types import PRIMITIVE_BY_NAME, PRIMITIVE_CLASS_NAMES, ValueType
 
 OBJECT = "java.lang.Object"
 CLASS = "java.lang.Class"
@@ -28,6 +29,14 @@ DEX_CACHE = "java.lang.DexCache"
 REFERENCE = "java.lang.ref.Reference"
 
 NOT_AN_ARRAY = 0
+
+
+def element_types_of(class_names: Iterable[str]) -> Bytes:
+    types = [
+        PRIMITIVE_BY_NAME.get(name[:-2], ValueType.OBJECT) if name.endswith("[]") else NOT_AN_ARRAY
+        for name in class_names
+    ]
+    return np.array(types, np.uint8)
 
 
 class Role(IntEnum):
@@ -108,12 +117,29 @@ class GraphFacts:
     """Whether the class object is too small for one, so that the class cannot be instantiable."""
 
 
+class ClassNames(list[str]):
+    """Keeps its own index, so that the copies of `Classes` that a parser makes share one."""
+
+    @cached_property
+    def _numbered(self) -> tuple[dict[str, int], Indexes]:
+        numbers = dict(zip(self, range(len(self)), strict=True))
+        return numbers, np.fromiter(map(numbers.__getitem__, self), np.int32, len(self))
+
+    def among(self, names: Iterable[str]) -> Bools:
+        numbers, number_of_class = self._numbered
+        is_wanted = np.zeros(len(self), np.bool_)
+        is_wanted[[numbers[name] for name in names if name in numbers]] = True
+        return is_wanted.take(number_of_class)
+
+
 @dataclass(frozen=True)
 class Classes:
     """Classes in order of id, then placeholders for those that objects use but the input lacks."""
 
     ids: Ids
-    names: list[str]
+    names: ClassNames
+    is_unnamed: Bools
+    """Whether the name, or that of an array's element, is made up because the input has none."""
     objects: Indexes
     """Each class's own class object; NULL for a placeholder."""
     superclasses: Indexes
@@ -169,17 +195,9 @@ class Classes:
         """The reference fields of an instance, inherited ones included."""
         return self.hierarchy.sum(self.own_slot_counts)
 
-    @cached_property
-    def _numbered_names(self) -> tuple[dict[str, int], Indexes]:
-        numbers = dict(zip(self.names, range(len(self)), strict=True))
-        return numbers, np.fromiter(map(numbers.__getitem__, self.names), np.int32, len(self))
-
     def named(self, *names: str) -> Bools:
         """Names repeat across class loaders, so several classes may match each."""
-        numbers, number_of_class = self._numbered_names
-        is_wanted = np.zeros(len(self), np.bool_)
-        is_wanted[[numbers[name] for name in names if name in numbers]] = True
-        return is_wanted.take(number_of_class)
+        return self.names.among(names)
 
     def extending(self, *names: str) -> Bools:
         """The named classes and all below them."""

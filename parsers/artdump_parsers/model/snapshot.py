@@ -1,6 +1,6 @@
 """What every parser produces: one heap at one moment, as columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, IntEnum
 from typing import NamedTuple, Protocol
 
@@ -8,11 +8,17 @@ import numpy as np
 
 from artdump_parsers.compute.columns import Bytes, Counts, Ids, Indexes, Integers, Longs
 from artdump_parsers.model.classes import Classes
-from artdump_parsers.notices import Notice, loss, warning
+from artdump_parsers.notices import Notice, Severity, with_severity
 from artdump_parsers.vm.releases import Release
 
 MOST_OBJECTS = 2**31 - 2
 MOST_SLOTS = 2**32 - 1
+
+
+class InputKind(Enum):
+    HPROF = "hprof"
+    IMAGE = "image"
+    GRAPH = "graph"
 
 
 class Runtime(Enum):
@@ -127,7 +133,9 @@ class Origin:
     """What kind of input this was, and what it tells of the runtime that wrote it."""
 
     path: str
+    kind: InputKind
     format: str
+    """The kind and its version, for a reader."""
     runtime: Runtime
     id_size: int
     releases: tuple[Release, ...] = ()
@@ -135,12 +143,8 @@ class Origin:
     pointer_size: int | None = None
     roots_every_shared_object: bool = False
     """Whether each zygote and image object was given a VM_INTERNAL root that the collector never sees."""
-    is_image: bool = False
-    """Whether the input is ART images alone. They have no real roots, and nothing in them ever dies."""
     snapshot: int = 1
     snapshots: int = 1
-    has_values: bool = True
-    """False for a heap graph, which has no primitive fields, array elements or characters."""
     stripped_by: str | None = None
     """The tool that removed the contents of strings and arrays, but left their lengths."""
     is_aligned: bool = True
@@ -153,6 +157,16 @@ class Origin:
     process: str | None = None
     build: str | None = None
     """The device's build fingerprint."""
+
+    @property
+    def is_image(self) -> bool:
+        """Whether the input is ART images alone. They have no real roots, and nothing in them ever dies."""
+        return self.kind is InputKind.IMAGE
+
+    @property
+    def has_values(self) -> bool:
+        """False for a heap graph, which has no primitive fields, array elements or characters."""
+        return self.kind is not InputKind.GRAPH
 
 
 @dataclass(frozen=True)
@@ -167,13 +181,12 @@ class Snapshot:
     contents: Contents
     stored_sizes: Longs | None = None
     """Each object's bytes, where the input itself gives them."""
-    warnings: tuple[str, ...] = ()
-    losses: tuple[str, ...] = ()
-    """What is missing from the input, a sentence each. Any makes every result partial."""
+    notices: tuple[Notice, ...] = ()
 
     @property
-    def notices(self) -> tuple[Notice, ...]:  # INTERIM
-        return (
-            *(loss("interim", each) for each in self.losses),
-            *(warning("interim", each) for each in self.warnings if "lists no roots" not in each),
-        )
+    def losses(self) -> tuple[Notice, ...]:
+        """What is missing from the input. Any makes every result partial."""
+        return tuple(with_severity(self.notices, Severity.LOSS))
+
+    def with_notice(self, notice: Notice) -> "Snapshot":
+        return replace(self, notices=(*self.notices, notice))

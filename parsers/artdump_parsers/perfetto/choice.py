@@ -1,7 +1,9 @@
 """Picks one process's dump from a trace."""
 
 from artdump_parsers.errors import UsageError
-from artdump_parsers.perfetto.outline import Dump, Outline
+from artdump_parsers.model.snapshot_choice import choose_snapshot
+from artdump_parsers.notices import Notice, loss
+from artdump_parsers.perfetto.outline import Outline
 
 _MOST_LISTED = 12
 
@@ -23,17 +25,12 @@ def choose_process(outline: Outline, wanted: int | str | None) -> int:
     raise UsageError(f"{outline.path}: {problem}: {listed}.")
 
 
-def choose_snapshot(path: str, dumps: list[Dump], wanted: int | None) -> int:
-    """Its number, from 1: by default that of the last whole one."""
-    if wanted is None:
-        return max((number for number, dump in enumerate(dumps, 1) if dump.is_whole), default=len(dumps))
-    if not 1 <= wanted <= len(dumps):
-        raise UsageError(f"{path}: there is no snapshot {wanted}; choose from 1 to {len(dumps)}.")
-    return wanted
-
-
-def passed_over(title: str, dumps: list[Dump], number: int) -> list[str]:
-    """A loss, since a heap that grew is the likeliest to have filled the trace's buffer."""
-    return [f"the newest heap graph of {title} is incomplete, so an older one is used"] * (
-        number < len(dumps)
-    )
+def choose_dump(outline: Outline, pid: int, wanted: int | None) -> tuple[int, list[Notice]]:
+    """Its number, from 1, and a loss if a newer one had to be passed over."""
+    dumps = outline.dumps[pid]
+    number = choose_snapshot(outline.path, [each.is_whole for each in dumps], wanted)
+    if wanted is not None or number == len(dumps):
+        return number, []
+    # A heap that grew is the likeliest to have filled the trace's buffer.
+    cause = f"the newest heap graph of {outline.title_of(pid)} is incomplete, so an older one is used"
+    return number, [loss("older_snapshot", cause)]

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from artdump_parsers.compute.columns import MISSING, NULL, Bools, Bytes, Indexes, Longs, concatenated_ranges
-from artdump_parsers.model.classes import CLASS, NOT_AN_ARRAY, OBJECT
-from artdump_parsers.model.value_types import PRIMITIVE_BY_NAME, PRIMITIVE_CLASS_NAMES, ValueType
+from artdump_parsers.model.classes import CLASS, OBJECT, element_types_of
+from artdump_parsers.model.made_up_names import name_by_number
+from artdump_parsers.model.value_types import PRIMITIVE_CLASS_NAMES
 from artdump_parsers.perfetto.messages import Lists, Messages
 from artdump_parsers.perfetto.numbering import Numbering
 from artdump_parsers.perfetto.schema import CLASS_OBJECT_PREFIX, CLASS_OBJECT_SUFFIX, HeapGraphType
@@ -22,12 +23,13 @@ class ClassTable:
     """In the order of `Classes`."""
 
     names: list[str]
+    is_unnamed: Bools
+    """Whether objects use the type, but the graph does not define it."""
     objects: Indexes
     element_types: Bytes
     class_of: Indexes
     """For each object."""
     class_class: int
-    undefined_types: int
     _types: Messages
     _type_rows: Longs
     """Each class's own type; negative if the graph lacks it."""
@@ -70,7 +72,7 @@ def read_class_table(types: Messages, type_ids: Longs, is_aligned: bool) -> Clas
     strays = np.flatnonzero(type_of < 0)
     undefined, which = np.unique(type_ids[strays], return_inverse=True)
     first_undefined = len(names)
-    names += [f"type#{each}" for each in undefined.tolist()]
+    names += [name_by_number("type", each) for each in undefined.tolist()]
     own_types += [NULL] * (len(names) - len(own_types))
 
     # Two more entries, for the negative rows of the strays.
@@ -87,11 +89,12 @@ def read_class_table(types: Messages, type_ids: Longs, is_aligned: bool) -> Clas
     names = [names[row] for row in order.tolist()]
     return ClassTable(
         names=names,
+        is_unnamed=order >= first_undefined,
         objects=objects[order],
-        element_types=np.array([_element_type(name) for name in names], np.uint8),
+        # Never from the stated kind, which is unknown for every array from Android 15 QPR2.
+        element_types=element_types_of(names),
         class_of=class_of,
         class_class=int(new_rows[class_class]) if class_class >= 0 else NULL,
-        undefined_types=len(undefined),
         _types=types,
         _type_rows=np.array(own_types, np.int64)[order],
         _class_of_type=new_rows[class_of_type],
@@ -115,8 +118,3 @@ def _pair(type_names: list[str], stand_apart: bool) -> tuple[list[str], list[int
             class_of_type[row] = by_name.setdefault(name, len(names))
             names += [name] * (class_of_type[row] == len(names))
     return names, own_types, np.array(class_of_type, np.int64), np.array(is_class_type, np.bool_)
-
-
-def _element_type(name: str) -> int:
-    # Never from the stated kind, which is unknown for every array from Android 15 QPR2.
-    return PRIMITIVE_BY_NAME.get(name[:-2], ValueType.OBJECT) if name.endswith("[]") else NOT_AN_ARRAY

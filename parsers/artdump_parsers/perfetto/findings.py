@@ -1,4 +1,4 @@
-"""What a graph lacks, in sentences. A loss makes every result partial; a warning does not."""
+"""What a graph lacks, as notices."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from artdump_parsers.compute.columns import Bools
 from artdump_parsers.model.classes import DEX_CACHE, REFERENCE, Classes
-from artdump_parsers.model.snapshot import Roots
+from artdump_parsers.notices import Notice, loss, warning
 from artdump_parsers.perfetto.declarations import REGISTRY
 from artdump_parsers.perfetto.graph import Graph
 from artdump_parsers.perfetto.outline import Dump
@@ -14,40 +14,45 @@ from artdump_parsers.perfetto.records import Records
 from artdump_parsers.plurals import counted
 
 
-def losses_of(title: str, dump: Dump, records: Records, graph: Graph) -> Iterator[str]:
+def losses_of(title: str, dump: Dump, records: Records, graph: Graph) -> Iterator[Notice]:
     if any(dump.follows_gap):
         unplaced = int((records.objects.ids == 0).sum())
         more = f", and with them the addresses of {counted(unplaced, 'more object')}" if unplaced else ""
-        yield f"packets of {title} were lost{more}; a larger trace buffer prevents that"
+        yield loss(
+            "packets_lost", f"packets of {title} were lost{more}", "a larger trace buffer prevents that"
+        )
     if not dump.is_closed:
-        yield f"the dump of {title} ends early, as when the recording stops too soon or its buffer is full"
+        cause = f"the dump of {title} ends early, as when the recording stops too soon or its buffer is full"
+        yield loss("unfinished", cause)
     if records.faults:
-        yield f"the dump of {title} has {counted(records.faults, 'malformed record')}"
-    if graph.table.undefined_types and dump.is_whole:
-        yield f"the dump of {title} uses {counted(graph.table.undefined_types, 'undefined type')}"
+        yield loss("damaged", f"the dump of {title} has {counted(records.faults, 'malformed record')}")
+    if (undefined := int(graph.table.is_unnamed.sum())) and dump.is_whole:
+        yield loss("missing_classes", f"the dump of {title} uses {counted(undefined, 'undefined type')}")
 
 
-def warnings_of(graph: Graph, classes: Classes, roots: Roots, hides_fields: Bools) -> Iterator[str]:
+def warnings_of(graph: Graph, classes: Classes, hides_fields: Bools) -> Iterator[Notice]:
     records, is_used = graph.records, graph.first_instances >= 0
     if dropped := int((records.ids != 0).sum()) - len(graph.order):
-        yield f"ignored {counted(dropped, 'record')} with the id of an earlier one"
-    if not (roots.objects >= 0).any():
-        yield "the dump lists no roots, so nothing in it is reachable"
+        yield warning("repeated_ids", f"ignored {counted(dropped, 'record')} with the id of an earlier one")
     if records.spaces is None:
-        yield "graphs name spaces only from Android 16, so zygote and image objects count as the app's"
+        cause = "graphs name spaces only from Android 16, so zygote and image objects count as the app's"
+        yield warning("no_spaces", cause)
     if _hides_referents(graph, classes):
-        yield (
+        yield warning(
+            "no_referents",
             "graphs before late Android 14 leave out the referents of references, so what only those hold"
-            " counts as garbage"
+            " counts as garbage",
         )
     if not len(records.natively_held.values) and (is_used & classes.named(DEX_CACHE)).any():
-        yield "this graph leaves out what dex caches hold, so some strings may count as garbage"
+        cause = "this graph leaves out what dex caches hold, so some strings may count as garbage"
+        yield warning("no_dex_cache_contents", cause)
     if records.registry_sizes is None and (is_used & classes.named(REGISTRY)).any():
-        yield "graphs hold native sizes only from Android 13"
+        yield warning("no_native_sizes", "graphs hold native sizes only from Android 13")
     if hidden := int((hides_fields & classes.is_present).sum()):
-        yield (
-            f"Android 11's graphs show fields only in instances, so those of"
-            f" {counted(hidden, 'class', 'classes')} are not known, nor always their kind"
+        yield warning(
+            "unknown_fields",
+            "Android 11's graphs show fields only in instances, so those of"
+            f" {counted(hidden, 'class', 'classes')} are not known, nor always their kind",
         )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from artdump_parsers.errors import InputError
 from artdump_parsers.io.opening import Source
+from artdump_parsers.notices import loss
 from artdump_parsers.perfetto.messages import Spans, decode
 from artdump_parsers.perfetto.packets import Packets, read_packets
 from artdump_parsers.perfetto.schema import (
@@ -121,7 +122,8 @@ class Outline:
         ):
             # It counts as lost, which the next packet's index then shows.
             if is_malformed:
-                self.packets.losses[:] = self.packets.losses or ["the trace has a malformed heap graph"]
+                if not self.packets.losses:
+                    self.packets.losses.append(loss("damaged", "the trace has a malformed heap graph"))
                 continue
             dump = unfinished.pop(sequence, None)
             if dump is None or index == 0 or pid != dump.pid or time not in (0, dump.timestamp):

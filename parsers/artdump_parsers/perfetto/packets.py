@@ -9,6 +9,7 @@ import numpy as np
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import Bytes, Longs
 from artdump_parsers.io.opening import Source, spooled, stream_errors, zstd_decompressor
+from artdump_parsers.notices import Notice, loss
 from artdump_parsers.perfetto.messages import Messages, Spans, decode
 from artdump_parsers.perfetto.schema import Trace, TracePacket
 from artdump_parsers.plurals import counted
@@ -32,7 +33,7 @@ _MOST_INFLATED_BYTES = 1 << 28
 
 class Packets(NamedTuple):
     messages: Messages
-    losses: list[str]
+    losses: list[Notice]
 
     def framed(self, row: int) -> Bytes:
         """The packet with its key and length, as a trace of its own."""
@@ -45,7 +46,7 @@ class Packets(NamedTuple):
 
 def read_packets(source: Source) -> Packets:
     packets = _split(source.data)
-    # One sentence for a cut, from the layer that saw it first.
+    # One notice for a cut, from the layer that saw it first.
     losses = list(source.losses) or packets.losses
     starts, ends = packets.messages.spans[1:]
     malformed = packets.messages.stops[packets.messages.stops != ends]
@@ -53,12 +54,13 @@ def read_packets(source: Source) -> Packets:
         damaged: list[int] = []
         packets = _split(spooled(source.path, _inflated(packets, damaged)))
         if damaged:
-            losses.append(
-                f"{counted(len(damaged), 'compressed packet')} cannot be unpacked{_from(starts[damaged])}"
-            )
+            amount = counted(len(damaged), "compressed packet")
+            losses.append(loss("damaged", f"{amount} cannot be unpacked{_from(starts[damaged])}"))
     # Inflating leaves out the packets that seem not to matter, as a malformed one may.
     if faults := max(packets.messages.faults, len(malformed)):
-        losses.append(f"the trace has {counted(faults, 'malformed packet')}{_from(malformed)}")
+        losses.append(
+            loss("damaged", f"the trace has {counted(faults, 'malformed packet')}{_from(malformed)}")
+        )
     return Packets(packets.messages, losses)
 
 
@@ -73,8 +75,8 @@ def _split(data: Bytes) -> Packets:
         numbers=[TracePacket.TIMESTAMP, TracePacket.TRUSTED_PACKET_SEQUENCE_ID],
         parts=[TracePacket.HEAP_GRAPH, *CONTEXT_FIELDS, *_DECOMPRESSORS],
     )
-    loss = f"the trace is cut off or damaged after byte {trace.stops[0]:,} of {len(data):,}"
-    return Packets(messages, [loss] * trace.faults)
+    cause = f"the trace is cut off or damaged after byte {trace.stops[0]:,} of {len(data):,}"
+    return Packets(messages, [loss("cut_off", cause)] * trace.faults)
 
 
 def _inflated(packets: Packets, damaged: list[int]) -> Iterator[bytes]:

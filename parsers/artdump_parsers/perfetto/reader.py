@@ -9,13 +9,31 @@ from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Bytes, Counts, Ids, Longs, concatenated_ranges
 from artdump_parsers.errors import InputError
 from artdump_parsers.io.opening import Source
-from artdump_parsers.model.classes import CLASS, STRING, Classes, GraphFacts, StatedKind, StoredFacts
+from artdump_parsers.model.classes import (
+    CLASS,
+    STRING,
+    Classes,
+    ClassNames,
+    GraphFacts,
+    StatedKind,
+    StoredFacts,
+)
 from artdump_parsers.model.hierarchy import greatest_depth
-from artdump_parsers.model.snapshot import Objects, Origin, References, RootKind, Roots, Runtime, Snapshot
+from artdump_parsers.model.snapshot import (
+    InputKind,
+    Objects,
+    Origin,
+    References,
+    RootKind,
+    Roots,
+    Runtime,
+    Snapshot,
+)
+from artdump_parsers.model.snapshot_choice import one_of_several
 from artdump_parsers.model.spaces import Space
 from artdump_parsers.model.value_types import width_table
 from artdump_parsers.perfetto import dialect, findings
-from artdump_parsers.perfetto.choice import choose_process, choose_snapshot, passed_over
+from artdump_parsers.perfetto.choice import choose_dump, choose_process
 from artdump_parsers.perfetto.contents import GraphContents
 from artdump_parsers.perfetto.declarations import Declarations
 from artdump_parsers.perfetto.deobfuscation import Renamings, read_mappings, rename
@@ -36,12 +54,15 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
     outline = Outline(source)
     pid = choose_process(outline, process)
     dumps, title = outline.dumps[pid], outline.title_of(pid)
-    number = choose_snapshot(source.path, dumps, snapshot)
+    number, passed_over = choose_dump(outline, pid, snapshot)
     with progress.stage("Reading"):
         records = read_records(outline, dumps[number - 1])
         graph = Graph.of(records)
-    losses = [*outline.packets.losses, *findings.losses_of(title, dumps[number - 1], records, graph)]
-    losses += passed_over(title, dumps, number) if snapshot is None else []
+    losses = [
+        *outline.packets.losses,
+        *findings.losses_of(title, dumps[number - 1], records, graph),
+        *passed_over,
+    ]
     if not len(graph.order):
         cause = f"no object can be read: {losses[0]}" if losses else f"the heap graph of {title} is empty"
         raise InputError(source.path, cause, "Record it again, for longer and with a larger buffer")
@@ -58,13 +79,11 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
     stated_spaces, registry_sizes = graph.records.spaces, graph.records.registry_sizes
     spaces = np.full(len(ids), Space.APP, np.uint8) if stated_spaces is None else stated_spaces[graph.order]
     objects = Objects(ids, graph.table.class_of, _lengths(graph, classes, sizes, references), spaces)
-    roots = _roots(records, graph, spaces)
-    warnings = list(findings.warnings_of(graph, classes, roots, lineage.hides_fields))
-    if len(dumps) > 1 and snapshot is None:
-        warnings.insert(0, f"this is snapshot {number} of {len(dumps)}; --snapshot picks another")
+    several = [one_of_several(number, len(dumps))] if len(dumps) > 1 and snapshot is None else []
     return Snapshot(
         origin=Origin(
             path=source.path,
+            kind=InputKind.GRAPH,
             format="Perfetto heap graph",
             runtime=Runtime.ART,
             id_size=REFERENCE_SIZE,
@@ -73,7 +92,6 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
             roots_every_shared_object=True,
             snapshot=number,
             snapshots=len(dumps),
-            has_values=False,
             is_aligned=graph.is_aligned,
             pid=pid,
             process=outline.name_of(pid),
@@ -83,7 +101,7 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
         objects=objects,
         invented=objects.take(np.empty(0, np.int64)),
         invented_owners=np.empty(0, np.int32),
-        roots=roots,
+        roots=_roots(records, graph, spaces),
         contents=GraphContents(
             classes,
             objects,
@@ -92,8 +110,7 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
             None if registry_sizes is None else registry_sizes[graph.order],
         ),
         stored_sizes=sizes,
-        warnings=tuple(warnings),
-        losses=tuple(losses),
+        notices=(*losses, *several, *findings.warnings_of(graph, classes, lineage.hides_fields)),
     )
 
 
@@ -125,7 +142,8 @@ def _classes(graph: Graph, lineage: Lineage, renamings: Renamings, ids: Ids, siz
     head = range(*fields.starts[table.class_class : table.class_class + 2]) if table.class_class >= 0 else ()
     return Classes(
         ids=np.where(is_present, ids[table.objects], np.uint64(0)),
-        names=renamings.class_names,
+        names=ClassNames(renamings.class_names),
+        is_unnamed=table.is_unnamed,
         objects=table.objects,
         superclasses=lineage.superclasses,
         loaders=lineage.loaders,

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from artdump_parsers.errors import InputError
 from artdump_parsers.io.opening import open_source
-from artdump_parsers.perfetto.choice import choose_snapshot, passed_over
+from artdump_parsers.notices import Notice
+from artdump_parsers.perfetto.choice import choose_dump
 from artdump_parsers.perfetto.outline import Outline
 from artdump_parsers.perfetto.packets import CONTEXT_FIELDS
 from artdump_parsers.perfetto.recognition import is_trace
@@ -14,7 +15,7 @@ from artdump_parsers.perfetto.recognition import is_trace
 class Split(NamedTuple):
     traces: dict[int, Path]
     """By pid. Each has its process's last whole dump."""
-    losses: list[str]
+    losses: list[Notice]
 
 
 def split_trace(path: Path, into: Path) -> Split:
@@ -24,9 +25,9 @@ def split_trace(path: Path, into: Path) -> Split:
     losses = list(outline.packets.losses)
     try:
         for pid, dumps in outline.dumps.items():
-            number = choose_snapshot(outline.path, dumps, None)
+            number, passed_over = choose_dump(outline, pid, None)
             dump = dumps[number - 1]
-            losses += passed_over(outline.title_of(pid), dumps, number)
+            losses += passed_over
             with traces[pid].open("wb") as file:
                 file.writelines(outline.packets.framed(row).data for row in sorted({*context, *dump.packets}))
     except OSError as error:

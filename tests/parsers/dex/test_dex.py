@@ -47,7 +47,7 @@ def read_everything(data):
         dex.type_names(dex.class_def_types)
         dex.field_names(range(dex.field_count))
         dex.field_types(range(dex.field_count))
-    return [loss for dex in files for loss in dex.losses]
+    return [str(loss) for dex in files for loss in dex.losses]
 
 
 @pytest.mark.parametrize("version", range(35, 42))

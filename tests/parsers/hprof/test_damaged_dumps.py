@@ -62,8 +62,8 @@ def test_a_cut_at_every_offset(is_zero_filled):
             continue
         assert nodes_of(found) == SMALL.whole_by(length), length
         (loss,) = found.losses
-        assert "at byte" in loss
-        assert is_zero_filled or f"cut off at byte {length}" in loss
+        assert "at byte" in loss.cause
+        assert is_zero_filled or f"cut off at byte {length}" in loss.cause
 
 
 @pytest.mark.parametrize("id_size", [4, 8])
@@ -72,7 +72,7 @@ def test_a_segment_with_a_wrong_length_is_measured(id_size, length):
     small = Small(id_size)
     found = read(small.with_bytes(small.starts[1] + 5, length.to_bytes(4)))
     assert nodes_of(found) == ALL
-    assert found.losses == (
+    assert tuple(map(str, found.losses)) == (
         f"the record at byte {small.starts[1]} states a length of {length:,}"
         f" but holds {small.starts[2] - small.starts[1] - 9} bytes, which were read",
     )
@@ -90,7 +90,7 @@ def test_a_wrong_length_ahead_of_the_heap_costs_no_name(record, length):
     offset = 31 + record * len(start()[0].parts[0])
     found = read(SMALL.with_bytes(offset + 5, length.to_bytes(4)))
     assert (nodes_of(found), found.classes.names[0]) == (ALL, "java.lang.Object")
-    assert f"the record at byte {offset} states" in found.losses[0]
+    assert f"the record at byte {offset} states" in found.losses[0].cause
 
 
 @pytest.mark.parametrize("tag", [0, Tag.STRING, Tag.HEAP_DUMP, Tag.HEAP_DUMP_END, 0x77])
@@ -113,7 +113,7 @@ def test_an_array_with_an_absurd_length_costs_the_rest_of_its_segment():
     raw.end()
     found = read(raw.to_bytes())
     assert nodes_of(found) == [0x1000, 0x4000]
-    assert found.losses == (
+    assert tuple(map(str, found.losses)) == (
         f"lost 35 bytes of the heap to a record that overruns its segment at byte {offset}",
     )
 
@@ -124,7 +124,7 @@ def test_records_are_found_again_after_a_hole(filler):
     found = read(SMALL.data[:first] + filler + SMALL.data[first + 60 :])
     assert set(nodes_of(found)) <= set(ALL)
     assert nodes_of(found)[:3] + nodes_of(found)[-4:] == ALL[:3] + ALL[-4:]
-    assert "at byte" in found.losses[0]
+    assert "at byte" in found.losses[0].cause
 
 
 def test_a_dump_inside_an_array_is_not_taken_for_records():
@@ -142,7 +142,7 @@ def test_a_dump_inside_an_array_is_not_taken_for_records():
 def test_text_after_the_end_is_only_a_warning(trailer):
     found = read(SMALL.data + trailer)
     assert (nodes_of(found), found.losses) == (ALL, ())
-    assert f"no valid record at byte {len(SMALL.data)}" in found.warnings[0]
+    assert f"no valid record at byte {len(SMALL.data)}" in found.notices[0].cause
 
 
 def test_damage_to_a_later_snapshot_is_a_loss():
@@ -159,7 +159,11 @@ def test_lost_objects_are_always_reported():
         offset, size = rng.randrange(SMALL.starts[0], len(SMALL.data) - 9), rng.choice([10, 25, 70])
         filler = rng.choice([b"", bytes(size), rng.randbytes(size)])
         found = read(SMALL.data[:offset] + filler + SMALL.data[offset + size :])
-        assert found.losses or len(found.objects) == CLASSES + len(ALL) or "null id" in found.warnings[0]
+        assert (
+            found.losses
+            or len(found.objects) == CLASSES + len(ALL)
+            or found.notices[0].code == "repeated_ids"
+        )
         assert set(nodes_of(found)) >= set(SMALL.whole_by(offset)[:-2])
 
 
@@ -168,4 +172,4 @@ def test_very_many_faults_take_linear_time():
     raw.segment(classes)
     raw.segment(node(raw, 0x1000), length=2**31)
     found = read(raw.to_bytes() + raw.parts[-1] * 70_000 + b"\x2c" + bytes(8))
-    assert "70,000 more faults" in found.losses[0]
+    assert "70,000 more faults" in found.losses[0].cause

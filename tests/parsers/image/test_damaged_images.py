@@ -50,7 +50,7 @@ def test_built_images_are_read_whole(tmp_path, android):
     images = built(android)
     jar = write_jar(tmp_path / "core-oj.jar", images.dex)
     snapshot = read_images(write(tmp_path, images), dex=DexLibrary([jar]))
-    assert (snapshot.losses, snapshot.warnings) == ((), ())
+    assert snapshot.notices == ()
     assert sizes(snapshot) == true_sizes(images)
     assert {"app.Main", "a.a[]", "java.lang.ref.WeakReference"} <= set(snapshot.classes.names)
 
@@ -67,11 +67,11 @@ def test_a_cut_gives_every_object_of_the_file_or_none(tmp_path, android, compres
             assert (name, error.path) == (APP, str(tmp_path / APP))  # noqa: PT017
             kept.append(False)
             continue
-        assert snapshot.losses[0].startswith(name)
-        assert f"{length:,} " in snapshot.losses[0] or "header" in snapshot.losses[0]
+        assert snapshot.losses[0].cause.startswith(name)
+        assert f"{length:,} " in snapshot.losses[0].cause or "header" in snapshot.losses[0].cause
         assert sizes(snapshot).items() <= truth.items()
         kept.append(sizes(snapshot) == truth)
-        assert kept[-1] == ("is left out" not in snapshot.losses[0])
+        assert kept[-1] == (snapshot.losses[0].code != "file_left_out")
     assert kept == sorted(kept)
     assert (kept[0], kept[-1]) == (False, True)
 
@@ -80,8 +80,8 @@ def test_a_real_image_without_its_last_third(corpus, tmp_path):
     folder = corpus / "art-images/a13-aurora-arm"
     (tmp_path / BOOT).write_bytes((folder / BOOT).read_bytes()[:520_000])
     cut, whole = read_images(tmp_path / BOOT, folder), read_images(folder)
-    assert "boot.art is cut off after 520,000 of 782,336 bytes" in cut.losses[0]
-    assert "not its class table" in cut.losses[0]
+    assert "boot.art is cut off after 520,000 of 782,336 bytes" in cut.losses[0].cause
+    assert "not its class table" in cut.losses[0].cause
     assert all(map(np.array_equal, cut.contents.references(), whole.contents.references()))
 
 
@@ -117,7 +117,7 @@ def test_a_boot_file_that_fails_its_checksum_and_cannot_be_read_is_left_out(tmp_
     snapshot = read_images(
         write(tmp_path, images, {LIBART: flipped(images.files[LIBART], first_class_pointer)})
     )
-    assert snapshot.losses[0] == f"{LIBART} is left out: it fails its checksum"
+    assert snapshot.losses[0].cause == f"{LIBART} is left out: it fails its checksum"
     assert sizes(snapshot) == {at: size for at, size in true_sizes(images).items() if at >> 16 != 0x7001}
 
 

@@ -64,7 +64,7 @@ def libart(corpus):
 def test_classes_and_fields_take_their_names_and_types(libart, tmp_path):
     snapshot = libart.read(tmp_path / "core-libart.jar", libart.dex())
     classes, before = snapshot.classes, libart.plain.classes
-    assert snapshot.warnings == ()
+    assert snapshot.notices == snapshot.losses
     kept = {classes.names[row] for row in libart.rows if classes.names[row] != f"made.Class{row}"}
     assert kept == {"java.lang.DexCache", "java.lang.ref.FinalizerReference"}
     assert any(name.startswith("made.") and name.endswith("[]") for name in classes.names)
@@ -90,11 +90,11 @@ def test_classes_and_fields_take_their_names_and_types(libart, tmp_path):
 )
 def test_a_dex_file_of_another_build_is_not_used(libart, tmp_path, difference):
     snapshot = libart.read(tmp_path / "core-libart.jar", libart.dex(**difference) if difference else Dex())
-    (warning,) = snapshot.warnings
-    assert "core-libart.jar is of another build" in warning
+    (warning,) = set(snapshot.notices) - set(libart.plain.notices)
+    assert "core-libart.jar is of another build" in warning.cause
     assert snapshot.classes.names == libart.plain.classes.names
 
 
 def test_unrelated_dex_files_are_pointed_out(libart, tmp_path):
-    (warning,) = libart.read(tmp_path / "other.jar", Dex()).warnings
-    assert "none of the dex files" in warning
+    (warning,) = set(libart.read(tmp_path / "other.jar", Dex()).notices) - set(libart.plain.notices)
+    assert "none of the dex files" in warning.cause

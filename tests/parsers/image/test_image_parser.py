@@ -108,7 +108,7 @@ def test_origin(case):
     assert origin.pointer_size == image["pointer_size"]
     assert [release.name for release in origin.releases] == [RELEASES[case.set_name]]
     assert case.flagged.layout.release.sizeof("mirror::Class") == image["sizeof_class"]
-    assert case.snapshot.warnings == ()
+    assert case.snapshot.notices == case.snapshot.losses
     assert case.flagged.notices() == []
     assert bool(case.snapshot.losses) != case.expected["boot_set_complete"]
     assert set(case.snapshot.roots.kinds) <= {RootKind.VM_INTERNAL}
@@ -317,7 +317,7 @@ def test_the_loader_of_an_app_image_holds_its_class_table(android_14):
 @pytest.mark.parametrize("name", ["a7.1-angler-arm64", "a8.0-fugu-x86", "a9-hoki-arm"])
 def test_absent_files_are_named(corpus, name):
     (loss,) = read_images(corpus / "art-images" / name).losses
-    named = {word.rstrip(",") for word in loss.split() if ".art" in word}
+    named = {word.rstrip(",") for word in loss.cause.split() if ".art" in word}
     assert named == set(expected_sets(corpus)[name]["absent_boot_files"])
 
 
@@ -326,4 +326,4 @@ def test_absent_files_are_counted(corpus, name):
     (loss,) = read_images(corpus / "art-images" / name).losses
     # Nothing tells of the extension that the mainline jars are compiled into.
     absent = [file for file in expected_sets(corpus)[name]["absent_boot_files"] if "adservices" not in file]
-    assert f"lacks {len(absent)} of its" in loss
+    assert f"lacks {len(absent)} of its" in loss.cause

@@ -74,6 +74,10 @@ def analyse(path, boot=None):
     return flagged
 
 
+def warnings_of(snapshot):
+    return [str(each) for each in snapshot.notices if each not in snapshot.losses]
+
+
 def test_is_image():
     assert is_image(b"art\n108\0")
     assert is_image(b"art\n999\0 and more")
@@ -102,14 +106,16 @@ def test_paths_that_hold_no_image(tmp_path):
 def test_a_folder_and_its_boot_art_are_the_same_set(images):
     by_folder, by_file = read_images(images["a9"]), read_images(images["a9/boot.art"])
     assert np.array_equal(by_folder.objects.ids, by_file.objects.ids)
-    assert by_file.warnings == ()
+    assert warnings_of(by_file) == []
     assert Space.APP not in by_folder.objects.spaces
 
 
 def test_a_later_file_opens_its_set_and_says_so(images):
     snapshot = read_images(images["a15/boot-core-libart.art"])
     assert len(snapshot.objects) == images.expected("a15")["totals"]["object_count"]
-    assert snapshot.warnings == ("boot-core-libart.art is part of a boot set, so all 2 files of it are read",)
+    assert warnings_of(snapshot) == [
+        "boot-core-libart.art is part of a boot set, so all 2 files of it are read"
+    ]
 
 
 def test_files_are_known_by_content_and_may_be_compressed(images):
@@ -123,7 +129,7 @@ def test_files_are_known_by_content_and_may_be_compressed(images):
     (folder / "Maps.art").write_bytes(b"art\n111\0")
     snapshot = read_images(folder)
     assert len(snapshot.objects) == images.expected("a15")["totals"]["object_count"]
-    assert [warning.partition(":")[0] for warning in snapshot.warnings] == ["Maps.art is left out"]
+    assert [warning.partition(":")[0] for warning in warnings_of(snapshot)] == ["Maps.art is left out"]
 
 
 def test_only_a_lone_subfolder_is_followed(images):
@@ -154,7 +160,7 @@ def test_an_app_image_needs_a_boot_set(images):
     assert "not a boot image" in refusal(folder / "services.art", images["a9/services.art"])
     for boot in (images["a9"], images["a9/boot.art"]):
         assert (read_images(folder / "services.art", boot).objects.spaces == Space.APP).sum() == 1956
-    assert "--boot is ignored" in read_images(images["a9"], images["a9"]).warnings[0]
+    assert "--boot is ignored" in warnings_of(read_images(images["a9"], images["a9"]))[0]
 
 
 @pytest.mark.parametrize(
@@ -209,8 +215,8 @@ def test_an_app_image_over_a_set_without_its_extension_is_partial(images):
     folder = images.copy("a14/*.art")
     (folder / "boot-framework-adservices.art").unlink()
     flagged = analyse(folder / "services.art")
-    assert "0x722a7000 to 0x72924000" in flagged.heap.snapshot.losses[0]
-    assert "cannot be checked" in flagged.heap.snapshot.warnings[0]
+    assert "0x722a7000 to 0x72924000" in flagged.heap.snapshot.losses[0].cause
+    assert "cannot be checked" in warnings_of(flagged.heap.snapshot)[0]
     assert not flagged.is_mismatched.any()
 
 
@@ -218,12 +224,12 @@ def test_an_absent_file_of_one_page_is_noticed(images):
     folder = images.copy("a12/boot*.art")
     (folder / "boot-framework-graphics.art").unlink()
     (loss,) = read_images(folder).losses
-    assert "lacks 1 of its 12 files" in loss
-    assert "0x713fb000 to 0x713fc000" in loss
+    assert "lacks 1 of its 12 files" in loss.cause
+    assert "0x713fb000 to 0x713fc000" in loss.cause
 
 
 def test_the_absence_of_core_libart_is_named(images):
-    assert "boot-core-libart.art" in read_images(images.copy("a16/boot.art")).losses[0]
+    assert "boot-core-libart.art" in read_images(images.copy("a16/boot.art")).losses[0].cause
 
 
 @pytest.mark.parametrize("short", ["a7.1", "a9", "a10", "a12", "a16"])

@@ -82,7 +82,7 @@ def opened(tmp_path):
         path = tmp_path / f"input{next(numbers)}"
         path.write_bytes(data)
         source = open_source(f"{path}/{inner}" if inner else path, is_dump)
-        return source.data.tobytes(), source.losses
+        return source.data.tobytes(), tuple(map(str, source.losses))
 
     return opened
 

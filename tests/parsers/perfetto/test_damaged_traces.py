@@ -52,7 +52,7 @@ def test_a_cut_anywhere_keeps_the_objects_ahead_of_it(read, heap, pack):
     truth = {each.id for each in heap.objects}
     for length in range(len(data) // 5, len(data), len(data) // 25):
         snapshot = read(data[:length])
-        assert f"of {length:,}" in snapshot.losses[0] or "ends early" in snapshot.losses[0]
+        assert f"of {length:,}" in snapshot.losses[0].cause or "ends early" in snapshot.losses[0].cause
         assert set(snapshot.objects.ids.tolist()) <= truth
         counts.append(len(snapshot.objects))
     assert counts == sorted(counts)
@@ -63,10 +63,10 @@ def test_a_damaged_packet_is_located(read, heap):
     first, rest = process_tree({1000: "app"}), graph_packets(heap)
     packed_badly = compressed([first])[:-1] + b"\xff"
     (loss,) = read(first, packed_badly, *rest).losses
-    assert loss == f"1 compressed packet cannot be unpacked, at byte {len(first) + 5}"
+    assert loss.cause == f"1 compressed packet cannot be unpacked, at byte {len(first) + 5}"
     for last in (rest, [compressed(rest)]):
         (loss,) = read(first, packet(b"\x07"), *last).losses
-        assert loss == f"the trace has 1 malformed packet, at byte {len(first) + 5}"
+        assert loss.cause == f"the trace has 1 malformed packet, at byte {len(first) + 5}"
 
 
 def test_a_graph_without_types_or_objects(read):

@@ -13,6 +13,7 @@ from artdump_parsers.compute.columns import Bytes
 from artdump_parsers.io.decompression import first_bytes, method_of, plain_head
 from artdump_parsers.io.scratch import CHUNK_LENGTH, Chunk, Scratch, Unpacked
 from artdump_parsers.io.signatures import ZIP_MAGICS
+from artdump_parsers.notices import Notice
 
 SNIFF_LENGTH = 512
 TAR_MAGIC, TAR_MAGIC_AT = b"ustar", slice(257, 262)
@@ -80,7 +81,7 @@ class Member:
 class Listing(NamedTuple):
     kind: str
     members: list[Member]
-    loss: str | None
+    loss: Notice | None
     """Why there may have been more."""
 
 

@@ -18,7 +18,8 @@ from artdump_parsers.io.archives.members import (
     plain_name,
 )
 from artdump_parsers.io.decompression import length_without_zeros, without_reserve
-from artdump_parsers.io.scratch import CHUNK_LENGTH, BrokenDataError, Chunk, chunks_of
+from artdump_parsers.io.scratch import CHUNK_LENGTH, Chunk, CutOffError, chunks_of
+from artdump_parsers.notices import loss
 
 _BLOCK = tarfile.BLOCKSIZE
 _DAMAGE = (tarfile.TarError, OSError, ValueError, OverflowError, IndexError, RecursionError)
@@ -28,15 +29,15 @@ def list_tar(data: Bytes) -> Listing:
     members: list[Member] = []
     stop = _read_run(data, 0, members)
     if stop + _BLOCK > len(data):
-        loss = f"the tar archive is cut off at byte {len(data):,}, so any later files are lost"
-        return Listing("tar", members, loss)
+        cause = f"the tar archive is cut off at byte {len(data):,}, so any later files are lost"
+        return Listing("tar", members, loss("cut_off", cause))
     if stop >= length_without_zeros(data):
         return Listing("tar", members, None)
-    loss = f"the tar archive is damaged at byte {stop:,}, so a file in it may be lost"
+    cause = f"the tar archive is damaged at byte {stop:,}, so a file in it may be lost"
     for start in _header_offsets(data).tolist():
         if start > stop:
             stop = max(start, _read_run(data, start, members))
-    return Listing("tar", members, loss)
+    return Listing("tar", members, loss("damaged", cause))
 
 
 def _read_run(data: Bytes, start: int, members: list[Member]) -> int:
@@ -65,7 +66,7 @@ def _member(data: Bytes, entry: tarfile.TarInfo) -> Member:
     def chunks() -> Iterator[Chunk]:
         yield from chunks_of(content)
         if len(content) < entry.size:
-            raise BrokenDataError(f"the tar archive is cut off at byte {len(data):,}")
+            raise CutOffError(f"the tar archive is cut off at byte {len(data):,}")
 
     return Member(name, len(content), chunks, content if len(content) == entry.size else None)
 
@@ -79,7 +80,7 @@ def _with_holes(data: Bytes, entry: tarfile.TarInfo) -> Iterator[bytes]:
         ):
             yield from iter(lambda: content.read1(CHUNK_LENGTH), b"")
     except _DAMAGE as error:
-        raise BrokenDataError(f"the tar archive is cut off or damaged after byte {entry.offset:,}") from error
+        raise CutOffError(f"the tar archive is cut off or damaged after byte {entry.offset:,}") from error
 
 
 def _header_offsets(data: Bytes) -> Longs:

@@ -10,24 +10,27 @@ from artdump_parsers.io.opening import MOST_LAYERS, too_deep, uncompressed
 from artdump_parsers.io.scratch import Scratch
 from artdump_parsers.io.streams import read_bytes
 from artdump_parsers.limits import LimitError
+from artdump_parsers.notices import Notice, loss
 
 
 class Walk:
     def __init__(self, archive: str | os.PathLike[str]) -> None:
         self._archive = archive
         self.scratch = Scratch(os.fspath(archive))
-        self.losses: dict[str, str] = {}
+        self.losses: dict[str, Notice] = {}
         """By the name of the inner archive that is not whole, or "" for the outer one."""
 
     def members(self) -> Iterator[tuple[str, Member]]:
         return self._members("", read_bytes(self._archive, self.scratch), None, MOST_LAYERS)
 
-    def _members(self, name: str, data: Bytes, cut: str | None, layers: int) -> Iterator[tuple[str, Member]]:
+    def _members(
+        self, name: str, data: Bytes, cut: Notice | None, layers: int
+    ) -> Iterator[tuple[str, Member]]:
         if not layers:
             raise too_deep(self.scratch.path)
-        data, loss = uncompressed(data, self.scratch)
+        data, broken = uncompressed(data, self.scratch)
         listing = list_members(data, self.scratch)
-        if first_loss := cut or loss or listing.loss:
+        if first_loss := cut or broken or listing.loss:
             self.losses[name] = first_loss
         for member in listing.members:
             inner = f"{name}/{member.name}" if name else member.name
@@ -39,4 +42,4 @@ class Walk:
             except LimitError:
                 raise
             except InputError as error:
-                self.losses[inner] = error.cause
+                self.losses[inner] = loss("file_left_out", error.cause)

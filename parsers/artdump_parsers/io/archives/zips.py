@@ -26,7 +26,8 @@ from construct import (
 from artdump_parsers.compute.columns import Bytes
 from artdump_parsers.io.archives.members import Listing, Member, MemoryFile, plain_name
 from artdump_parsers.io.decompression import Frame, stream_errors, without_reserve
-from artdump_parsers.io.scratch import BrokenDataError, Chunk, Scratch, chunks_of
+from artdump_parsers.io.scratch import BrokenDataError, Chunk, CutOffError, Scratch, chunks_of
+from artdump_parsers.notices import loss
 
 _LOCAL_HEADER = Struct(
     Const(b"PK\3\4"),
@@ -142,7 +143,7 @@ def _content(data: Bytes, entry: _Entry) -> Iterator[Chunk]:
     except stream_errors() as error:
         raise _damaged(entry, frame.verified if frame else 0) from error
     if entry.end > len(data) and crc != entry.crc:
-        raise BrokenDataError(f"the zip archive is cut off at byte {len(data):,}")
+        raise CutOffError(f"the zip archive is cut off at byte {len(data):,}")
     if entry.crc not in (None, crc):
         raise _damaged(entry)
 
@@ -156,8 +157,8 @@ def _salvage(data: Bytes, scratch: Scratch) -> Listing:
         if not header.name.endswith((b"/", b"\\")):
             members.append(Member(_name_of(header.name), 0, partial(_content, data, entry)))
     offset = min(offset, len(data))
-    loss = f"the zip archive is cut off or damaged at byte {offset:,}, so any later files are lost"
-    return Listing("zip", members, loss)
+    cause = f"the zip archive is cut off or damaged at byte {offset:,}, so any later files are lost"
+    return Listing("zip", members, loss("cut_off", cause))
 
 
 def _packed_size(header: Any) -> int:
