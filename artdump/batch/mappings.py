@@ -5,23 +5,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
+from artdump.batch.files import InputFile
 from artdump.batch.scratch import scratch_folder
-from artdump_parsers.errors import InputError
 from artdump_parsers.io.streams import is_own_stream, save_stream
 from artdump_parsers.mapping import Mapping, read_mapping
 
 
-class MappingFile(NamedTuple):
-    label: str
-    path: str
-
+class MappingFile(InputFile):
     def read(self) -> Mapping:
-        try:
-            return replace(read_mapping(self.path), path=self.label)
-        except InputError as error:
-            raise InputError(self.label, error.cause, error.advice) from error
+        with self.named_in_errors():
+            return replace(read_mapping(self.path), path=self.name)
 
 
 @contextmanager
@@ -33,8 +27,8 @@ def readable_by_workers(paths: Sequence[str]) -> Iterator[tuple[MappingFile, ...
             if is_own_stream(path) or Path(path).is_fifo():
                 copy = Path(stack.enter_context(scratch_folder(path)), "mapping")
                 save_stream(path, copy)
-                files.append(MappingFile(path, str(copy)))
+                files.append(MappingFile.at(copy, path))
             else:
-                files.append(MappingFile(*[os.path.abspath(path)] * 2))  # noqa: PTH100
+                files.append(MappingFile.at(os.path.abspath(path)))  # noqa: PTH100
             files[-1].read()
         yield tuple(files)

@@ -5,29 +5,28 @@ import signal
 import sys
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent import futures
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    InvalidStateError,
+    ThreadPoolExecutor,
+)
+from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing import resource_tracker
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import loky
 
-from artdump.batch.failures import Failure, Fault
-from artdump.batch.inputs import Job
-from artdump.device.reduction import Reduction, Settings, reduce_job
 from artdump_parsers.compute import blocks
 from artdump_parsers.errors import UsageError
 
-Tag = TypeVar("Tag")
-
+SECONDS_BETWEEN_CHECKS = 1
 _SECONDS_TO_CONNECT = 15
-_SECONDS_BETWEEN_CHECKS = 1
-_DIED = (
-    "its worker died, perhaps for lack of memory",
-    "Run it alone with `artdump analyze`, or use fewer workers",
-)
 
 
 class Pool(NamedTuple):
@@ -46,7 +45,10 @@ class IsolatedProcesses(ThreadPoolExecutor):
         self._is_closed = False
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
-        return super().submit(self._run, function, *arguments, **keywords)
+        """The future can be cancelled until it is done. That kills the process which works on it."""
+        outcome = Future[Any]()
+        super().submit(self._settle, outcome, partial(function, *arguments, **keywords))
+        return outcome
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         super().shutdown(wait=False, cancel_futures=True)
@@ -56,7 +58,14 @@ class IsolatedProcesses(ThreadPoolExecutor):
             process.shutdown(kill_workers=True)
         super().shutdown(wait=wait)
 
-    def _run(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    def _settle(self, outcome: Future[Any], call: Callable[[], Any]) -> None:
+        with suppress(InvalidStateError):
+            try:
+                outcome.set_result(self._run(call, outcome.cancelled))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+    def _run(self, call: Callable[[], Any], is_cancelled: Callable[[], bool]) -> Any:
         thread = threading.get_ident()
         try:
             with self._starting:
@@ -64,8 +73,12 @@ class IsolatedProcesses(ThreadPoolExecutor):
                     raise CancelledError
                 if thread not in self._processes:
                     self._processes[thread] = _new_process()
-                future = self._processes[thread].submit(function, *arguments, **keywords)
-            return future.result()
+                running = self._processes[thread].submit(call)
+            while not futures.wait([running], SECONDS_BETWEEN_CHECKS).done:
+                if is_cancelled():
+                    self._processes.pop(thread).shutdown(kill_workers=True)
+                    raise CancelledError
+            return running.result()
         except BrokenExecutor:
             self._processes.pop(thread, None)
             raise
@@ -86,6 +99,8 @@ def _new_process() -> Any:
 def _prepare_worker(parent: int) -> None:
     # Ctrl-C reaches the whole process group, and the parent answers for all.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Else loky prints a traceback when a file shrinks under its worker. The parent says what happened.
+    os.environ.setdefault("PYTHONFAULTHANDLER", "")
     blocks.limit_threads(1)
     if os.name == "posix":
         threading.Thread(target=_exit_when_orphaned, args=(parent,), daemon=True).start()
@@ -93,7 +108,7 @@ def _prepare_worker(parent: int) -> None:
 
 def _exit_when_orphaned(parent: int) -> None:
     while os.getppid() == parent:
-        time.sleep(_SECONDS_BETWEEN_CHECKS)
+        time.sleep(SECONDS_BETWEEN_CHECKS)
     os._exit(1)
 
 
@@ -128,43 +143,3 @@ def open_pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
                 f"the Dask scheduler at {scheduler} has no workers. Start some with `dask worker`."
             )
         yield Pool(client.get_executor(pure=False), sum(client.nthreads().values()), can_work)
-
-
-def reduce_in_order(
-    pool: Pool, jobs: Iterable[tuple[Tag, Job | None]], settings: Settings
-) -> Iterator[tuple[Tag, Job | None, Reduction | Failure | None]]:
-    """Only a few jobs run ahead of the consumer, so memory does not grow with their number."""
-    running: deque[tuple[Tag, Job | None, Future[Any] | None]] = deque()
-    is_working = True
-
-    def finish_oldest() -> tuple[Tag, Job | None, Reduction | Failure | None]:
-        nonlocal is_working
-        tag, job, future = running.popleft()
-        if job is None:
-            return tag, None, None
-        while future and is_working and not wait([future], _SECONDS_BETWEEN_CHECKS).done:
-            is_working = pool.can_work()
-        if future is None or not future.done():
-            return tag, job, Failure(job.label, "the cluster has no workers left", fault=Fault.WORKER_DIED)
-        return tag, job, _outcome(job, future)
-
-    for tag, job in jobs:
-        running.append(
-            (tag, job, pool.executor.submit(reduce_job, job, settings) if job and is_working else None)
-        )
-        if len(running) > 2 * pool.size:
-            yield finish_oldest()
-    while running:
-        yield finish_oldest()
-
-
-def _outcome(job: Job, future: Future[Any]) -> Reduction | Failure:
-    try:
-        outcome: Reduction | Failure = future.result()
-    except (Exception, CancelledError) as error:
-        if isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker":
-            return Failure(job.label, *_DIED, Fault.WORKER_DIED)
-        return Failure(
-            job.label, f"its analysis failed: {type(error).__name__}: {error}", fault=Fault.ANALYSIS_FAILED
-        )
-    return outcome

@@ -1,5 +1,6 @@
 """Turns what a collection scanned into the loads that ART would make, before and after the class flags."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,13 @@ from artdump.collector.scanning.counts import AppliedScanner
 from artdump.collector.scanning.shipped import AFTER, BEFORE
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
+from artdump.flags.tables import sum_by_kind
 from artdump.heap.shapes import instantiable_by_access_flags
 from artdump_parsers.compute.columns import Longs
 from artdump_parsers.model.classes import Role
 from artdump_parsers.vm.class_size import bitmap_overflows, overflow_bitmap_words
+
+LOAD_COLUMNS = ("objects", "before", "after", "slots", "mark_bits", "tails")
 
 _STATUS_AND_STATIC_COUNT = 2
 # Three to reach the pointer size, then the primitive type, and the access flags twice.
@@ -30,6 +34,31 @@ class UnchangedLoads(NamedTuple):
     slots: Longs
     mark_bits: Longs
     tails: Longs
+
+
+class LoadTotals(NamedTuple):
+    """All the loads of a collection, without the flags and with them."""
+
+    before: int
+    after: int
+
+    @classmethod
+    def of(cls, sums: Sequence[int]) -> "LoadTotals":
+        """`sums` are over all kinds, in the order of LOAD_COLUMNS."""
+        _objects, before, after, *unchanged = map(int, sums)
+        return cls(before + sum(unchanged), after + sum(unchanged))
+
+    @property
+    def saving(self) -> float | None:
+        return 1 - self.after / self.before if self.before else None
+
+
+def loads_by_kind(flagged: FlaggedHeap, collection: Collection, dispatch: Longs | None = None) -> Longs:
+    """Indexed by kind, then as LOAD_COLUMNS. `dispatch` stands in for `dispatch_loads()`."""
+    dispatch = dispatch_loads(flagged) if dispatch is None else dispatch
+    scanned = collection.tallies[:, Tally.SCANNED]
+    per_class = np.array([scanned, *(scanned * dispatch), *unchanged_loads(flagged, collection)])
+    return sum_by_kind(flagged.kinds, per_class.T)
 
 
 def dispatch_loads(flagged: FlaggedHeap) -> Longs:

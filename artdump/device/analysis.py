@@ -1,18 +1,18 @@
-"""The public interface for many dumps at once."""
+"""The public interface for a device or a fleet."""
 
 from collections.abc import Iterable
+from functools import partial
 
-from artdump.batch.mappings import readable_by_workers
-from artdump.batch.workers import open_pool
+from artdump.batch.many import map_dumps
 from artdump.collector.choices import extent_named
 from artdump.core.arguments import checked_pointer_size, path_list, whole_number
 from artdump.core.result import Result
 from artdump.device.comparison import with_changes
-from artdump.device.reduction import Settings
+from artdump.device.fleets import devices_in
+from artdump.device.reduction import Settings, reduce_dump
 from artdump.device.survey import survey_device, survey_fleet
-from artdump_parsers.dex.library import DexLibrary
 from artdump_parsers.errors import AnyPath, UsageError
-from artdump_parsers.limits import Limits, applied
+from artdump_parsers.limits import Limits
 from artdump_parsers.vm.releases import release_named
 
 
@@ -50,21 +50,28 @@ def analyze_device(
     inputs, baseline_inputs = path_list(paths), path_list(baseline)
     if not inputs:
         raise UsageError("name at least one folder, archive or file.")
-    survey = survey_fleet if fleet else survey_device
-    with applied(limits), readable_by_workers(path_list(mapping)) as mappings:
-        settings = Settings(
-            android=None if android is None else release_named(android).name,
-            pointer_size=checked_pointer_size(pointer_size),
-            extent=None if collection is None else extent_named(collection),
-            clear_soft=bool(clear_soft),
-            dex=tuple(path_list(dex)),
-            mappings=mappings,
-            limits=limits,
-        )
-        # Refuses a bad path once, before any worker starts.
-        DexLibrary(settings.dex)
-        with open_pool(whole_number("workers", workers, least=1), scheduler) as pool:
-            result = survey(pool, inputs, settings)
-            return (
-                with_changes(result, survey(pool, baseline_inputs, settings)) if baseline_inputs else result
-            )
+    settings = Settings(
+        android=None if android is None else release_named(android).name,
+        pointer_size=checked_pointer_size(pointer_size),
+        extent=None if collection is None else extent_named(collection),
+        clear_soft=bool(clear_soft),
+    )
+    sides = [inputs, baseline_inputs] if baseline_inputs else [inputs]
+    fleets = [devices_in(side) for side in sides] if fleet else []
+    with map_dumps(
+        partial(reduce_dump, settings=settings),
+        [[device] for devices in fleets for device in devices] if fleet else sides,
+        mappings=path_list(mapping),
+        dex=path_list(dex),
+        limits=limits,
+        workers=whole_number("workers", workers, least=1),
+        scheduler=scheduler,
+        shows_progress=not fleet,
+    ) as batches:
+        if fleet:
+            results = [
+                survey_fleet(side, devices, batches) for side, devices in zip(sides, fleets, strict=True)
+            ]
+        else:
+            results = [survey_device(side, next(batches)) for side in sides]
+    return with_changes(*results) if baseline_inputs else results[0]

@@ -5,24 +5,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from artdump.batch.inputs import Source
+from artdump.batch.jobs import Source
 from artdump.core.frames import text_column
 from artdump.core.result import Result
+from artdump.device.tables import MEASURES
 from artdump.heap.class_names import stable_name
 from artdump_parsers.notices import warning
 
 # A type index or an address stands for another class in the next build.
 _NUMBER_OF_UNNAMED_CLASS = re.compile(r"(#\d+|(?<=^class@)0x[0-9a-f]+)(?=(\[\])*$)")
-_MEASURES = (
-    "processes",
-    "objects",
-    "bytes",
-    "dirty_bytes",
-    "classes",
-    "field_bytes",
-    "dirty_field_bytes",
-    "saving",
-)
 
 
 def with_changes(current: Result, baseline: Result) -> Result:
@@ -72,7 +63,7 @@ def _measures(result: Result) -> "pd.Series[float]":
     """A fleet's are its medians."""
     if "percentiles" in result:
         return result.percentiles.set_index("measure").p50
-    return result.summary[list(_MEASURES)].astype("Float64").iloc[0]
+    return result.summary[list(MEASURES)].astype("Float64").iloc[0]
 
 
 def _processes(result: Result) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Reduces one dump to what a device's totals need. This is what runs in a worker."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 from zlib import crc32
 
@@ -8,31 +8,20 @@ import numpy as np
 
 from artdump.android import gaps
 from artdump.android.process import process_name
-from artdump.batch.failures import Failure, Fault
-from artdump.batch.inputs import Job, Source
-from artdump.batch.mappings import MappingFile
+from artdump.batch.jobs import Source
+from artdump.batch.reading import Dump
 from artdump.collector.choices import Extent
 from artdump.collector.collection import collect, default_extent
-from artdump.collector.loads import dispatch_loads, unchanged_loads
-from artdump.collector.marker import Tally
+from artdump.collector.loads import loads_by_kind
 from artdump.flags.flagged import FlaggedHeap
-from artdump.flags.kinds import Kind
 from artdump.heap.model import HeapModel
-from artdump.heap.renaming import with_fitting_mapping
 from artdump.heap.values import Values
 from artdump_parsers.compute.columns import Bytes, Floats, Ids, Indexes, Longs
-from artdump_parsers.compute.memory_shortage import is_lack_of_memory
-from artdump_parsers.errors import InputError
-from artdump_parsers.formats import read_image_files, read_snapshot
-from artdump_parsers.limits import LimitError, Limits, applied
 from artdump_parsers.model.classes import CLASS
-from artdump_parsers.model.snapshot import Snapshot
 from artdump_parsers.model.spaces import Space
 from artdump_parsers.notices import Notice, Noticed
 from artdump_parsers.vm.members import POINTER_SIZES
 from artdump_parsers.vm.releases import release_named
-
-LOAD_COLUMNS = ("objects", "before", "after", "slots", "mark_bits", "tails")
 
 
 class Settings(NamedTuple):
@@ -40,9 +29,6 @@ class Settings(NamedTuple):
     pointer_size: int | None = None
     extent: Extent | None = None
     clear_soft: bool = False
-    dex: tuple[str, ...] = ()
-    mappings: tuple[MappingFile, ...] = ()
-    limits: Limits | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +51,6 @@ class SharedSpace:
 @dataclass(frozen=True)
 class Reduction(Noticed):
     name: str | None
-    mapping: str | None
     pid: int | None
     build: str | None
     layout: str
@@ -87,42 +72,10 @@ class Reduction(Noticed):
     shared: dict[Space, SharedSpace]
     app_class_ids: Longs
     app_class_sizes: Longs
-    left_out: tuple[Failure, ...] = ()
-    """Boot files that proved unreadable, and were taken as absent."""
 
 
-def reduce_job(job: Job, settings: Settings) -> Reduction | Failure:
-    try:
-        with applied(settings.limits):
-            return _reduce(job, settings)
-    except InputError as error:
-        others = tuple(path for path in job.boot if path != error.path)
-        if 0 < len(others) < len(job.boot) and not isinstance(error, LimitError):
-            outcome = reduce_job(job._replace(boot=others), settings)
-            if isinstance(outcome, Reduction):
-                return replace(outcome, left_out=(Failure.of(error.path, error), *outcome.left_out))
-        cause = Failure.of(job.label, error)
-        return cause if error.path == job.path else Failure.of(error.path, error).within(job.label)
-    except Exception as error:
-        if not is_lack_of_memory(error):
-            raise
-        return Failure(
-            job.label, "there is not enough memory for it", "Use fewer workers", Fault.OUT_OF_MEMORY
-        )
-
-
-def _read(job: Job, settings: Settings) -> Snapshot:
-    if not job.boot:
-        return read_snapshot(job.path)
-    app_image = job.path if job.source is Source.APP_IMAGE else None
-    return read_image_files(job.path, job.boot, app_image, settings.dex)
-
-
-def _reduce(job: Job, settings: Settings) -> Reduction:
-    snapshot, mapping = with_fitting_mapping(
-        _read(job, settings), [each.read() for each in settings.mappings]
-    )
-    heap = HeapModel(snapshot)
+def reduce_dump(dump: Dump, settings: Settings) -> Reduction:
+    job, heap = dump.job, HeapModel(dump.snapshot)
     release = None if settings.android is None else release_named(settings.android)
     flagged = FlaggedHeap(heap, release, settings.pointer_size)
     extent = default_extent(heap) if heap.origin.is_image else settings.extent or default_extent(heap)
@@ -135,7 +88,6 @@ def _reduce(job: Job, settings: Settings) -> Reduction:
     ]
     origin, saved = heap.origin, job.saved
     return Reduction(
-        mapping=mapping,
         name=saved.process if saved else origin.process or process_name(Values(heap)),
         pid=saved.pid if saved else origin.pid,
         build=saved.build if saved else origin.build,
@@ -151,22 +103,11 @@ def _reduce(job: Job, settings: Settings) -> Reduction:
         objects=heap.census.objects,
         bytes=heap.census.bytes,
         costs=np.repeat(costs, len(POINTER_SIZES) // costs.shape[1], axis=1),
-        loads=_loads(flagged, extent, settings.clear_soft),
+        loads=loads_by_kind(flagged, collect(flagged, extent, settings.clear_soft)),
         shared={space: _shared_space(heap, space) for space in shared},
         app_class_ids=heap.objects.ids[app_classes].astype(np.int64),
         app_class_sizes=heap.sizes.of_objects[app_classes],
     )
-
-
-def _loads(flagged: FlaggedHeap, extent: Extent, clear_soft: bool) -> Longs:
-    collection = collect(flagged, extent, clear_soft)
-    scanned = collection.tallies[:, Tally.SCANNED]
-    per_class = np.array(
-        [scanned, *(scanned * dispatch_loads(flagged)), *unchanged_loads(flagged, collection)]
-    )
-    by_kind = np.zeros((len(Kind), len(LOAD_COLUMNS)), np.int64)
-    np.add.at(by_kind, flagged.kinds, per_class.T)
-    return by_kind
 
 
 def _shared_space(heap: HeapModel, space: Space) -> SharedSpace:

@@ -1,4 +1,4 @@
-"""The tables of one device."""
+"""The tables of a device, and of a fleet."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,17 +7,30 @@ import numpy as np
 import pandas as pd
 
 from artdump.batch.failures import Failure
-from artdump.batch.inputs import Source
+from artdump.batch.jobs import Source
+from artdump.collector.loads import LoadTotals
+from artdump.collector.tables import table_of_loads
 from artdump.core.frames import text_column, typed_table
 from artdump.core.printable import well_formed
-from artdump.device.reduction import LOAD_COLUMNS
 from artdump.device.totals import AMOUNTS, CLASS_AMOUNTS, DeviceTotals
-from artdump.flags.kinds import Kind
+from artdump.flags.tables import table_of_flags
 from artdump.heap.class_names import package_of
 from artdump_parsers.compute.columns import Floats, Longs
 from artdump_parsers.model.spaces import Space
 
-PERCENTILES = {"min": 0, "p10": 10, "p50": 50, "p90": 90, "max": 100}
+MEASURES = (
+    "processes",
+    "objects",
+    "bytes",
+    "dirty_bytes",
+    "classes",
+    "field_bytes",
+    "dirty_field_bytes",
+    "saving",
+)
+"""The columns of `summary` by which devices are compared."""
+_FLEET_MEASURES = tuple(each for each in MEASURES if each != "dirty_bytes")
+_PERCENTILES = {"min": 0, "p10": 10, "p50": 50, "p90": 90, "max": 100}
 
 
 def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
@@ -25,6 +38,7 @@ def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
     clean, naive, dirty = _views(totals)
     spaces = [space for space in Space if naive["objects"][space]]
     names = text_column(space.label for space in spaces)
+    kinds = np.flatnonzero(totals.by_kind.any(axis=1)).astype(np.uint8)
 
     def by_space(**columns: Longs) -> pd.DataFrame:
         return pd.DataFrame({"space": names} | {name: column[spaces] for name, column in columns.items()})
@@ -51,12 +65,23 @@ def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
             naive_classes=naive["classes"],
             naive_bytes=naive["field_bytes"],
         ),
-        "flags": _by_kind(totals, totals.by_kind, ("classes", "objects", "bytes")),
-        "loads": _by_kind(totals, totals.loads, LOAD_COLUMNS),
+        "flags": table_of_flags(kinds, totals.by_kind),
+        "loads": table_of_loads(kinds, totals.loads),
         "savings": _savings(processes),
         "classes": classes,
         "packages": _packages(classes),
-        "failures": failures_table(totals.failures),
+        "failures": _failures(totals.failures),
+    }
+
+
+def fleet_tables(rows: list[dict[str, Any]], failures: Sequence[Failure]) -> dict[str, pd.DataFrame]:
+    """There is a row for each device."""
+    devices = typed_table(rows, saving="Float64")
+    percentiles = [{"measure": measure, **_spread(devices[measure])} for measure in _FLEET_MEASURES]
+    return {
+        "devices": devices,
+        "percentiles": typed_table(percentiles, **dict.fromkeys(_PERCENTILES, "Float64")),
+        "failures": _failures(failures),
     }
 
 
@@ -67,7 +92,7 @@ def summary_row(totals: DeviceTotals) -> dict[str, Any]:
     spaces = [group.signature.space for group in totals.groups.all]
     counted = [row for row in totals.processes if row["source"] != Source.BOOT_IMAGE.value]
     compared = [row for row in totals.processes if row["source"] == Source.DUMP.value] or totals.processes
-    before, after = (sum(row[name] for row in compared) for name in ("loads_before", "loads_after"))
+    loads = LoadTotals(*(sum(row[name] for row in compared) for name in ("loads_before", "loads_after")))
     return {
         "processes": len(counted),
         "failures": len(totals.failures),
@@ -78,14 +103,14 @@ def summary_row(totals: DeviceTotals) -> dict[str, Any]:
         "naive_bytes": naive["bytes"],
         "dirty_field_bytes": dirty["field_bytes"],
         "naive_field_bytes": naive["field_bytes"],
-        "loads_before": before,
-        "loads_after": after,
-        "saving": 1 - after / before if before else None,
+        "loads_before": loads.before,
+        "loads_after": loads.after,
+        "saving": loads.saving,
         "what_if": any(row["what_if"] for row in totals.processes),
     }
 
 
-def failures_table(failures: Sequence[Failure]) -> pd.DataFrame:
+def _failures(failures: Sequence[Failure]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "file": text_column(well_formed(each.file) for each in failures),
@@ -94,10 +119,10 @@ def failures_table(failures: Sequence[Failure]) -> pd.DataFrame:
     )
 
 
-def spread(values: "pd.Series[Any]") -> dict[str, float | None]:
+def _spread(values: "pd.Series[Any]") -> dict[str, float | None]:
     known = values.dropna().to_numpy(float)
     return {
-        name: float(np.percentile(known, rank)) if len(known) else None for name, rank in PERCENTILES.items()
+        name: float(np.percentile(known, rank)) if len(known) else None for name, rank in _PERCENTILES.items()
     }
 
 
@@ -116,8 +141,8 @@ def _processes(totals: DeviceTotals) -> pd.DataFrame:
     table = typed_table(
         totals.processes, pointer_size="Int64", pid="Int64", collected_first="boolean", **texts
     )
-    before = table.loads_before.astype("Float64")
-    table.insert(len(table.columns) - 1, "saving", 1 - table.loads_after / before.where(before > 0))
+    savings = [LoadTotals(row["loads_before"], row["loads_after"]).saving for row in totals.processes]
+    table.insert(len(table.columns) - 1, "saving", pd.Series(savings, dtype="Float64"))
     return table.sort_values("bytes", ascending=False, kind="stable", ignore_index=True)
 
 
@@ -140,22 +165,14 @@ def _groups(totals: DeviceTotals, processes: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _by_kind(totals: DeviceTotals, amounts: Longs, columns: Sequence[str]) -> pd.DataFrame:
-    table = pd.DataFrame(amounts, columns=list(columns))
-    table.insert(0, "kind", text_column(kind.label for kind in Kind))
-    for column in {"before", "after"} & set(columns):
-        table[column] = table[column].astype("Int64").where(table.kind.notna())
-    return table if totals.by_kind[Kind.UNKNOWN].any() else table.iloc[: Kind.UNKNOWN].copy()
-
-
 def _savings(processes: pd.DataFrame) -> pd.DataFrame:
     """An image's replay starts from every object, so it is not compared with a process's."""
     rows = [
-        {"source": source, "processes": len(members), **spread(members.saving)}
+        {"source": source, "processes": len(members), **_spread(members.saving)}
         for source in (each.value for each in Source)
         if len(members := processes[processes.source == source])
     ]
-    return typed_table(rows, **dict.fromkeys(PERCENTILES, "Float64"))
+    return typed_table(rows, **dict.fromkeys(_PERCENTILES, "Float64"))
 
 
 def _classes(totals: DeviceTotals) -> pd.DataFrame:

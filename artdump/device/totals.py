@@ -1,18 +1,21 @@
 """A device's running totals. Each dump is folded in and then dropped."""
 
 from dataclasses import dataclass, field
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from artdump.batch.failures import Failure
-from artdump.batch.inputs import Job, Source
+from artdump.batch.jobs import Job, Source
+from artdump.batch.reading import Done
+from artdump.batch.recognition import bare_name
+from artdump.collector.loads import LOAD_COLUMNS, LoadTotals
 from artdump.core.printable import well_formed
 from artdump.device.copies import Copies
-from artdump.device.reduction import LOAD_COLUMNS, Reduction
+from artdump.device.reduction import Reduction
 from artdump.device.sharing import Group, Groups, Signature, differ, holds_app_image
 from artdump.flags.kinds import Kind
+from artdump.flags.tables import FLAGS_COLUMNS, sum_by_kind
 from artdump_parsers.compute.columns import Bools, Floats, Longs
 from artdump_parsers.model.spaces import Space
 from artdump_parsers.notices import Notice, is_complete
@@ -20,9 +23,6 @@ from artdump_parsers.vm.members import POINTER_SIZES
 
 AMOUNTS = ("objects", "bytes", "classes", "field_bytes", "field_low", "field_high")
 CLASS_AMOUNTS = ("processes", "copies", "instances", "bytes", "field_bytes")
-_PACKING_SUFFIXES = frozenset(
-    {".hprof", ".art", ".pftrace", ".perfetto-trace", ".gz", ".xz", ".bz2", ".zst", ".zip"}
-)
 
 
 class Part(NamedTuple):
@@ -67,7 +67,7 @@ class DeviceTotals:
         self.private = np.zeros(len(AMOUNTS))
         self.naive = np.zeros((len(Space), len(AMOUNTS)))
         self.copies_if_dirtied = np.zeros((len(Space), len(AMOUNTS)))
-        self.by_kind = np.zeros((len(Kind), 3), np.int64)
+        self.by_kind = np.zeros((len(Kind), len(FLAGS_COLUMNS)), np.int64)
         self.loads = np.zeros((len(Kind), len(LOAD_COLUMNS)), np.int64)
         self.class_rows: dict[str, int] = {}
         self.by_class = np.zeros((0, len(CLASS_AMOUNTS)))
@@ -86,10 +86,11 @@ class DeviceTotals:
         if failure not in self.failures:
             self.failures.append(failure)
 
-    def add(self, job: Job, reduction: Reduction) -> None:
+    def add(self, done: Done[Reduction]) -> None:
+        job, reduction = done.job, done.value
         # What holds for all the processes of a trace is said once.
-        notices = (each.prefixed(f"{job.whole or job.label}: ") for each in reduction.notices)
-        self.input_notices += [each for each in notices if not job.whole or each not in self.input_notices]
+        notices = (each.prefixed(f"{job.trace or job.label}: ") for each in reduction.notices + done.notices)
+        self.input_notices += [each for each in notices if not job.trace or each not in self.input_notices]
         whole = {space: _whole_space(reduction, space) for space in Space}
         amounts = np.array([Sum().add(reduction, whole[space]).amounts for space in Space])
         self.naive += amounts
@@ -108,7 +109,7 @@ class DeviceTotals:
         if job.source is not Source.BOOT_IMAGE:
             self.copies_if_dirtied[list(groups)] += amounts[list(groups)]
         self.loads += reduction.loads
-        self.processes.append(_process_row(job, reduction, amounts, groups))
+        self.processes.append(_process_row(done, amounts, groups))
         if job.source is Source.DUMP:
             self.copies.note(self.processes[-1]["name"], job.label, reduction)
 
@@ -149,7 +150,9 @@ class DeviceTotals:
         )
 
     def _count(self, reduction: Reduction, part: Part, is_private: bool) -> None:
-        np.add.at(self.by_kind, reduction.kinds, np.array([part.is_defined, part.instances, part.bytes]).T)
+        self.by_kind += sum_by_kind(
+            reduction.kinds, np.array([part.is_defined, part.instances, part.bytes]).T
+        )
         used = np.flatnonzero(part.is_defined | (part.instances > 0))
         names, known = reduction.class_names, self.class_rows
         rows = np.array([known.setdefault(names[each], len(known)) for each in used.tolist()], np.int64)
@@ -171,19 +174,17 @@ def _whole_space(reduction: Reduction, space: Space) -> Part:
     return Part(reduction.objects[:, space], reduction.bytes[:, space], reduction.class_spaces == space)
 
 
-def _process_row(
-    job: Job, reduction: Reduction, amounts: Floats, groups: dict[Space, Group]
-) -> dict[str, Any]:
-    loads = dict(zip(LOAD_COLUMNS, reduction.loads.sum(axis=0).tolist(), strict=True))
-    unchanged = loads["slots"] + loads["mark_bits"] + loads["tails"]
+def _process_row(done: Done[Reduction], amounts: Floats, groups: dict[Space, Group]) -> dict[str, Any]:
+    job, reduction = done.job, done.value
+    loads = LoadTotals.of(reduction.loads.sum(axis=0).tolist())
     own = dict(zip(AMOUNTS, np.rint(amounts[Space.APP]).astype(np.int64).tolist(), strict=True))
     size = AMOUNTS.index("bytes")
     return {
         "name": reduction.name
-        or (f"pid {reduction.pid}" if job.whole else well_formed(bare_name(job.label))),
-        "file": well_formed(job.whole or job.label),
+        or (f"pid {reduction.pid}" if job.trace else well_formed(bare_name(job.label))),
+        "file": well_formed(job.trace or job.label),
         "source": job.source.value,
-        "mapping": reduction.mapping and well_formed(reduction.mapping),
+        "mapping": done.mapping and well_formed(done.mapping),
         "image": groups[Space.IMAGE].name if Space.IMAGE in groups else None,
         "zygote": groups[Space.ZYGOTE].name if Space.ZYGOTE in groups else None,
         "layout": reduction.layout,
@@ -193,18 +194,10 @@ def _process_row(
         "zygote_bytes": int(amounts[Space.ZYGOTE, size]),
         "image_bytes": int(amounts[Space.IMAGE, size]),
         "collection": reduction.collection,
-        "loads_before": loads["before"] + unchanged,
-        "loads_after": loads["after"] + unchanged,
+        "loads_before": loads.before,
+        "loads_after": loads.after,
         "complete": reduction.complete,
         "pid": reduction.pid,
         "build": reduction.build,
         "collected_first": job.saved.gc if job.saved else None,
     }
-
-
-def bare_name(label: str) -> str:
-    """A file's name without its format's suffixes. The dots of a package name stay."""
-    path = PurePath(label)
-    while path.suffix.lower() in _PACKING_SUFFIXES | {".tar", ".tgz"}:
-        path = path.with_suffix("")
-    return path.name or label

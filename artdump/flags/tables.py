@@ -14,11 +14,13 @@ from artdump.heap.model import HeapModel
 from artdump_parsers.compute.columns import UNKNOWN, Bools, Bytes, Longs
 from artdump_parsers.model.spaces import Space
 
+FLAGS_COLUMNS = ("classes", "objects", "bytes")
 _LARGEST = 3
 
 
 def sum_by_kind(kinds: Bytes, per_class: Longs | Bools) -> Longs:
-    totals = np.zeros(len(Kind), np.int64)
+    """`per_class` may have several columns."""
+    totals = np.zeros((len(Kind), *per_class.shape[1:]), np.int64)
     np.add.at(totals, kinds, per_class)
     return totals
 
@@ -71,15 +73,14 @@ def spaces_table(heap: HeapModel) -> pd.DataFrame:
 
 
 def flags_table(flagged: FlaggedHeap) -> pd.DataFrame:
-    heap, kinds = flagged.heap, flagged.kinds
-    return table_by_kind(
-        kinds,
-        {
-            "classes": sum_by_kind(kinds, heap.classes.is_present),
-            "objects": sum_by_kind(kinds, heap.census.objects.sum(axis=1)),
-            "bytes": sum_by_kind(kinds, heap.census.bytes.sum(axis=1)),
-        },
-    )
+    heap, census = flagged.heap, flagged.heap.census
+    per_class = np.array([heap.classes.is_present, census.objects.sum(axis=1), census.bytes.sum(axis=1)])
+    return table_of_flags(flagged.kinds, sum_by_kind(flagged.kinds, per_class.T))
+
+
+def table_of_flags(kinds: Bytes, by_kind: Longs) -> pd.DataFrame:
+    """`by_kind` is indexed by kind, then as FLAGS_COLUMNS."""
+    return table_by_kind(kinds, dict(zip(FLAGS_COLUMNS, by_kind.T, strict=True)))
 
 
 def overhead_table(flagged: FlaggedHeap) -> pd.DataFrame:

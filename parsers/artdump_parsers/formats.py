@@ -10,7 +10,7 @@ import numpy as np
 from artdump_parsers.errors import AnyPath, InputError, UsageError
 from artdump_parsers.hprof.reader import is_hprof, read_hprof
 from artdump_parsers.io.archives import is_archive
-from artdump_parsers.io.opening import open_source, peek
+from artdump_parsers.io.opening import Source, open_source, peek
 from artdump_parsers.io.signatures import HPROF_MAGIC, IMAGE_MAGIC
 from artdump_parsers.io.transit import MOST_TEXT_AHEAD, text_ahead_of
 from artdump_parsers.limits import LimitError
@@ -80,12 +80,12 @@ def _read_snapshot(
 
 
 def read_image_files(
-    name: str, boot_files: Sequence[str], app_image: str | None, dex: Sequence[AnyPath] = ()
+    name: str, boot_files: Sequence[Source], app_image: Source | None, dex: Sequence[AnyPath] = ()
 ) -> Snapshot:
     """Exactly these files, wherever they lie and whatever lies beside them."""
-    from artdump_parsers.image.files import ImageFolder, open_image
+    from artdump_parsers.image.files import ImageFile, ImageFolder
 
-    boot = ImageFolder(name, tuple(map(open_image, boot_files)))
+    boot = ImageFolder(name, tuple(map(ImageFile.of, boot_files)))
     return _read_images(app_image, boot, dex) if app_image else _read_images(boot, None, dex)
 
 

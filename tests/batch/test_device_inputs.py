@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 import artdump
-from artdump.batch.inputs import Job, Source
+from artdump.batch.jobs import Job, Source
+from artdump.batch.reading import Dump as ReadDump
 from artdump.device.comparison import with_changes
-from artdump.device.reduction import Settings, reduce_job
+from artdump.device.reduction import Settings, reduce_dump
+from artdump_parsers.formats import read_snapshot
 from dumpbuilder import Dump
 from tests.device.test_device_sharing import survey
 from tests.parsers.image.test_image_sets import Images
@@ -104,7 +106,7 @@ def test_an_archive_of_a_boot_set_opens_as_the_set(images, kind):
 
 def test_an_app_image_is_not_found_in_a_process_of_another_boot_image(images, tmp_path):
     app = images["a13/ClockworkFlashlight.art"]
-    image = reduce_job(Job(Source.APP_IMAGE, "", str(app)), Settings())
+    image = reduce_dump(ReadDump(Job(Source.APP_IMAGE, "", None), read_snapshot(app), None), Settings())
     (address,), (size,) = image.app_class_ids.tolist(), image.app_class_sizes.tolist()
     dump = Dump(android="13", pointer_size=4)
     methods = (size - dump.define("other.Bare").size) // 4

@@ -2,20 +2,20 @@
 
 import gzip
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import pytest
 
-from artdump.batch.workers import Pool
-from artdump.device.reduction import Settings
-from artdump.device.survey import survey_device
+import artdump
+from artdump.batch import workers
 from dumpbuilder import Dump
 from tests.support.built_device import count_of, process, size_of
 
 
 def survey(*paths):
     """Without worker processes, which take long to start."""
-    with ThreadPoolExecutor(1) as thread:
-        return survey_device(Pool(thread, 1), [str(path) for path in paths], Settings())
+    with patch.object(workers, "IsolatedProcesses", ThreadPoolExecutor):
+        return artdump.analyze_device(paths, workers=1)
 
 
 def survey_in_order(folder, *contents):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from artdump_parsers.compute.columns import Bytes
@@ -27,9 +27,6 @@ class ImageFile:
     @property
     def name(self) -> str:
         return Path(self.path).name
-
-    def without_data(self) -> "ImageFile":
-        return replace(self, data=self.data[:0].copy())
 
 
 @dataclass(frozen=True)
