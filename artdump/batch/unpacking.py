@@ -36,7 +36,7 @@ def unpack_archive(path: Path, label: str, into: Path, _watch: Watch) -> list[Co
     losses = walk.losses.items()
     return [
         *found,
-        *(Failure.of_part(f"{label}/{inner}" if inner else label, loss) for inner, loss in losses),
+        *(Failure.of_part(f"{label}/{inner}" if inner else label, str(loss)) for inner, loss in losses),
     ]
 
 
@@ -48,7 +48,7 @@ def unpack_trace(path: Path, label: str, into: Path, _watch: Watch) -> list[Copy
     except OSError as error:
         raise no_scratch_space(label, error) from error
     return [
-        *(Failure.of_part(label, loss) for loss in split.losses),
+        *(Failure.of_part(label, str(loss)) for loss in split.losses),
         *(Copy(f"{label} (pid {pid})", trace) for pid, trace in split.traces.items()),
     ]
 
@@ -61,4 +61,4 @@ def _save(member: Member, copy: Copy, scratch: Scratch) -> list[Copy | Failure]:
         raise
     except InputError as error:
         return [Failure.of(copy.label, error)]
-    return [Failure.of_part(copy.label, loss), copy] if loss else [copy]
+    return [Failure.of_part(copy.label, str(loss)), copy] if loss else [copy]

@@ -1,6 +1,5 @@
 """What changed from a baseline device or fleet."""
 
-import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -10,10 +9,8 @@ from artdump.core.frames import text_column
 from artdump.core.result import Result
 from artdump.device.tables import MEASURES
 from artdump.heap.class_names import stable_name
+from artdump_parsers.model.made_up_names import without_number
 from artdump_parsers.notices import warning
-
-# A type index or an address stands for another class in the next build.
-_NUMBER_OF_UNNAMED_CLASS = re.compile(r"(#\d+|(?<=^class@)0x[0-9a-f]+)(?=(\[\])*$)")
 
 
 def with_changes(current: Result, baseline: Result) -> Result:
@@ -71,7 +68,7 @@ def _processes(result: Result) -> pd.DataFrame:
 
 
 def _stably_named(result: Result) -> pd.DataFrame:
-    names = (_NUMBER_OF_UNNAMED_CLASS.sub("", stable_name(name)) for name in result.classes.name)
+    names = (without_number(stable_name(name)) for name in result.classes.name)
     return result.classes.assign(name=text_column(names))
 
 
