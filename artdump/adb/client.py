@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from artdump_parsers.errors import InputError, UsageError
+from artdump_parsers.errors import InputError, UsageError, cause_of
 
 _ADVICE_BY_STATE = {
     "unauthorized": "Accept the USB debugging prompt on its screen",
@@ -121,6 +121,6 @@ def _call(program: str, options: list[str], arguments: list[str], timeout: float
             cause = f"`adb {arguments[0]}` did not finish in {timeout:g} s"
             raise AdbTimeoutError("adb", cause, "Check the connection, or raise --timeout") from None
         except OSError as error:
-            raise UsageError(f"{program} cannot be run: {str(error.strerror).lower()}.") from error
+            raise UsageError(f"{program} cannot be run: {cause_of(error)}.") from error
         output.seek(0)
         return Reply(finished.returncode, output.read().decode(errors="replace").replace("\r", ""))
