@@ -50,12 +50,12 @@ def _start(command: str) -> subprocess.Popen[bytes] | None:
 
 def compile_expected(command: str) -> None:
     from artdump_parsers.compute.kernels.arguments import example_of
-    from artdump_parsers.compute.kernels.loading import runnable
+    from artdump_parsers.compute.kernels.loading import compile_ahead
 
     expected = json.loads(EXPECTED_KERNELS.read_bytes())
     for place in reversed(expected["commands"][command]):
         module, name, signature = expected["kernels"][place]
-        runnable(getattr(import_module(module), name).__wrapped__, example_of(signature))
+        compile_ahead(getattr(import_module(module), name).__wrapped__, example_of(signature))
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ import pytest
 from artdump.cli import first_run
 from artdump.heap.census import _tally
 from artdump_parsers.compute import progress
+from artdump_parsers.compute.kernels import loading
 from artdump_parsers.compute.kernels.arguments import example_of, signature_of
-from artdump_parsers.compute.kernels.loading import runnable
 from sample_dumps.list_kernels import listing
 
 EXPECTED = json.loads(first_run.EXPECTED_KERNELS.read_bytes())
@@ -26,19 +26,20 @@ def test_an_example_has_the_signature_that_it_was_made_from():
         assert json.dumps(signature_of(example_of(signature))) == json.dumps(signature)
 
 
-def test_what_was_compiled_ahead_is_not_compiled_again(monkeypatch, tmp_path):
+@pytest.mark.parametrize("can_link", [True, False])
+def test_what_was_compiled_ahead_is_not_compiled_again(monkeypatch, tmp_path, can_link):
     tally = [each for each in EXPECTED["kernels"] if each[1] == "_tally"]
     (tmp_path / "list.json").write_text(json.dumps({"kernels": tally, "commands": {"count": [0]}}))
     monkeypatch.setattr(first_run, "EXPECTED_KERNELS", tmp_path / "list.json")
     monkeypatch.setenv("ARTDUMP_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(loading, "_passes_self_test", lambda: can_link)
+    loading._probe().remember(can_link)
     first_run.compile_expected("count")
 
-    monkeypatch.setattr(
-        "artdump_parsers.compute.kernels.compiler.machine_code", lambda *_: pytest.fail("compiled again")
-    )
     totals = np.zeros((3, 2), np.int64)
     arguments = np.array([2, 2], np.int32), np.array([1, 1], np.uint8), np.array([5, 6]), totals
-    runnable(_tally.__wrapped__, arguments)(*arguments)
+    with progress.reported_to(lambda *_: pytest.fail("compiled again")):
+        loading.runnable(_tally.__wrapped__, arguments)(*arguments)
     assert totals.tolist() == [[0, 0], [0, 0], [0, 11]]
 
 

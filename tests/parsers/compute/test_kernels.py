@@ -1,8 +1,5 @@
-"""The kernel decorator: bounds checks, and a cache that is never stale and never in the way."""
+"""Kernels: their bounds checks, arguments and results, and those that look up and sort ids."""
 
-import os
-import subprocess
-import sys
 import threading
 from concurrent.futures import CancelledError
 
@@ -20,93 +17,10 @@ from artdump_parsers.hprof.scan import Scan
 from artdump_parsers.model.address_map import find_by_address, map_addresses
 from artdump_parsers.model.id_index import index_ids
 
-PROGRAM = """
-import numpy as np
-from artdump_parsers.compute.kernels import kernel
-from parts import BONUS, Pair, scaled
-
-@kernel
-def compute(values, pair: Pair):
-    return scaled(values[pair.index]) + BONUS + pair.other
-
-try:
-    print(compute(np.arange(10)[:4], Pair(index=5, other=0)))
-except IndexError:
-    print("out of range")
-"""
-
-PARTS = """
-from typing import NamedTuple
-from artdump_parsers.compute.kernels import helper
-
-BONUS = 1
-
-class Pair(NamedTuple):
-    index: int
-    other: int
-
-@helper
-def scaled(value):
-    return value * 10
-"""
-
-
-@pytest.fixture
-def compute(tmp_path):
-    """Runs the program in a new process. It reads element 5 of a 4-element view of 10 numbers."""
-
-    def compute(parts=PARTS, checked=False, cache="cache", before="", after=""):
-        (tmp_path / "parts.py").write_text(parts)
-        env = os.environ | {
-            "ARTDUMP_BOUNDS_CHECK": str(int(checked)),
-            "ARTDUMP_CACHE_DIR": str(tmp_path / cache),
-        }
-        (tmp_path / "program.py").write_text(before + PROGRAM + after)
-        command = [sys.executable, "-B", "program.py"]
-        return subprocess.run(
-            command, cwd=tmp_path, env=env, capture_output=True, text=True, check=True
-        ).stdout.strip()
-
-    return compute
-
 
 def test_the_tests_run_with_bounds_checks():
     with pytest.raises(IndexError):
         read_each(np.frombuffer(b"abc", np.uint8), np.array([2]), 4)
-
-
-def test_cached_unchecked_code_is_not_served_when_checks_are_asked_for(compute):
-    assert compute() == "51"
-    assert compute(checked=True) == "out of range"
-
-
-def test_a_change_in_another_file_is_compiled(compute):
-    assert compute() == "51"
-    assert compute(PARTS.replace("BONUS = 1", "BONUS = 2")) == "52"
-    assert compute(PARTS.replace("* 10", "* 20")) == "101"
-    assert compute(PARTS.replace("index: int\n    other: int", "other: int\n    index: int")) == "51"
-
-
-def test_an_unusable_cache_costs_only_time(compute, tmp_path):
-    assert compute(cache="program.py/not-a-folder") == "51"
-    assert compute() == "51"
-    cached = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
-    assert cached
-    for path in cached:
-        path.write_bytes(path.read_bytes()[:40])
-    assert compute() == "51"
-
-
-def test_cached_code_runs_without_numba(compute):
-    asks = "import sys; print('numba' in sys.modules)"
-    assert compute(after=asks).split() == ["51", "True"]
-    assert compute(after=asks).split() == ["51", "False"]
-
-
-def test_a_numba_that_passes_arguments_differently_is_left_to_call_the_kernel(compute, tmp_path):
-    changed = "from artdump_parsers.compute.kernels import compiler; compiler._llvm_type = lambda _: 'i128'"
-    assert compute(before=changed) == "51"
-    assert not (tmp_path / "cache").exists()
 
 
 @kernel

@@ -12,32 +12,28 @@ from artdump_parsers.compute.kernels.arguments import flattened_types, typed
 from artdump_parsers.compute.kernels.decorators import prefetch
 from artdump_parsers.compute.kernels.fingerprint import Function, helpers_of
 from artdump_parsers.compute.kernels.machine_code import MachineCode
+from artdump_parsers.compute.kernels.self_test import shuffle
 
 _READ, _KEEP_IN_EVERY_LEVEL, _DATA = 0, 3, 1
 
 _registered_helpers: set[Function] = set()
 
 
-def is_switched_off() -> bool:
-    """By NUMBA_DISABLE_JIT, for debugging."""
-    return bool(numba.config.DISABLE_JIT)
-
-
 def machine_code(function: Function, arguments: tuple[Any, ...], checked: bool) -> MachineCode | None:
-    """Code that runs without Numba, or None if this release of Numba does not make any that is known to."""
-    dispatcher = dispatcher_for(function, checked, no_cpython_wrapper=True)
-    signature = tuple(map(numba.typeof, typed(arguments)))
-    dispatcher.compile(signature)
+    """Code that runs without Numba, or None if this Numba does not make any that is known to."""
+    if numba.config.DISABLE_JIT:
+        return None
+    compiled = compiled_for(dispatcher_for(function, checked, no_cpython_wrapper=True), arguments)
     try:
-        return _extracted(dispatcher.overloads[signature], arguments)
+        return _extracted(compiled, arguments)
     except Exception:
         return None
 
 
-def numba_function(function: Function, checked: bool) -> Function:
-    """The way that every release of Numba supports. It compiles again in each process."""
-    dispatcher = dispatcher_for(function, checked)
-    return lambda *arguments: dispatcher(*typed(arguments))
+def compiled_for(dispatcher: Any, arguments: tuple[Any, ...]) -> Any:
+    signature = tuple(map(numba.typeof, typed(arguments)))
+    dispatcher.compile(signature)
+    return dispatcher.overloads[signature]
 
 
 def dispatcher_for(function: Function, checked: bool, **more: bool) -> Any:
@@ -85,5 +81,16 @@ def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) 
     return context.get_dummy_value()
 
 
+def _lower_shuffle(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    source, target = (context.make_array(signature.args[0])(context, builder, each) for each in arguments[:2])
+    length, one = arguments[2], arguments[2].type(1)
+    cgutils.raw_memcpy(builder, target.data, source.data, length, 1)
+    cgutils.raw_memmove(builder, builder.gep(target.data, [one]), target.data, length, 1)
+    cgutils.memset(builder, target.data, builder.lshr(length, one), 0)
+    return context.get_dummy_value()
+
+
 type_callable(prefetch)(lambda _context: lambda array, index: numba.types.none)
 lower_builtin(prefetch, numba.types.Array, numba.types.Integer)(_lower_prefetch)
+type_callable(shuffle)(lambda _context: lambda source, target, length: numba.types.none)
+lower_builtin(shuffle, numba.types.Array, numba.types.Array, numba.types.int64)(_lower_shuffle)

@@ -6,6 +6,9 @@ That is more than its own source: imported constants, helpers, and the order of 
 import hashlib
 from collections.abc import Callable, Iterator
 from enum import EnumMeta
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -29,6 +32,19 @@ def fingerprint(function: Function) -> str:
         parts += [_describe(cell.cell_contents) for cell in each.__closure__ or ()]
         parts += [(name, _describe(value)) for name, value in _globals_used(each)]
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+@cache
+def numba_version() -> str:
+    """Some text that holds it. Importing Numba, or even importlib.metadata, would slow every run."""
+    try:
+        return (
+            Path(str(getattr(find_spec("numba"), "origin", ""))).with_name("_version.py").read_text("utf-8")
+        )
+    except (OSError, ValueError):
+        from importlib.metadata import version
+
+        return version("numba")
 
 
 def _globals_used(function: Function) -> Iterator[tuple[str, Any]]:

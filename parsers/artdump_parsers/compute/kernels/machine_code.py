@@ -55,6 +55,11 @@ class LinkedKernel:
         results = [("", each) for each in code.results or ["intp"]]
         self._result_type, self._has_result = np.dtype(results, align=True), bool(code.results)
 
+    def abort_if_unresolved(self) -> None:
+        """LLVM keeps quiet about a symbol that it did not find until it is given more code."""
+        self._engine.add_module(llvm.parse_assembly(""))
+        self._engine.finalize_object()
+
     def __call__(self, *arguments: Any) -> Any:
         result, exception = np.zeros((), self._result_type), ctypes.c_void_p()
         status = self._function(result.ctypes.data, ctypes.byref(exception), *flattened(arguments))

@@ -1,38 +1,68 @@
-"""The per-user cache of machine code. One that is unwritable, full or damaged costs time, never a result."""
+"""The per-user cache of kernels. One that is unwritable, full or damaged costs time, never a result."""
 
 import hashlib
-import json
 import os
+import pickle
+import re
+import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
-from artdump_parsers.compute.kernels.machine_code import MachineCode
+_DAY = 24 * 60 * 60
+_DAYS_KEPT_UNUSED = 30
+_KEY_DIGITS = 24
+# The user may have named a folder that holds other files.
+_OWN_FILE = re.compile(rf"\w+-[0-9a-f]{{{_KEY_DIGITS}}}(\.\w+)*")
 
 
-def read_code(name: str) -> MachineCode | None:
+def entry_name(label: str, key: object) -> str:
+    return f"{label}-{_digest(repr(key).encode()).decode()[:_KEY_DIGITS]}"
+
+
+def read(name: str) -> Any:
+    """What was written under this name, or None. Reading an entry saves it from pruning."""
+    path = _folder() / name
     try:
-        digest, _, content = (_folder() / name).read_bytes().partition(b"\n")
+        digest, _, content = path.read_bytes().partition(b"\n")
     except OSError:
         return None
-    if digest != _digest(content):
-        return None
-    head, _, object_file = content.partition(b"\n")
-    return MachineCode(**json.loads(head), object_file=object_file)
-
-
-def write_code(name: str, code: MachineCode) -> None:
-    head = {key: value for key, value in vars(code).items() if key != "object_file"}
-    content = json.dumps(head).encode() + b"\n" + code.object_file
-    draft = _folder() / f"{name}.{os.getpid()}.part"
     with suppress(OSError):
-        draft.parent.mkdir(parents=True, exist_ok=True)
+        if _days_unused(path) > 1:
+            os.utime(path)
+    return pickle.loads(content) if digest == _digest(content) else None
+
+
+def write(name: str, value: object) -> None:
+    folder, content = _folder(), pickle.dumps(value)
+    draft = folder / f"{name}.{os.getpid()}.part"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        _prune_once(folder)
         try:
             draft.write_bytes(_digest(content) + b"\n" + content)
-            draft.replace(_folder() / name)
+            draft.replace(folder / name)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@cache
+def _prune_once(folder: Path) -> None:
+    """By disuse and not by version, since several versions may share the folder.
+
+    It needs no lock: an entry is read whole, and a run that misses one makes it again.
+    """
+    for path in folder.iterdir():
+        with suppress(OSError):
+            if _OWN_FILE.fullmatch(path.name) and _days_unused(path) > _DAYS_KEPT_UNUSED:
+                path.unlink()
+
+
+def _days_unused(path: Path) -> float:
+    return (time.time() - path.stat().st_mtime) / _DAY
 
 
 def _folder() -> Path:
