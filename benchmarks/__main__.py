@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 from tabulate import tabulate
 
+from benchmarks.against import LINES, comparison_rows, executable_of
 from benchmarks.cost_error import error_row
 from benchmarks.measure import artdump, median_seconds, peak_bytes
 from benchmarks.scaling import scaling_rows
@@ -15,6 +16,10 @@ from benchmarks.workloads import device_dumps, dump_and_trace, workloads
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 runs_option = click.option("--runs", default=3, show_default=True, help="Timed runs of each command.")
+generator_option = click.option(
+    "--generator", type=_FILE, help="HeapGen.java, which makes the reference dumps with a JDK."
+)
+tiny_option = click.option("--tiny", type=_FILE, help="A small real dump, such as dialer.")
 
 
 @click.group()
@@ -24,8 +29,8 @@ def benchmarks() -> None:
 
 
 @benchmarks.command()
-@click.option("--generator", type=_FILE, help="HeapGen.java, which makes the reference dumps with a JDK.")
-@click.option("--tiny", type=_FILE, help="A small real dump, such as dialer.")
+@generator_option
+@tiny_option
 @click.option("--peer", multiple=True, metavar="COMMAND", help="Another tool's command line; {} is the dump.")
 @click.option("--scaling/--no-scaling", default=True, help="Also compare 2 and 20 million objects.")
 @runs_option
@@ -39,6 +44,32 @@ def targets(
     _show(seconds_rows(seconds))
     if scaling:
         _show(list(scaling_rows(dumps, runs)))
+
+
+@benchmarks.command()
+@click.argument("other")
+@click.argument("dumps", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--only", multiple=True, type=click.Choice(list(LINES)), help="A row to measure; by default all."
+)
+@generator_option
+@tiny_option
+@runs_option
+def against(
+    other: str,
+    dumps: tuple[Path, ...],
+    only: tuple[str, ...],
+    generator: Path | None,
+    tiny: Path | None,
+    runs: int,
+) -> None:
+    """This artdump's time and memory over those of OTHER, an executable or a git revision.
+
+    Without DUMPS, it uses those of `targets`.
+    """
+    executable = executable_of(other)
+    for dump in dumps or dict.fromkeys(workloads(generator, tiny)):
+        _show(comparison_rows(executable, dump, only or list(LINES), runs))
 
 
 @benchmarks.command()

@@ -21,12 +21,16 @@ Timer = Callable[[], float]
 Key = TypeVar("Key")
 
 _SECONDS_BETWEEN_SAMPLES = 0.01
-_DONE_OR_PARTIAL = (0, 4)
+_DONE_OR_PARTIAL, _OVER_BUDGET = (0, 4), 1
 
 
 def _environment() -> dict[str, str]:
     """An installed package has its bytecode, so a checkout must be allowed to write it."""
     return {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
+def _has_failed(command: Command, status: int) -> bool:
+    return status not in _DONE_OR_PARTIAL and not (status == _OVER_BUDGET and "check" in command)
 
 
 def artdump(*arguments: str | Path) -> Command:
@@ -35,7 +39,7 @@ def artdump(*arguments: str | Path) -> Command:
 
 def output_of(command: Command) -> str:
     done = subprocess.run(command, capture_output=True, text=True, check=False, env=_environment())
-    if done.returncode not in _DONE_OR_PARTIAL:
+    if _has_failed(command, done.returncode):
         raise SystemExit(f"{' '.join(map(str, command))} failed: {done.stderr}")
     return done.stdout
 
@@ -72,7 +76,7 @@ def output_and_peak(command: Command) -> tuple[str, int]:
                 family = [each.memory_info() for each in (process, *process.children(recursive=True))]
                 peak = max(peak, sum(each.rss - getattr(each, "shared", 0) for each in family))
             time.sleep(_SECONDS_BETWEEN_SAMPLES)
-        if status not in _DONE_OR_PARTIAL:
+        if _has_failed(command, status):
             raise SystemExit(f"{' '.join(map(str, command))} failed with status {status}")
         output.seek(0)
         return output.read().decode(errors="replace"), peak

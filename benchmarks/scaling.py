@@ -32,7 +32,7 @@ COMMAND_LINES = [
 def scaling_rows(dumps: Workloads, runs: int) -> Iterator[dict[str, str]]:
     """The large dump is run once, and the others `runs` times."""
     to_tenfold = 10 * objects_in(dumps.medium) / objects_in(dumps.large)
-    ids = {dump: _some_id(dump) for dump in (dumps.tiny, dumps.medium, dumps.large)}
+    ids = {dump: some_id(dump) for dump in (dumps.tiny, dumps.medium, dumps.large)}
 
     def measure(line: list[str], dump: Path, times: int) -> tuple[float, float]:
         lines = [
@@ -58,7 +58,7 @@ def scaling_rows(dumps: Workloads, runs: int) -> Iterator[dict[str, str]]:
         }
 
 
-def _some_id(dump: Path) -> str:
+def some_id(dump: Path) -> str:
     listed = output_of(artdump("classes", dump, "--format", "json", "--limit", "1"))
     return str(json.loads(listed)["tables"]["classes"][0]["id"])
 

@@ -25,7 +25,7 @@ from benchmarks.workloads import Workloads
 Seconds = dict[tuple[str, Path], float]
 
 _BESIDE_OBJECTS = ("owners", "leaks", "duplicates", "report", "diff")
-_FIRST, _PANDAS = "first analyze", "import pandas"
+FIRST, _PANDAS = "first analyze", "import pandas"
 _HISTOGRAM, _RETAINED = "VisualVM's histogram", "VisualVM's retained sizes"
 
 
@@ -68,7 +68,7 @@ def time_all(dumps: Workloads, peers: Sequence[str], runs: int) -> Seconds:
         ]
         commands: dict[tuple[str, Path], Command | Timer] = {
             (_PANDAS, dumps.tiny): [sys.executable, "-c", _PANDAS],
-            (_FIRST, dumps.tiny): partial(_first_analyze, dumps.tiny),
+            (FIRST, dumps.tiny): partial(_first_analyze, dumps.tiny),
             **{("md5sum", each): md5sum(each) for each in (dumps.large_phone, dumps.large)},
             **{each: command_line(*each, Path(scratch)) for each in wanted},
         }
@@ -98,7 +98,7 @@ def target_rows(dumps: Workloads, seconds: Seconds, object_bytes: float) -> Iter
         start_up = seconds["objects", dumps.tiny]
         per_dump = (seconds[name, dump] + start_up) / 2 if name == "diff" else seconds[name, dump]
         label = f"`{yardstick}`, {on.stem}" if on else f"`{yardstick}`"
-        work = {"diff": "`diff`, per dump", _FIRST: "First `analyze`"}.get(name, f"`{name}`")
+        work = {"diff": "`diff`, per dump", FIRST: "First `analyze`"}.get(name, f"`{name}`")
         return Row(f"{work}, {dump.stem}", label, per_dump / seconds[yardstick, on or dump], bound)
 
     def against(name: str, dump: Path, peer: str, bound: float) -> Iterator[Row]:
@@ -118,7 +118,7 @@ def target_rows(dumps: Workloads, seconds: Seconds, object_bytes: float) -> Iter
             yield beside(name, dump, "objects", 2)
     yield beside("analyze", dumps.phone, "analyze", 1.25, on=dumps.easy)
     yield beside("analyze", dumps.tiny, _PANDAS, 2.5)
-    yield beside(_FIRST, dumps.tiny, "analyze", 8)
+    yield beside(FIRST, dumps.tiny, "analyze", 8)
 
 
 def seconds_rows(seconds: Seconds) -> list[dict[str, str]]:
