@@ -42,9 +42,12 @@ def for_each_block(
         work(0, length)
         return
 
+    context = copy_context()
+
     def run(first: int) -> int:
         end = min(first + block_length, length)
-        work(first, end)
+        # Only one thread at a time can be in a context.
+        context.copy().run(work, first, end)
         return end - first
 
     pool = ThreadPoolExecutor(_threads())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 
 COMPILING = "Compiling (first run only)"
 
@@ -13,25 +14,24 @@ def _silent(_label: str, _total: int | None) -> AbstractContextManager[Advance]:
     return nullcontext(lambda _amount: None)
 
 
-# One for the process rather than a context variable, since worker threads report too.
-_listener: Listener = _silent
+_listener = ContextVar[Listener]("listener", default=_silent)
 
 
 def stage(label: str, total: int | None = None) -> AbstractContextManager[Advance]:
     """Brackets a stretch of work. Call what it yields with each amount done."""
-    return _listener(label, total)
+    return _listener.get()(label, total)
 
 
 def listener() -> Listener:
     """For one that adds to it."""
-    return _listener
+    return _listener.get()
 
 
 @contextmanager
 def reported_to(listener: Listener) -> Iterator[None]:
-    global _listener
-    previous, _listener = _listener, listener
+    """Holds in this context, and in the threads that `compute.blocks` starts from it."""
+    token = _listener.set(listener)
     try:
         yield
     finally:
-        _listener = previous
+        _listener.reset(token)
