@@ -4,6 +4,9 @@ import os
 
 AnyPath = str | os.PathLike[str]
 
+CAPTURE_ONE = "Capture one with `artdump capture PACKAGE`"
+"""The advice for a file that is no heap dump."""
+
 
 class ArtdumpError(Exception):
     """Base of every error that artdump raises on purpose. Its text is one line, fit to show a user."""
@@ -29,6 +32,7 @@ def cause_of(error: OSError) -> str:
 
 
 def no_scratch_space(path: AnyPath, error: OSError) -> InputError:
+    # `--help` need not wait for it.
     import tempfile
 
     # Unset if Python found no folder that it can write in.

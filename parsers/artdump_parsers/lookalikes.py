@@ -2,10 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Iterable
-from pathlib import PurePosixPath
 
 from artdump_parsers.compute.columns import Bytes
+from artdump_parsers.errors import CAPTURE_ONE
 from artdump_parsers.io import transit
 from artdump_parsers.io.signatures import HPROF_MAGIC, is_tailored
 from artdump_parsers.io.text import decode_text
@@ -15,30 +14,27 @@ from artdump_parsers.plurals import counted
 Verdict = tuple[str, str]
 """A cause, and advice."""
 
-_CAPTURE = "Capture one with `artdump capture PACKAGE`"
 _UNPACK = "Unpack it first"
 _CHUNK = 1 << 22
-_BUGREPORT = ("a bugreport", _CAPTURE)
-_APP = ("an app's package", "Install and run the app, then capture a dump with `artdump capture PACKAGE`")
 
 _BY_MAGIC = {
-    b"\x7fELF": ("a native program, library or core file", _CAPTURE),
-    b"\xca\xfe\xba\xbe": ("a Java class file", _CAPTURE),
+    b"\x7fELF": ("a native program, library or core file", CAPTURE_ONE),
+    b"\xca\xfe\xba\xbe": ("a Java class file", CAPTURE_ONE),
     b"dex\n": ("a dex file", "Give it with --dex, beside the image whose classes it names"),
     b"vdex": ("a vdex file", "Give it with --dex, beside the image whose classes it names"),
-    b"\x89PNG": ("a PNG picture", _CAPTURE),
-    b"\xff\xd8\xff": ("a JPEG picture", _CAPTURE),
-    b"%PDF": ("a PDF document", _CAPTURE),
+    b"\x89PNG": ("a PNG picture", CAPTURE_ONE),
+    b"\xff\xd8\xff": ("a JPEG picture", CAPTURE_ONE),
+    b"%PDF": ("a PDF document", CAPTURE_ONE),
     b"7z\xbc\xaf": ("a 7-Zip archive", _UNPACK),
     b"Rar!": ("a RAR archive", _UNPACK),
     b"\x04\x22\x4d\x18": ("LZ4 data", _UNPACK),
     b"\0\5\x16\7": ("the metadata that macOS keeps beside a file", "Name the file without the leading `._`"),
     b"\0\x12portable heap dump": ("an OpenJ9 portable heap dump", "Open it with Eclipse MAT"),
     b"FLR\0": ("a Java Flight Recorder file", "Dump the heap with `jcmd PID GC.heap_dump FILE`"),
-    b"SLOW": ("a method trace", _CAPTURE),
-    b"*version\n": ("a method trace", _CAPTURE),
-    b"PERFILE2": ("a CPU profile", _CAPTURE),
-    b"SIMPLEPERF": ("a CPU profile", _CAPTURE),
+    b"SLOW": ("a method trace", CAPTURE_ONE),
+    b"*version\n": ("a method trace", CAPTURE_ONE),
+    b"PERFILE2": ("a CPU profile", CAPTURE_ONE),
+    b"SIMPLEPERF": ("a CPU profile", CAPTURE_ONE),
 }
 
 _BY_TEXT = {
@@ -52,9 +48,9 @@ _BY_TEXT = {
         "Name the dump instead, and give this file with --mapping",
     ),
     r"\A(SkFWQSBQUk9GSUxF|H4sI)": ("Base64 text", "Decode it first, with `base64 -d`"),
-    r"^== dumpstate: ": _BUGREPORT,
+    r"^== dumpstate: ": ("a bugreport", CAPTURE_ONE),
     r"^HEAP ANALYSIS (RESULT|FAILED)": ("LeakCanary's report", "Share the heap dump itself from LeakCanary"),
-    r"\*\* MEMINFO in pid": ("a report from `dumpsys meminfo`", _CAPTURE),
+    r"\*\* MEMINFO in pid": ("a report from `dumpsys meminfo`", CAPTURE_ONE),
     r'\A\{"snapshot":': ("a JavaScript heap snapshot", "Open it with Chrome's DevTools"),
     r"(?i)\A\s*<(!doctype html|html|\?xml)": (
         "a web page",
@@ -108,7 +104,7 @@ def what_is(data: Bytes) -> Verdict:
             return transit.REENCODED
         text = text[:_SEARCHED_CHARACTERS]
         known = next((each for pattern, each in _BY_TEXT.items() if re.search(pattern, text, re.M)), None)
-        return _is_instead(*known or ("text", f"Read it, since it may be an error message. {_CAPTURE}"))
+        return _is_instead(*known or ("text", f"Read it, since it may be an error message. {CAPTURE_ONE}"))
     if damage := damage_in_transit(data):
         return damage
     if skipped := _text_ahead_of_an_input(head):
@@ -117,7 +113,7 @@ def what_is(data: Bytes) -> Verdict:
     if (start := head.find(HPROF_MAGIC)) > 0:
         cause = f"there is an HPROF header at byte {start:,}, after data of an unknown kind"
         return cause, f"Unpack it with the tool that made it, or try `tail -c +{start + 1}`"
-    return "this is not a Java heap dump", _CAPTURE
+    return "this is not a Java heap dump", CAPTURE_ONE
 
 
 def damage_in_transit(data: Bytes) -> Verdict | None:
@@ -133,16 +129,6 @@ def damage_in_transit(data: Bytes) -> Verdict | None:
         f"each LF byte in it was turned into {'CR ' * returns}LF, as by `adb shell cat`",
         transit.COPY_AS_BINARY,
     )
-
-
-def what_archive_is(member_names: Iterable[str]) -> Verdict | None:
-    """For an archive without a heap dump."""
-    names = {PurePosixPath(name).name for name in member_names}
-    if "AndroidManifest.xml" in names:
-        return _is_instead(*_APP)
-    if "main_entry.txt" in names or any(name.startswith("bugreport-") for name in names):
-        return "this is a bugreport, and it holds no heap dump", _CAPTURE
-    return None
 
 
 def _is_instead(what: str, advice: str) -> Verdict:

@@ -7,7 +7,8 @@ from artdump_parsers.errors import InputError
 from artdump_parsers.image.files import ImageFile, ImageFolder, is_named_as_image
 from artdump_parsers.image.header import is_image
 from artdump_parsers.io.archives.walking import Walk
-from artdump_parsers.io.opening import Source, peek, uncompressed
+from artdump_parsers.io.layers import uncompressed
+from artdump_parsers.io.opening import Source, peek
 from artdump_parsers.io.signatures import HPROF_MAGIC
 from artdump_parsers.limits import LimitError
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from artdump_parsers.compute.columns import Bytes
-from artdump_parsers.errors import InputError
+from artdump_parsers.errors import InputError, cause_of
 from artdump_parsers.image.header import Header, is_image, read_header
-from artdump_parsers.io.opening import SNIFF_LENGTH, Source, open_source
+from artdump_parsers.io.archives.members import SNIFF_LENGTH
+from artdump_parsers.io.opening import Source, open_source
 from artdump_parsers.limits import LimitError
 from artdump_parsers.notices import Notice
 
@@ -96,8 +97,7 @@ def _entries(folder: str | os.PathLike[str]) -> list[Path]:
     try:
         return sorted(Path(folder).iterdir())
     except OSError as error:
-        cause = (error.strerror or str(error)).lower()
-        raise InputError(folder, cause, "Check that the folder can be read") from error
+        raise InputError(folder, cause_of(error), "Check that the folder can be read") from error
 
 
 def is_named_as_image(name: str) -> bool:

@@ -22,6 +22,7 @@ from artdump_parsers.compute.columns import (
 from artdump_parsers.errors import InputError
 from artdump_parsers.image.files import ImageFile
 from artdump_parsers.image.unpacking import Section, Unpacked, cut_short, unpack
+from artdump_parsers.image.walking import Sections, walk_objects
 from artdump_parsers.model.id_index import IdIndex, index_ids
 from artdump_parsers.notices import Notice
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
@@ -157,8 +158,6 @@ def load_memory(path: str, files: Sequence[ImageFile]) -> Memory:
 def _object_offsets(heap: Joined, position: int, unpacked: Unpacked) -> Longs:
     if unpacked.bitmap is not None:
         return unpacked.object_offsets()
-    from artdump_parsers.image.walking import Sections, walk_objects
-
     sections = Sections(heap.words, heap.addresses, heap.starts, heap.lengths)
     offsets = walk_objects(sections, position, unpacked.file.header.version.releases)
     if offsets is None:

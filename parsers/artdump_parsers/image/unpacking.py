@@ -9,6 +9,7 @@ from construct import Array
 
 from artdump_parsers.compute.columns import Bytes, Longs, round_up
 from artdump_parsers.errors import InputError
+from artdump_parsers.image.cut_lz4 import unpack_beginning
 from artdump_parsers.image.damage import damaged
 from artdump_parsers.image.files import ImageFile
 from artdump_parsers.image.header import PAGE_SIZES
@@ -135,8 +136,6 @@ def _unpack_cut(file: ImageFile) -> Unpacked:
     elif len(stored) >= fields.data_size:
         present = _whole_body(file)
     elif fields.get("block_count", 1) == 1:
-        from artdump_parsers.image.cut_lz4 import unpack_beginning
-
         present = unpack_beginning(stored, size)
     else:
         # Only the lost table says where each block begins.

@@ -43,6 +43,7 @@ def stream_errors() -> tuple[type[Exception], ...]:
 
 
 def _decompressor(method: str) -> Any:
+    # Imported on demand, since a plain file needs none, and some builds of Python lack them.
     if method == "xz":
         import lzma
 

@@ -7,26 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import Bytes
 from artdump_parsers.errors import InputError
-from artdump_parsers.io.archives.members import SNIFF_LENGTH, is_archive, list_members
+from artdump_parsers.io.archives.members import SNIFF_LENGTH, is_archive
 from artdump_parsers.io.decompression import (
-    decompressed,
     method_of,
     plain_head,
-    stated_size,
-    stream_errors,
-    zstd_decompressor,
 )
-from artdump_parsers.io.scratch import CHUNK_LENGTH, Chunk, Scratch, Unpacked
+from artdump_parsers.io.layers import MOST_LAYERS, too_deep, uncompressed
+from artdump_parsers.io.scratch import CHUNK_LENGTH, Chunk, Scratch
 from artdump_parsers.io.streams import label_of, read_bytes
 from artdump_parsers.notices import Notice
-
-__all__ = ["SNIFF_LENGTH", "Source", "open_source", "peek", "spooled", "stream_errors", "zstd_decompressor"]
-
-# A dump in a gzip in a tar in a gzip in a zip can happen; an archive that holds itself must end.
-MOST_LAYERS = 6
 
 
 @dataclass(frozen=True)
@@ -54,7 +45,9 @@ def open_source(path: str | os.PathLike[str], is_dump: Callable[[bytes], bool]) 
         if method_of(data):
             data, loss = uncompressed(data, scratch)
         elif is_archive(data[:SNIFF_LENGTH].tobytes()):
+            # A plain file need not wait for zipfile and tarfile.
             from artdump_parsers.io.archives.choosing import choose
+            from artdump_parsers.io.archives.listing import list_members
 
             listing = list_members(data, scratch)
             listing = listing._replace(loss=first_loss or listing.loss)
@@ -77,19 +70,6 @@ def split_at_archive(path: str | os.PathLike[str]) -> tuple[str | os.PathLike[st
             if os.path.isfile(parent):  # noqa: PTH113
                 return parent, Path(path).relative_to(parent).as_posix()
     return path, ""
-
-
-def too_deep(path: str) -> InputError:
-    return InputError(path, f"it is packed more than {MOST_LAYERS} layers deep", "Unpack it first")
-
-
-def uncompressed(data: Bytes, scratch: Scratch) -> Unpacked:
-    method = method_of(data)
-    if method is None:
-        return Unpacked(data)
-    scratch.expect(stated_size(method, data))
-    with progress.stage("Unpacking", len(data)) as advance:
-        return scratch.spool(decompressed(method, data, advance))
 
 
 def spooled(path: str, chunks: Iterator[Chunk]) -> Bytes:

@@ -8,7 +8,8 @@ import numpy as np
 
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import Bytes, Longs
-from artdump_parsers.io.opening import Source, spooled, stream_errors, zstd_decompressor
+from artdump_parsers.io.decompression import stream_errors, zstd_decompressor
+from artdump_parsers.io.opening import Source, spooled
 from artdump_parsers.notices import Notice, loss
 from artdump_parsers.perfetto.messages import Messages, Spans, decode
 from artdump_parsers.perfetto.schema import Trace, TracePacket

@@ -1,5 +1,5 @@
 """The files in a zip or tar archive, as far as it is whole."""
 
-from artdump_parsers.io.archives.members import Listing, Member, is_archive, is_clutter, list_members
+from artdump_parsers.io.archives.members import Member, is_archive, is_clutter
 
-__all__ = ["Listing", "Member", "is_archive", "is_clutter", "list_members"]
+__all__ = ["Member", "is_archive", "is_clutter"]

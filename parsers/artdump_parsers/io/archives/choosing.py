@@ -1,9 +1,9 @@
 """Picks the one file of an archive that is to be read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import PurePosixPath
 
-from artdump_parsers.errors import InputError
+from artdump_parsers.errors import CAPTURE_ONE, InputError
 from artdump_parsers.io.archives.members import Listing, Member, plain_name
 from artdump_parsers.io.scratch import BrokenDataError
 from artdump_parsers.io.signatures import HPROF_MAGIC
@@ -25,10 +25,7 @@ def choose(
     found = [each for each in members.values() if is_dump(each.head) or _is_spoilt_dump(each)]
     what = "heap dumps" if found else "archives"
     if not found:
-        from artdump_parsers.lookalikes import what_archive_is
-
-        if verdict := what_archive_is(members):
-            raise InputError(label, *verdict)
+        _refuse_lookalike(label, members)
     found = found or [each for each in members.values() if each.may_hold_more]
     if len(found) == 1 and not wanted:
         return found[0], ""
@@ -50,6 +47,16 @@ def _is_spoilt_dump(member: Member) -> bool:
     """To pass over an empty or encrypted dump would hide it. The parser will say what is wrong."""
     is_named_so = ".hprof" in PurePosixPath(member.name.lower()).suffixes[-2:]
     return is_named_so and not member.head.startswith(HPROF_MAGIC)
+
+
+def _refuse_lookalike(label: str, member_names: Iterable[str]) -> None:
+    """These hold archives of their own, in which there is no dump to look for."""
+    names = {PurePosixPath(name).name for name in member_names}
+    if "AndroidManifest.xml" in names:
+        advice = "Install and run the app, then capture a dump with `artdump capture PACKAGE`"
+        raise InputError(label, "this is an app's package, not a Java heap dump", advice)
+    if "main_entry.txt" in names or any(name.startswith("bugreport-") for name in names):
+        raise InputError(label, "this is a bugreport, and it holds no heap dump", CAPTURE_ONE)
 
 
 def _nothing_in(label: str, listing: Listing) -> InputError:

@@ -85,19 +85,6 @@ class Listing(NamedTuple):
     """Why there may have been more."""
 
 
-def list_members(data: Bytes, scratch: Scratch) -> Listing:
-    """Without folders, links and clutter."""
-    if data[:SNIFF_LENGTH].tobytes().startswith(ZIP_MAGICS):
-        from artdump_parsers.io.archives.zips import list_zip
-
-        listing = list_zip(data, scratch)
-    else:
-        from artdump_parsers.io.archives.tars import list_tar
-
-        listing = list_tar(data)
-    return listing._replace(members=[each for each in listing.members if not is_clutter(each.name)])
-
-
 class MemoryFile(io.RawIOBase):
     """Shows mapped bytes to zipfile and tarfile. BytesIO would copy them."""
 

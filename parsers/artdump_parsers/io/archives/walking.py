@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from artdump_parsers.compute.columns import Bytes
 from artdump_parsers.errors import InputError
-from artdump_parsers.io.archives.members import Member, list_members
-from artdump_parsers.io.opening import MOST_LAYERS, too_deep, uncompressed
+from artdump_parsers.io.archives.listing import list_members
+from artdump_parsers.io.archives.members import Member
+from artdump_parsers.io.layers import MOST_LAYERS, too_deep, uncompressed
 from artdump_parsers.io.scratch import Scratch
 from artdump_parsers.io.streams import read_bytes
 from artdump_parsers.limits import LimitError
