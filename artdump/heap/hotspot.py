@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump_parsers.compute.columns import Longs, round_up, sum_rows
-from artdump_parsers.model.classes import Classes, Role
+from artdump_parsers.model.classes import Classes
 from artdump_parsers.model.snapshot import Snapshot
 from artdump_parsers.model.value_types import width_table
 
@@ -35,11 +35,6 @@ class HotSpotMode(NamedTuple):
         elements = widths[classes.element_types]
         of_arrays = round_up(self.array_header, np.maximum(elements, 1))
         return np.where(classes.is_array, of_arrays, self.header + classes.hierarchy.sum(own)), elements
-
-    def static_bytes(self, classes: Classes) -> Longs:
-        statics = classes.statics
-        declared = statics.roles == Role.DECLARED.value
-        return sum_rows(statics.starts, width_table(self.reference)[statics.types] * declared)
 
 
 # By id size, the most usual first.

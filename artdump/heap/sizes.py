@@ -30,7 +30,8 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
     elif snapshot.origin.runtime is Runtime.JVM:
         mode = probe_hotspot_mode(snapshot)
         sizes = _from_class_and_length(snapshot, *mode.fixed_and_element_bytes(classes))
-        sizes[classes.objects[classes.is_present]] += mode.static_bytes(classes)[classes.is_present]
+        of_statics = _static_bytes(classes, mode.reference)
+        sizes[classes.objects[classes.is_present]] += of_statics[classes.is_present]
         model = mode.description
     else:
         widths = width_table(REFERENCE_SIZE)[classes.element_types]
@@ -40,7 +41,7 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
         sizes = _from_class_and_length(snapshot, fixed, widths)
         if not (classes.instance_sizes[classes.named(CLASS)] > 0).any():
             # Only the stored sizes below can do better than the bare structure and the statics.
-            least = ASSUMED_RELEASE.sizeof("mirror::Class") + _bytes_of_statics(classes)
+            least = ASSUMED_RELEASE.sizeof("mirror::Class") + _static_bytes(classes, REFERENCE_SIZE)
             sizes[classes.objects[classes.is_present]] = least[classes.is_present]
 
         # An inline string's characters and a class's tables and statics are dumped as arrays.
@@ -58,8 +59,8 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
     return Sizes(sizes, model)
 
 
-def _bytes_of_statics(classes: Classes) -> Longs:
-    statics, widths = classes.statics, width_table(REFERENCE_SIZE).astype(np.uint8)
+def _static_bytes(classes: Classes, reference_size: int) -> Longs:
+    statics, widths = classes.statics, width_table(reference_size).astype(np.uint8)
     return sum_rows(statics.starts, widths.take(statics.types) * (statics.roles == Role.DECLARED.value))
 
 

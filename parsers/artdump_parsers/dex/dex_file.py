@@ -13,8 +13,8 @@ from artdump_parsers import limits
 from artdump_parsers.compute.columns import Bytes, Integers, Longs
 from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.dex import records
-from artdump_parsers.dex.descriptors import source_name, value_type
 from artdump_parsers.errors import InputError
+from artdump_parsers.model.descriptors import source_name, value_type
 from artdump_parsers.model.names import decode_modified_utf8
 from artdump_parsers.notices import Notice, loss
 

@@ -12,7 +12,7 @@ from artdump_parsers import limits
 from artdump_parsers.dex import records
 from artdump_parsers.dex.dex_file import DexFile, is_dex, may_hold_several, read_dex_files
 from artdump_parsers.dex.locations import entry_name
-from artdump_parsers.errors import InputError
+from artdump_parsers.errors import InputError, cause_of
 
 _CHUNK = 1 << 20
 _ZIP_MAGIC = b"PK"
@@ -75,8 +75,7 @@ def _opened(path: Path) -> Iterator[tuple[bytes, IO[bytes]]]:
     try:
         file = path.open("rb")
     except OSError as error:
-        cause = (error.strerror or str(error)).lower()
-        raise InputError(path, cause, "Check that the file can be read") from error
+        raise InputError(path, cause_of(error), "Check that the file can be read") from error
     with file:
         try:
             head = file.read(_HEAD_LENGTH)

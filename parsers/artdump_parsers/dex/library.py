@@ -9,7 +9,7 @@ from typing import NamedTuple
 from artdump_parsers.dex.dex_file import DexFile
 from artdump_parsers.dex.holders import holds_dex, read_dex
 from artdump_parsers.dex.locations import Location, bare_name, location_of_file
-from artdump_parsers.errors import InputError
+from artdump_parsers.errors import InputError, cause_of
 
 __all__ = ["DexFile", "DexLibrary"]
 
@@ -85,7 +85,7 @@ def _checked_files(path: Path) -> list[Path]:
     try:
         path.stat()
     except OSError as error:
-        raise InputError(path, (error.strerror or str(error)).lower(), "Check the path") from error
+        raise InputError(path, cause_of(error), "Check the path") from error
     if path.is_dir():
         files = list(_walk(path))
         likeliest_first = sorted(files, key=lambda file: bare_name(file) == file.name)

@@ -21,7 +21,9 @@ from artdump_parsers.hprof.shapes import Dump, Shapes
 from artdump_parsers.hprof.strings import Strings
 from artdump_parsers.model.classes import (
     CLASS_LOADER,
+    CLASS_POINTER,
     DEX_CACHE,
+    MONITOR,
     OBJECT,
     STRING,
     Classes,
@@ -36,7 +38,6 @@ from artdump_parsers.model.id_index import IdIndex
 from artdump_parsers.model.value_types import ValueType
 
 CLASS_FIELD_PREFIX = "$class$"
-CLASS_POINTER = "shadow$_klass_"
 INTERNAL_OBJECTS = "runtimeInternalObjects"
 OVERHEAD_NAMES = ("$staticOverhead", "$classOverhead", "$classOverhead2")
 
@@ -112,7 +113,7 @@ def _read_fields(
         return np.extract(name_of_class[owners[matches]] == class_name, matches)
 
     roles = np.full(len(rows), Role.DECLARED, np.uint8)
-    roles[declared(OBJECT, CLASS_POINTER)] = roles[declared(OBJECT, "shadow$_monitor_")] = Role.HEADER
+    roles[declared(OBJECT, CLASS_POINTER)] = roles[declared(OBJECT, MONITOR)] = Role.HEADER
     invented = [declared(CLASS_LOADER, INTERNAL_OBJECTS), declared(DEX_CACHE, INTERNAL_OBJECTS)]
     # Object's fields appear in the release that moved the characters into the String.
     is_since_6 = len(declared(OBJECT, CLASS_POINTER)) or (statics.roles == Role.HEADER.value).any()

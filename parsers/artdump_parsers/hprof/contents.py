@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.compute.blocks import for_each_block, rows_where, side_by_side
+from artdump_parsers.compute.blocks import for_each_block, side_by_side
 from artdump_parsers.compute.columns import (
     NULL,
     UNKNOWN,
@@ -78,7 +78,7 @@ class HprofContents:
         )
         # An inline string's characters are in the array that was invented for it.
         strings = np.flatnonzero(self.classes.named(STRING)[classes])
-        arrays = self.invented_by_owner[objects[strings]]
+        arrays = self.invented_of(objects[strings])
         strings, arrays = strings[arrays >= 0], arrays[arrays >= 0]
         offsets[strings], classes[strings] = self.invented_offsets[arrays], self.invented.classes[arrays]
         lengths[strings] = self.invented.lengths[arrays]
@@ -92,16 +92,19 @@ class HprofContents:
         return read_allocation_stack(self.dump, self.strings, int(self.offsets[index]))
 
     def invented_of(self, owners: Integers) -> Indexes:
-        """Their arrays, in no particular order. For a few owners it is quicker than `invented_by_owner`."""
-        is_wanted = np.zeros(len(self.objects), np.bool_)
-        is_wanted[owners] = True
-        return rows_where(is_wanted, self.invented_owners)
+        """The last array that was invented for each; NULL if there is none."""
+        if not len(self.invented):
+            return np.full(len(owners), NULL, np.int32)
+        order = self._invented_order
+        places = np.searchsorted(self.invented_owners, owners.astype(np.int32), "right", order) - 1
+        arrays = places if order is None else order[places]
+        return np.where(self.invented_owners[arrays] == owners, arrays, NULL).astype(np.int32)
 
     @cached_property
-    def invented_by_owner(self) -> Indexes:
-        arrays = np.full(len(self.objects), NULL, np.int32)
-        arrays[self.invented_owners] = np.arange(len(self.invented))
-        return arrays
+    def _invented_order(self) -> Longs | None:
+        """By owner. None if they are in that order already, as when each has an id inside its owner."""
+        owners = self.invented_owners
+        return None if (owners[1:] >= owners[:-1]).all() else np.argsort(owners, kind="stable")
 
     def references(self) -> References:
         # In this order within a holder; each group ends where the next begins.
@@ -173,12 +176,11 @@ class HprofContents:
 
     def _slot_plan(self) -> _SlotPlan:
         classes, own = self.classes, self.classes.own_slot_counts
-        # Slot counts rise down a chain, so the highest key belongs to the nearest class with slots.
-        keys = np.where(own > 0, classes.slot_counts * len(classes) + np.arange(len(classes)), -1)
-        nearest = classes.hierarchy.of_superclass(classes.hierarchy.max(keys), -1)
         return _SlotPlan(
             data_sizes=self.instance_data.sizes,
-            next_with_slots=np.where(nearest >= 0, nearest % len(classes), -1).astype(np.int32),
+            next_with_slots=classes.hierarchy.of_superclass(classes.nearest_with_slots, NULL).astype(
+                np.int32
+            ),
             first_slots=classes.slot_counts - own,
             starts=starts_from_counts(own),
             distances_from_end=self.instance_data.distances_from_end[classes.fields.is_slot],

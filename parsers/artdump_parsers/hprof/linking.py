@@ -68,11 +68,8 @@ def overhead_lengths(contents: HprofContents) -> Longs:
     """Per class, the length of the invented array that it owns; 0 if there is none."""
     classes = contents.classes
     lengths = np.zeros(len(classes), np.int64)
-    class_objects = classes.objects[classes.is_present]
-    arrays = contents.invented_of(class_objects)
-    lengths[np.searchsorted(class_objects, contents.invented_owners[arrays])] = contents.invented.lengths[
-        arrays
-    ]
+    arrays = contents.invented_of(classes.objects)
+    lengths[arrays >= 0] = contents.invented.lengths[arrays[arrays >= 0]]
     return lengths
 
 

@@ -168,7 +168,7 @@ def _arrays_of_strings(contents: HprofContents, strings: Longs) -> Longs:
     """The offsets of their records, whether they are real or invented."""
     real = _referents(contents, strings, STRING, "value")
     invented = contents.invented_of(strings)
-    return np.append(contents.offsets[real[real >= 0]], contents.invented_offsets[invented])
+    return np.append(contents.offsets[real[real >= 0]], contents.invented_offsets[invented[invented >= 0]])
 
 
 def _lacks_serial_numbers(contents: HprofContents) -> bool:

@@ -7,7 +7,8 @@ from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.hprof.numbers import read_each
 from artdump_parsers.hprof.records import RECORD_HEADER, SubTag, Tag, records_for
 from artdump_parsers.hprof.shapes import HEADER_SIZE, Dump
-from artdump_parsers.hprof.strings import Strings, source_name
+from artdump_parsers.hprof.strings import Strings
+from artdump_parsers.model.descriptors import class_name
 from artdump_parsers.model.snapshot import Frame
 
 
@@ -51,7 +52,7 @@ def read_allocation_stack(dump: Dump, strings: Strings, offset: int) -> list[Fra
     )
     lines = dump.member(Tag.STACK_FRAME, "line", frames).astype(np.int32).tolist()
     return [
-        Frame(source_name(name), method, file, line if line > 0 else None)
+        Frame(class_name(name), method, file, line if line > 0 else None)
         for name, method, file, line in zip(
             strings.texts(np.array(name_ids, np.uint64)).to_list(), methods, files, lines, strict=True
         )

@@ -1,7 +1,5 @@
 """The names in an HPROF file: its STRING records, and the LOAD_CLASS records that name classes."""
 
-import re
-
 import numpy as np
 
 from artdump_parsers import limits
@@ -9,21 +7,9 @@ from artdump_parsers.compute.columns import Ids, Indexes, Longs
 from artdump_parsers.hprof.outline import Outline
 from artdump_parsers.hprof.records import Tag, records_for
 from artdump_parsers.hprof.shapes import HEADER_SIZE, Dump
+from artdump_parsers.model.descriptors import class_name
 from artdump_parsers.model.id_index import index_ids, sort_ids
 from artdump_parsers.model.names import Names
-
-_DESCRIPTOR = re.compile(r"(\[+)(?:L(.*);|([ZBCSIJFD]))", re.DOTALL)
-# A JVM ends a lambda's name with a slash and a number, which Class.getName keeps.
-_PACKAGE_SLASH = re.compile(r"/(?!(\d+|0x[0-9a-f]+)(\[\])*$)")
-_PRIMITIVES = dict(zip("ZBCSIJFD", "boolean byte char short int long float double".split(), strict=True))  # noqa: SIM905
-
-
-def source_name(name: str) -> str:
-    """`[Ljava/lang/String;` and `[I` as Java source writes them."""
-    if name.startswith("[") and (array := _DESCRIPTOR.fullmatch(name)):
-        dimensions, class_name, primitive = array.groups()
-        name = (_PRIMITIVES[primitive] if primitive else class_name) + "[]" * len(dimensions)
-    return _PACKAGE_SLASH.sub(".", name) if "$$Lambda" in name else name.replace("/", ".")
 
 
 class Strings:
@@ -63,7 +49,7 @@ class Strings:
         found = np.maximum(index_ids(loaded_ids[order]).find_all(class_ids), -1)
         # Decoded once each, so that many classes with one long name do not multiply it.
         texts, rows = self.shared_texts(name_ids[found])
-        names = np.array([source_name(name) for name in texts.to_list()], object)
+        names = np.array([class_name(name) for name in texts.to_list()], object)
         return list(names[rows].tolist())
 
     def offsets_of(self, tag: Tag, shortest_body: int) -> Longs:

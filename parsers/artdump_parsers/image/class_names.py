@@ -7,6 +7,7 @@ from artdump_parsers.image.class_objects import ClassObjects
 from artdump_parsers.image.dex_caches import DexCaches
 from artdump_parsers.image.strings import read_names
 from artdump_parsers.model.classes import ClassNames
+from artdump_parsers.model.descriptors import source_name
 from artdump_parsers.model.made_up_names import name_by_address, name_by_number
 
 _MOST_DIMENSIONS = 255
@@ -45,18 +46,10 @@ def name_classes(classes: ClassObjects, caches: DexCaches, known: dict[int, str]
             if element < present or element in known:
                 names[row], is_unnamed[row] = f"{names[element]}[]", is_unnamed[element]
             else:
-                stored = _in_source_style(known.get(row, ""))
+                stored = source_name(known.get(row, ""))
                 names[row], is_unnamed[row] = stored or f"{name_by_address(component_ids[row])}[]", not stored
         is_done[pending[is_ready]] = True
         if not len(pending := pending[~is_ready]):
             break
     classes.require(is_done, f"is an array of more than {_MOST_DIMENSIONS} dimensions")
     return names, is_unnamed
-
-
-def _in_source_style(array_name: str) -> str | None:
-    """`[[Ljava.io.File;` as `java.io.File[][]`."""
-    element = array_name.lstrip("[")
-    if not element.startswith("L") or not element.endswith(";"):
-        return None
-    return element[1:-1] + "[]" * (len(array_name) - len(element))

@@ -93,9 +93,7 @@ class ImageContents:
         classes, own = self.classes, self.classes.own_slot_counts
         counts = np.where(classes.is_array, 0, classes.slot_counts)[self.objects.classes]
         counts[classes.objects[classes.is_present]] = 0
-        # Slot counts rise down a chain, so the highest key belongs to the nearest class with slots.
-        keys = classes.hierarchy.max(np.where(own > 0, classes.slot_counts << 32 | np.arange(len(own)), NULL))
-        nearest = np.where(keys >= 0, keys & 0xFFFFFFFF, NULL)
+        nearest = classes.nearest_with_slots
         above = classes.hierarchy.of_superclass(nearest, NULL)
 
         holders = np.flatnonzero(counts)

@@ -6,7 +6,17 @@ import numpy as np
 
 from artdump_parsers.compute.columns import Bytes, Longs
 from artdump_parsers.image.field_arrays import FieldRecords
-from artdump_parsers.model.classes import CLASS, DEX_CACHE, OBJECT, REFERENCE, STRING, Fields, Role
+from artdump_parsers.model.classes import (
+    CLASS,
+    CLASS_POINTER,
+    DEX_CACHE,
+    MONITOR,
+    OBJECT,
+    REFERENCE,
+    STRING,
+    Fields,
+    Role,
+)
 from artdump_parsers.model.names import Names
 from artdump_parsers.vm.releases import Release
 
@@ -18,8 +28,8 @@ _MIRRORS = {
     DEX_CACHE: "mirror::DexCache",
 }
 _IRREGULAR_NAMES = {
-    "klass_": "shadow$_klass_",
-    "monitor_": "shadow$_monitor_",
+    "klass_": CLASS_POINTER,
+    "monitor_": MONITOR,
     "hash_code_": "hash",
     "iftable_": "ifTable",
     "ifields_": "iFields",

@@ -9,6 +9,7 @@ import numpy as np
 
 from artdump_parsers.compute.columns import (
     MISSING,
+    NULL,
     Bools,
     Bytes,
     Ids,
@@ -27,6 +28,8 @@ STRING = "java.lang.String"
 CLASS_LOADER = "java.lang.ClassLoader"
 DEX_CACHE = "java.lang.DexCache"
 REFERENCE = "java.lang.ref.Reference"
+CLASS_POINTER = "shadow$_klass_"
+MONITOR = "shadow$_monitor_"
 
 NOT_AN_ARRAY = 0
 
@@ -194,6 +197,14 @@ class Classes:
     def slot_counts(self) -> Longs:
         """The reference fields of an instance, inherited ones included."""
         return self.hierarchy.sum(self.own_slot_counts)
+
+    @cached_property
+    def nearest_with_slots(self) -> Longs:
+        """The class itself or the closest superclass that has slots of its own; NULL if none has."""
+        # Slot counts rise down a chain, so the highest key belongs to the nearest.
+        keys = np.where(self.own_slot_counts > 0, self.slot_counts << 32 | np.arange(len(self)), NULL)
+        highest = self.hierarchy.max(keys)
+        return np.where(highest >= 0, highest & 0xFFFFFFFF, NULL)
 
     def named(self, *names: str) -> Bools:
         """Names repeat across class loaders, so several classes may match each."""

@@ -6,12 +6,12 @@ import numpy as np
 
 from artdump_parsers.compute.columns import Bytes, Indexes, Longs
 from artdump_parsers.compute.kernels import kernel
+from artdump_parsers.model.classes import CLASS_POINTER
 from artdump_parsers.model.names import Names
 from artdump_parsers.perfetto.messages import Messages
 from artdump_parsers.perfetto.numbering import Numbering
 from artdump_parsers.perfetto.schema import InternedString
 
-CLASS_POINTER = "shadow$_klass_"
 _DOT = ord(".")
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from artdump_parsers.errors import InputError
+from artdump_parsers.errors import InputError, cause_of
 from artdump_parsers.io.opening import open_source
 from artdump_parsers.notices import Notice
 from artdump_parsers.perfetto.choice import choose_dump
@@ -31,6 +31,6 @@ def split_trace(path: Path, into: Path) -> Split:
             with traces[pid].open("wb") as file:
                 file.writelines(outline.packets.framed(row).data for row in sorted({*context, *dump.packets}))
     except OSError as error:
-        cause = f"cannot unpack it into {into}: {str(error.strerror).lower()}"
+        cause = f"cannot unpack it into {into}: {cause_of(error)}"
         raise InputError(path, cause, "Free some space there, or set TMPDIR to another folder") from error
     return Split(traces, losses)

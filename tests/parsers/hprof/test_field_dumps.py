@@ -56,6 +56,9 @@ def sizes(heap):
 def test_the_tool_is_named_and_nothing_looks_clean(load, tool, android):
     original, heap = load(built(android)), load(TOOLS[tool](built(android)))
     assert tool.split()[0] in heap.warnings[0]
+    assert heap.leaks().notices[0].code == (
+        "objects_removed" if tool == "hprof-conv -z" else "contents_removed"
+    )
     assert heap.complete == (tool in KEEPING_OBJECTS)
     assert heap.leaks().leaks.id.tolist() == original.leaks().leaks.id.tolist() != []
     assert heap.leaks().complete == heap.complete

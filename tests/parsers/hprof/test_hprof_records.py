@@ -1,8 +1,11 @@
 """Rare records, odd lengths and missing pieces in HPROF files."""
 
+from itertools import compress
+
 import pytest
 
 import artdump
+from artdump_parsers.formats import read_snapshot
 from artdump_parsers.hprof import outline, scan
 from artdump_parsers.hprof.records import RECORD_HEADER, SubTag, Tag, records_for
 from artdump_parsers.model.value_types import ValueType
@@ -114,6 +117,20 @@ def test_b23_classes_without_names_get_one_from_their_id(load):
     )
     kinds = load(raw).classes().set_index("name").kind
     assert (kinds["class@0x500"], kinds["class@0x600[]"]) == ("no_references", "object_array")
+
+
+def test_only_made_up_names_count_as_unnamed(tmp_path):
+    raw, classes = start()
+    raw.load_class(0x400, "class@0x400")
+    raw.heap_dump(
+        classes,
+        *(raw.sub(SubTag.CLASS_DUMP, id=each, superclass=OBJECT) for each in (0x400, 0x500)),
+        raw.sub(SubTag.INSTANCE_DUMP, id=0x1000, class_id=0x600),
+        raw.sub(SubTag.OBJECT_ARRAY_DUMP, id=0x2000, class_id=0x700, elements=[0]),
+    )
+    (tmp_path / "dump").write_bytes(raw.to_bytes())
+    found = read_snapshot(tmp_path / "dump").classes
+    assert list(compress(found.names, found.is_unnamed)) == ["class@0x500", "class@0x600", "class@0x700[]"]
 
 
 def test_a_cycle_of_superclasses_is_broken(load):

@@ -266,6 +266,11 @@ def test_the_fields_that_the_runtime_mirrors_are_named(android_14):
     assert (fields.name(timestamp), fields.types[timestamp]) == ("field@24", ValueType.LONG)
 
 
+def test_made_up_names_are_marked(case):
+    classes = case.snapshot.classes
+    assert classes.is_unnamed.tolist() == ["#" in name or "@" in name for name in classes.names]
+
+
 def test_other_classes_are_named_by_dex_file_and_type_index(android_14):
     names, classes = android_14.classes.names, android_14.classes
     in_app = (android_14.heap.class_spaces == Space.APP) & ~classes.is_array

@@ -1,8 +1,10 @@
 """Type descriptors, such as `I` and `[Ljava/lang/String;`."""
 
+import re
+
 from artdump_parsers.model.value_types import ValueType
 
-PRIMITIVE_BY_LETTER = {
+_PRIMITIVE_BY_LETTER = {
     "Z": ValueType.BOOLEAN,
     "B": ValueType.BYTE,
     "C": ValueType.CHAR,
@@ -12,7 +14,9 @@ PRIMITIVE_BY_LETTER = {
     "F": ValueType.FLOAT,
     "D": ValueType.DOUBLE,
 }
-_NAME_BY_LETTER = {letter: kind.java_name for letter, kind in PRIMITIVE_BY_LETTER.items()} | {"V": "void"}
+_NAME_BY_LETTER = {letter: kind.java_name for letter, kind in _PRIMITIVE_BY_LETTER.items()} | {"V": "void"}
+# A JVM ends a lambda's name with a slash and a number, which Class.getName keeps.
+_PACKAGE_SLASH = re.compile(r"/(?!(\d+|0x[0-9a-f]+)(\[\])*$)")
 
 
 def source_name(descriptor: str) -> str | None:
@@ -20,10 +24,19 @@ def source_name(descriptor: str) -> str | None:
     element = descriptor.lstrip("[")
     brackets = "[]" * (len(descriptor) - len(element))
     if element.startswith("L") and element.endswith(";") and element != "L;":
-        return element[1:-1].replace("/", ".") + brackets
+        return _dotted(element[1:-1]) + brackets
     return _NAME_BY_LETTER[element] + brackets if element in _NAME_BY_LETTER else None
+
+
+def class_name(internal: str) -> str:
+    """The source name of a class that a VM names: an array by its descriptor, any other as `java/io/File`."""
+    return (internal.startswith("[") and source_name(internal)) or _dotted(internal)
+
+
+def _dotted(name: str) -> str:
+    return _PACKAGE_SLASH.sub(".", name) if "$$Lambda" in name else name.replace("/", ".")
 
 
 def value_type(descriptor: str) -> ValueType | None:
     """None if no field can have this type."""
-    return ValueType.OBJECT if descriptor.startswith(("L", "[")) else PRIMITIVE_BY_LETTER.get(descriptor)
+    return ValueType.OBJECT if descriptor.startswith(("L", "[")) else _PRIMITIVE_BY_LETTER.get(descriptor)
