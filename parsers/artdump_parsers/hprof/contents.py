@@ -176,11 +176,10 @@ class HprofContents:
 
     def _slot_plan(self) -> _SlotPlan:
         classes, own = self.classes, self.classes.own_slot_counts
+        above = classes.hierarchy.of_superclass(classes.nearest_with_slots, NULL)
         return _SlotPlan(
             data_sizes=self.instance_data.sizes,
-            next_with_slots=classes.hierarchy.of_superclass(classes.nearest_with_slots, NULL).astype(
-                np.int32
-            ),
+            next_with_slots=above.astype(np.int32),
             first_slots=classes.slot_counts - own,
             starts=starts_from_counts(own),
             distances_from_end=self.instance_data.distances_from_end[classes.fields.is_slot],

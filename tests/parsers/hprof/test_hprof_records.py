@@ -133,6 +133,23 @@ def test_only_made_up_names_count_as_unnamed(tmp_path):
     assert list(compress(found.names, found.is_unnamed)) == ["class@0x500", "class@0x600", "class@0x700[]"]
 
 
+def test_invented_arrays_may_lie_in_another_order_than_their_owners(tmp_path):
+    raw, classes = start()
+    overhead = {"name": raw.string("$classOverhead"), "type": ValueType.OBJECT}
+    raw.load_class(0x400, "java.lang.Class")
+    raw.heap_dump(
+        classes,
+        raw.sub(SubTag.CLASS_DUMP, id=0x400, superclass=OBJECT, instance_size=100),
+        raw.sub(SubTag.CLASS_DUMP, id=0x500, superclass=OBJECT, statics=[overhead | {"value": 0x2000}]),
+        raw.sub(SubTag.CLASS_DUMP, id=0x600, superclass=OBJECT, statics=[overhead | {"value": 0x1000}]),
+        raw.sub(SubTag.PRIMITIVE_ARRAY_DUMP, id=0x1000, type=ValueType.BYTE, count=16, data=bytes(16)),
+        raw.sub(SubTag.PRIMITIVE_ARRAY_DUMP, id=0x2000, type=ValueType.BYTE, count=8, data=bytes(8)),
+    )
+    (tmp_path / "dump").write_bytes(raw.to_bytes())
+    found = read_snapshot(tmp_path / "dump").classes
+    assert found.stored.class_sizes[found.is_unnamed].tolist() == [108, 116]
+
+
 def test_a_cycle_of_superclasses_is_broken(load):
     raw, classes = start()
     cycle = [
