@@ -14,7 +14,9 @@ from artdump.heap.slots import SlotNames
 from artdump.heap.values import Values
 from artdump.retention.ahat import ahat_view
 from artdump.retention.levels import Level
-from artdump.retention.owners.tree import FoldedHeap, OwnerTree
+from artdump.retention.owners.folded_heap import FoldedHeap
+from artdump.retention.owners.naming import owner_tree
+from artdump.retention.owners.tree import OwnerTree
 from artdump.retention.path_tables import PathWriter
 from artdump.retention.view import Retention, View, graph_of, real_view
 from artdump_parsers.compute.columns import NULL, Indexes, Integers, Longs
@@ -70,11 +72,11 @@ class AndroidHeap:
         at_hand = (level for level in Level if (Retention, level, like_ahat) in self.cache)
         return self.retention(next(at_hand, Level.SOFT), like_ahat)
 
-    def owners(self, weakest: Level) -> OwnerTree:
-        """The fold behind it is as large as the heap, and is not kept."""
+    def owners(self, weakest: Level, wanted: frozenset[str] = frozenset()) -> OwnerTree:
+        """`wanted` is as in `owner_tree`. The fold behind it is as large as the heap, and is not kept."""
         return self.cache.get(
-            (OwnerTree, weakest),
-            lambda: FoldedHeap(self.retention(weakest), self.names, CONVENTIONS).owners(),
+            (OwnerTree, weakest, wanted),
+            lambda: owner_tree(FoldedHeap(self.retention(weakest), self.names, CONVENTIONS), wanted),
         )
 
     def shortest_paths(self, weakest: Level) -> FoldedHeap:

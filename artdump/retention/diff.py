@@ -16,6 +16,7 @@ from artdump.retention.owners.tables import REST_PATH
 from artdump.retention.owners.tree import Owner, OwnerTree
 from artdump.retention.view import Retention
 from artdump_parsers.compute.columns import Longs
+from artdump_parsers.notices import Notice
 
 _JAVA, _NATIVE, _INSTANCES = range(3)
 
@@ -28,6 +29,7 @@ class Digest(NamedTuple):
     """Instances and bytes of what is held, by stable name."""
     owners: list[Owner]
     held: tuple[int, int]
+    notices: tuple[Notice, ...]
 
 
 def digest(retention: Retention, tree: OwnerTree, file: str) -> Digest:
@@ -43,7 +45,8 @@ def digest(retention: Retention, tree: OwnerTree, file: str) -> Digest:
         "garbage_objects": len(view.objects) - int(instances.sum()),
         "garbage_bytes": int(view.heap.census.bytes.sum() - sizes.sum()),
     }
-    return Digest(totals, by_class.groupby(list(map(stable_name, names))).sum(), owners, (java, native))
+    by_name = by_class.groupby(list(map(stable_name, names))).sum()
+    return Digest(totals, by_name, owners, (java, native), tree.notices)
 
 
 def diff_tables(digests: Sequence[Digest]) -> dict[str, pd.DataFrame]:
@@ -80,6 +83,7 @@ def _owners(digests: Sequence[Digest]) -> pd.DataFrame:
         """One owner for each set of counterparts, described as in the last dump that has it."""
         found = []
         for alike in counterparts(siblings):
+            # A copy, since a session keeps its owners for other readers.
             owner = replace(next(each[0] for each in reversed(alike) if each), parent=parent)
             amounts = [
                 [(one.java_bytes, one.native_bytes, one.instances) for one in each] or [(0, 0, 0)]

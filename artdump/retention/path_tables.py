@@ -13,7 +13,7 @@ from artdump.heap.slots import Member, SlotNames
 from artdump.heap.values import Values
 from artdump.retention.cuts import Cut, Rules, smallest_cut
 from artdump.retention.levels import LEVEL_NAMES, Level
-from artdump.retention.owners.tree import FoldedHeap
+from artdump.retention.owners.folded_heap import FoldedHeap
 from artdump.retention.search import Search
 from artdump.retention.view import View
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Indexes, Integers, Longs

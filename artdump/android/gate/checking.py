@@ -27,7 +27,7 @@ def update_budgets(heap: AndroidHeap, path: str) -> str:
         raise InputError(
             heap.heap.origin.path, f"{why}, so its figures would make false budgets", "Use a whole dump"
         )
-    measurer, accepted = Measurer(heap), None
+    measurer, accepted = Measurer(heap, budgets.budgets), None
     if budgets.checks_leaks:
         found = find_leaks(heap, budgets.expect_gone, budgets.rule_files)
         accepted = _accepted(budgets, _causes(found), doubts_of(found))
@@ -47,7 +47,9 @@ def update_budgets(heap: AndroidHeap, path: str) -> str:
 def check(heap: AndroidHeap, baseline: AndroidHeap | None, budgets: Budgets) -> Result:
     sides = {"dump": heap, "baseline": baseline}
     partial = {name: why for name, side in sides.items() if side and (why := _first_loss(side))}
-    measurer, earlier = Measurer(heap), Measurer(baseline) if baseline else None
+    measurer = Measurer(heap, budgets.budgets)
+    growths = [each for each in budgets.budgets if each.measure.startswith(GROWTH)]
+    earlier = Measurer(baseline, growths) if baseline else None
     rows, notices = verdicts.budget_rows(budgets, measurer, earlier, not partial)
     notices += verdicts.sharing_warnings(budgets, measurer)
     if budgets.checks_leaks:
@@ -61,8 +63,13 @@ def check(heap: AndroidHeap, baseline: AndroidHeap | None, budgets: Budgets) -> 
         raise UsageError(
             f"{budgets.path} sets no budget and turns off the check for leaks. Give it one or the other."
         )
-    of_baseline = [each.prefixed("in the baseline, ") for each in (baseline.notices if baseline else ())]
-    return Result({"checks": verdicts.checks_table(rows)}, [*heap.notices, *of_baseline, *notices])
+    of_baseline = (*baseline.notices, *earlier.notices) if baseline and earlier else ()
+    of_inputs = [
+        *heap.notices,
+        *measurer.notices,
+        *(each.prefixed("in the baseline, ") for each in of_baseline),
+    ]
+    return Result({"checks": verdicts.checks_table(rows)}, [*of_inputs, *notices])
 
 
 def _first_loss(heap: AndroidHeap) -> Notice | None:

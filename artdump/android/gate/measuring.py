@@ -1,7 +1,7 @@
 """Measures what a budget limits. Garbage never counts, since its amount is chance."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from artdump.core.paths import ARROW, Link, Path
 from artdump.heap.class_names import simple_name, stable_name
 from artdump.heap.selection import is_pattern, matching_classes, naming_advice
 from artdump.retention.levels import Level
-from artdump.retention.owners.tree import Owner
+from artdump.retention.owners.tree import Owner, OwnerTree
 from artdump_parsers.compute.columns import Longs
 from artdump_parsers.notices import Notice
 
@@ -23,8 +23,14 @@ _TYPED_ARROW = re.compile(r"\s*(->|→)\s*")
 
 
 class Measurer:
-    def __init__(self, android: AndroidHeap) -> None:
+    def __init__(self, android: AndroidHeap, budgets: Iterable[Budget]) -> None:
         self._android = android
+        self._wanted = frozenset(each.subject for each in budgets if each.scope == "owner" and each.subject)
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        """Those of the owners, if a budget is for one."""
+        return self._tree.notices if self._wanted else ()
 
     def measure(self, budget: Budget) -> int | None:
         """None if the budget's class or owner is not in this heap."""
@@ -35,7 +41,7 @@ class Measurer:
             matches = matching_classes(self._android.heap, budget.subject)
             return int(self._by_class[column][matches].sum()) if matches.any() else None
         typed = _with_our_arrows(budget.subject)
-        if owners := [each for each in _walk(self._starts) if typed in each.path.spellings()]:
+        if owners := [each for each in _walk(self._tree.starts) if typed in each.path.spellings()]:
             return sum((each.java_bytes, each.native_bytes, each.instances)[column] for each in owners)
         return 0 if self._is_static(typed) else None
 
@@ -46,7 +52,7 @@ class Measurer:
         typed = _with_our_arrows(budget.subject)
         return sum(
             each.native_bytes if budget.measure.endswith("native_bytes") else each.java_bytes
-            for each in self._starts
+            for each in self._tree.starts
             if any(_begins_with(sharer, typed) for sharer in each.step.sharers)
         )
 
@@ -65,7 +71,7 @@ class Measurer:
         return naming_advice(self._android.heap)
 
     def largest_own_statics(self, count: int) -> list[str]:
-        weights = {each: each.java_bytes + each.native_bytes for each in self._starts}
+        weights = {each: each.java_bytes + each.native_bytes for each in self._tree.starts}
         least = _WORTH_A_BUDGET * sum(weights.values())
         own = [
             each
@@ -75,8 +81,8 @@ class Measurer:
         return [str(each.path) for each in sorted(own, key=weights.__getitem__, reverse=True)[:count]]
 
     @once
-    def _starts(self) -> list[Owner]:
-        return self._android.owners(Level.SOFT).starts
+    def _tree(self) -> OwnerTree:
+        return self._android.owners(Level.SOFT, self._wanted)
 
     @once
     def _by_class(self) -> tuple[Longs, Longs, Longs]:
@@ -88,7 +94,7 @@ class Measurer:
         return sizes, np.bincount(classes, native.sizes * is_held, len(sizes)).astype(np.int64), instances
 
     def _is_static(self, typed: str) -> bool:
-        """A static that is null, or holds little, has no row among the owners."""
+        """A static that is null, or holds only what others do too, is not among the owners."""
         classes = self._android.heap.classes
         class_name, _, field = typed.rpartition(".")
         owners = classes.statics.owners[classes.statics.named(field) & classes.statics.is_slot]

@@ -25,10 +25,19 @@ class Labels:
     def __init__(self, heap: HeapModel, names: SlotNames, conventions: Conventions) -> None:
         self._heap, self._names, self._conventions = heap, names, conventions
         self._steps: dict[int, Step] = {}
+        self._qualified_steps: dict[int, Step] = {}
 
     def step(self, label: int) -> Step:
         """Shared objects have only their class, since a label does not tell their sharers."""
         return self._steps.get(label) or self._steps.setdefault(label, self._new_step(label))
+
+    def qualified_step(self, label: int) -> Step:
+        """As `step`, but a field has its class in front."""
+        if not 0 <= label < self._names.first_static:
+            return self.step(label)
+        if label not in self._qualified_steps:
+            self._qualified_steps[label] = Step(Link.FIELD, self._names.qualified_name(label))
+        return self._qualified_steps[label]
 
     def _new_step(self, label: int) -> Step:
         if label < 0:
@@ -47,11 +56,6 @@ class Labels:
             return Step(Link.ROOT, name, RootKind((label - trie.ROOT_LABEL_BASE) // trie.CLASS_SPAN))
         return Step(Link.CLASS, name)
 
-    def qualified_step(self, label: int) -> Step:
-        """As `step`, but a field has its class in front."""
-        step = self.step(label)
-        return Step(Link.FIELD, self._names.qualified_name(label)) if step.link is Link.FIELD else step
-
     def key(self, label: int) -> str:
         """A text that the label has in another dump of the app too."""
         if self._class_of(label) < 0:
@@ -63,7 +67,7 @@ class Labels:
         )
 
     def is_own_code(self, label: int) -> bool:
-        return self._class_of(label) >= 0 and not self._is_library[self._class_of(label)]
+        return (row := self._class_of(label)) >= 0 and not self._is_library[row]
 
     def is_capture(self, label: int) -> bool:
         if label >= self._names.first_static or not self.is_own_code(label):

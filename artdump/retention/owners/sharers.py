@@ -5,13 +5,19 @@ explain nothing, so each part is named after the nearest ways into it.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
+
+import numpy as np
 
 from artdump.core.paths import Path
 from artdump.retention.owners import trie
-from artdump.retention.owners.labels import Labels
+from artdump.retention.owners.folded_heap import FoldedHeap
+from artdump_parsers.compute.columns import Longs
+from artdump_parsers.notices import Notice, warning
 
+_MOST_WAYS = 1 << 17
 _FEWEST_SHARERS = 2
 _FARTHEST_WAY_IN = 16
 
@@ -25,35 +31,26 @@ class Way(NamedTuple):
 
 
 class Sharers:
-    def __init__(self, paths: trie.Trie, labels: Labels) -> None:
-        self._trie, self._labels = paths, labels
+    def __init__(self, folded: FoldedHeap, shared: Longs) -> None:
         self._ways: dict[int, Counter[Way]] = defaultdict(Counter)
         self._paths: dict[tuple[str, ...], Path] = {}
-
-    def add(self, shared: int, holder: int, label: int, count: int) -> None:
-        """`shared` and `holder` are nodes, and `label` leads on from the holder."""
-        if label < 0 and holder == shared:
-            return
-        nodes, around = self._ancestry(holder), self._ancestry(shared)[1:]
-        through = next(
-            (
-                each
-                for each in reversed(nodes)
-                if self._trie.labels[each] >= trie.SHARED_LABEL_BASE and each not in around
-            ),
-            None,
-        )
-        labels = [label] * (label >= 0) + [int(self._trie.labels[each]) for each in nodes]
-        last = next(place for place, each in enumerate(labels) if not trie.is_contents(each))
-        if around or through is not None:
-            # Within an owner or other shared objects, only the last field and its class.
-            steps = [*map(self._labels.step, labels[:last]), self._labels.qualified_step(labels[last])]
-        else:
-            steps = list(map(self._labels.step, labels))
-        path = Path(reversed(steps))
-        way = Way(tuple(map(str, path)), self._labels.is_own_code(labels[last]), through)
-        self._paths.setdefault(way.words, path)
-        self._ways[shared][way] += count
+        ways, words = folded.ways_into(shared), folded.words
+        self.notices: tuple[Notice, ...] = ()
+        if len(ways) > _MOST_WAYS:
+            cause = (
+                f"shared objects are held in {len(ways):,} ways, and only the {_MOST_WAYS:,} most used are"
+                " listed, so some have more sharers than they show"
+            )
+            ways, self.notices = _most_used(ways), (warning("paths_folded", cause),)
+        is_own_code = cache(words.is_own_code)
+        for node, labels, field, is_short, through, count in _described(folded, ways):
+            if is_short:
+                path = Path([words.qualified_step(labels[0]), *map(words.step, labels[1:])])
+            else:
+                path = Path(map(words.step, labels))
+            way = Way(tuple(map(str, path)), is_own_code(field), through or None)
+            self._paths.setdefault(way.words, path)
+            self._ways[node][way] += count
 
     def ranked(self, instances: Mapping[int, int]) -> dict[int, list[Way]]:
         """The ways into each node of shared objects, the most telling first. `instances` is by node."""
@@ -80,12 +77,36 @@ class Sharers:
     def paths_of(self, ways: Iterable[Way]) -> tuple[Path, ...]:
         return tuple(self._paths[words] for words in dict.fromkeys(way.words for way in ways))
 
-    def _ancestry(self, node: int) -> list[int]:
-        nodes = []
-        while node != trie.ROOT:
-            nodes.append(node)
-            node = int(self._trie.parents[node])
-        return nodes
+
+def _most_used(ways: Longs) -> Longs:
+    """Each node has an equal claim, so that only those with very many ways lose any."""
+    shared, counts = ways[:, 0], ways[:, -1]
+    order = np.lexsort((-counts, shared))
+    ranks = np.arange(len(order)) - np.searchsorted(shared[order], shared[order])
+    return ways[np.sort(order[np.argsort(ranks, kind="stable")[:_MOST_WAYS]])]
+
+
+def _described(folded: FoldedHeap, ways: Longs) -> Iterator[tuple[int, list[int], int, bool, int, int]]:
+    """For each way: its node, its labels, its last field, whether it is cut short, `through`, and its count.
+
+    Within an owner or other shared objects, a way is cut short to its last field.
+    """
+    shared, holders, last_labels, counts = ways[(ways[:, 2] >= 0) | (ways[:, 0] != ways[:, 1])].T
+    rows, nodes, around = np.arange(len(shared)), folded.lineages(holders), folded.parents[shared]
+    labels, ends = folded.labels[nodes], folded.depths[holders]
+    is_other = (labels >= trie.SHARED_LABEL_BASE) & (nodes != folded.lineages(around))
+    through = np.where(is_other.any(axis=1), nodes[rows, is_other.argmax(axis=1)], trie.ROOT)
+    is_short = (around != trie.ROOT) | (through != trie.ROOT)
+    labels[rows, ends] = last_labels
+    ends = ends + (last_labels >= 0)
+    places = np.arange(labels.shape[1], dtype=np.uint8)
+    last_fields = (places * ((places < ends[:, None]) & ~trie.is_contents(labels))).max(axis=1)
+    listed = (
+        each[start:end].tolist()
+        for each, start, end in zip(labels, (last_fields * is_short).tolist(), ends.tolist(), strict=True)
+    )
+    others = labels[rows, last_fields], is_short, through, counts
+    return zip(shared.tolist(), listed, *(each.tolist() for each in others), strict=True)
 
 
 def _most_telling_first(counts: Counter[Way]) -> list[Way]:

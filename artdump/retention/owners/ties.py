@@ -4,21 +4,21 @@ import numpy as np
 
 from artdump.heap.slots import member_of
 from artdump.retention.graph import LOOK_AHEAD, level_of, prefetch_ahead, slot_count, target_of
-from artdump.retention.owners.trie import FoldInputs, Paths
+from artdump.retention.owners.folding import FoldInputs, ShortestPaths
 from artdump_parsers.compute.columns import Bytes, Indexes
 from artdump_parsers.compute.kernels import helper, kernel, prefetch
 
 _STEPS_COMPARED = 6
 
 
-def with_ties_settled(inputs: FoldInputs, paths: Paths, levels: Bytes) -> Paths:
+def with_ties_settled(inputs: FoldInputs, paths: ShortestPaths, levels: Bytes) -> ShortestPaths:
     settled = paths._replace(parents=paths.parents.copy(), slots=paths.slots.copy())
     _settle(inputs, settled, levels, np.zeros(len(levels), np.int32))
     return settled
 
 
 @kernel
-def _settle(inputs: FoldInputs, paths: Paths, levels: Bytes, depths: Indexes) -> None:
+def _settle(inputs: FoldInputs, paths: ShortestPaths, levels: Bytes, depths: Indexes) -> None:
     graph, parents, slots = inputs.graph, paths.parents, paths.slots
     for place, holder in enumerate(paths.order):
         prefetch_ahead(graph, paths.order, place, len(paths.order))
@@ -42,7 +42,7 @@ def _settle(inputs: FoldInputs, paths: Paths, levels: Bytes, depths: Indexes) ->
 
 
 @helper
-def _wins(inputs: FoldInputs, paths: Paths, holder: int, slot: int, target: int) -> bool:
+def _wins(inputs: FoldInputs, paths: ShortestPaths, holder: int, slot: int, target: int) -> bool:
     """The later member wins, which puts statics before fields, and fields before elements."""
     for _ in range(_STEPS_COMPARED):
         rival = paths.parents[target]

@@ -1,0 +1,158 @@
+"""Gives every held object its place in the tree of paths."""
+
+import numpy as np
+
+from artdump.core.cache import once
+from artdump.core.paths import Path
+from artdump.heap.census import sum_by
+from artdump.heap.slots import SlotNames
+from artdump.retention.owners import folding, trie
+from artdump.retention.owners.conventions import Conventions, folding_for
+from artdump.retention.owners.labels import Labels
+from artdump.retention.owners.stack_roots import without_redundant_stack_roots
+from artdump.retention.owners.ties import with_ties_settled
+from artdump.retention.view import Retention
+from artdump_parsers.compute import progress
+from artdump_parsers.compute.blocks import for_each_block, side_by_side
+from artdump_parsers.compute.columns import NULL, Bools, Indexes, Integers, Longs
+from artdump_parsers.model.snapshot import RootKind
+from artdump_parsers.notices import Notice
+
+
+class FoldedHeap:
+    """`nodes` is by object. `parents`, `labels` and `depths` are by node; a parent has the lower number."""
+
+    notices: tuple[Notice, ...] = ()
+
+    def __init__(
+        self, retention: Retention, names: SlotNames, conventions: Conventions, separates_shared: bool = True
+    ) -> None:
+        self._retention = without_redundant_stack_roots(retention) if separates_shared else retention
+        self.view = view = retention.view
+        self.words = Labels(view.heap, names, conventions)
+        self.folding = folding_for(view.heap, names, conventions)
+        self._inputs = folding.FoldInputs(view.graph, names.table, self.folding, retention.weakest.value)
+        self._shared_under = nothing = np.empty(0, np.int32)
+        with progress.stage("Folding paths"):
+            if not separates_shared:
+                self._paths = self._shortest_paths()
+                self._fold(nothing)
+                return
+
+            def first_round() -> trie.Trie:
+                self._paths = with_ties_settled(self._inputs, self._shortest_paths(), self._retention.levels)
+                return self._fold(nothing)
+
+            self._find_shared(side_by_side(first_round, lambda: (self._dominance, self._weights))[0])
+            retention.take_levels_from(self._retention)
+            self._fold(self.nodes)
+
+    def path_of(self, node: int) -> Path:
+        steps = []
+        while node != trie.ROOT:
+            steps.append(self.words.step(int(self.labels[node])))
+            node = int(self.parents[node])
+        return Path(reversed(steps))
+
+    def lineages(self, nodes: Integers) -> Indexes:
+        """A row for each node: the nodes of its path, and then ROOT, at least once."""
+        found = np.full((len(nodes), int(self.depths.max()) + 1), trie.ROOT, np.int32)
+        rows = np.flatnonzero(nodes)
+        while len(rows):
+            found[rows, self.depths[nodes[rows]] - 1] = nodes[rows]
+            nodes = self.parents[nodes]
+            rows = np.flatnonzero(nodes)
+        return found
+
+    def bytes_by_node(self) -> tuple[Longs, Longs]:
+        """Java bytes and native bytes, with those of every longer path."""
+        native, count = self.view.native, len(self.parents)
+        java = sum_by(self.nodes, self.view.sizes, count)
+        natives = sum_by(self.nodes[native.objects], native.sizes, count)
+        for depth in range(int(self.depths.max()), 0, -1):
+            nodes = np.flatnonzero(self.depths == depth)
+            for totals in (java, natives):
+                np.add.at(totals, self.parents[nodes], totals[nodes])
+        return java, natives
+
+    def contents(self, nodes: Longs) -> tuple[Longs, Longs, Bools]:
+        """For each: how many objects its label leads to, their heaviest's class, and whether all have it."""
+        counts, heaviest = np.zeros(len(nodes), np.int64), np.full(len(nodes), -1, np.int64)
+        class_rows, is_mixed = np.zeros(len(nodes), np.int64), np.zeros(len(nodes), np.bool_)
+        folding.survey(
+            self.nodes,
+            self._places_in(nodes),
+            self._is_entry,
+            self._inputs.graph.class_of,
+            self._retention.tree.positions,
+            self._weights,
+            counts,
+            heaviest,
+            class_rows,
+            is_mixed,
+        )
+        return counts, class_rows, ~is_mixed
+
+    def ways_into(self, shared: Longs) -> Longs:
+        """A row for each way in which these nodes' objects are held from outside.
+
+        Its columns are their node, the holder's node, the label that leads on from it, and the references.
+        """
+        if not len(shared):
+            return np.empty((0, folding.PARTS_OF_A_WAY + 1), np.int64)
+        is_listed = self._shared_under >= 0
+        is_listed[is_listed] = self._places_in(shared)[self.nodes[is_listed]] >= 0
+        ways, cursor = trie.new_trie(len(self._inputs.graph.targets)), np.array([0, -1])
+        counts = np.zeros(len(ways.parents), np.int64)
+        heap = self._inputs, self._paths, self._dominance, self.nodes, is_listed
+        while not folding.list_sharers(*heap, ways, counts, cursor):
+            ways = trie.grown(ways)
+            counts = np.pad(counts, (0, len(ways.parents) - len(counts)))
+        ends = np.flatnonzero(ways.depths == folding.PARTS_OF_A_WAY)
+        parts = ways.labels[np.stack([ways.parents[ways.parents[ends]], ways.parents[ends], ends])]
+        return np.column_stack([*(parts - trie.ROOT_LABEL_BASE - 1), counts[ends]])
+
+    @once
+    def _dominance(self) -> folding.Dominance:
+        tree = self._retention.tree
+        return folding.Dominance(tree.positions, tree.objects, tree.dominators, *tree.spans)
+
+    @once
+    def _weights(self) -> Longs:
+        return self._retention.weights()
+
+    def _shortest_paths(self) -> folding.ShortestPaths:
+        view, search = self._retention.view, self._retention.paths
+        root_kinds = np.zeros(len(view.objects), np.uint8)
+        root_kinds[search.adopted] = 1 + RootKind.VM_INTERNAL
+        root_kinds[view.roots.objects[::-1]] = 1 + view.roots.kinds[::-1]
+        order = search.order[: np.count_nonzero(search.levels <= self._retention.weakest.value)]
+        return folding.ShortestPaths(order, search.parents, search.slots, root_kinds)
+
+    def _fold(self, first_nodes: Indexes) -> trie.Trie:
+        count = len(self.view.objects)
+        self.nodes: Indexes = np.full(count, NULL, np.int32)
+        self._is_entry = np.zeros(count, np.bool_)
+        given = self._inputs, self._paths, self._shared_under, first_nodes
+        paths, done = trie.new_trie(count), 0
+        while (done := folding.fold(*given, paths, self.nodes, self._is_entry, done)) < len(
+            self._paths.order
+        ):
+            paths = trie.grown(paths)
+        # The hash table is several times as large as these, and is not kept.
+        used = slice(int(paths.length[0]))
+        self.parents, self.labels, self.depths = paths.parents[used], paths.labels[used], paths.depths[used]
+        return paths
+
+    def _find_shared(self, paths: trie.Trie) -> None:
+        self._shared_under = np.full(len(self.nodes), NULL, np.int32)
+        compared = self._inputs, self._paths, self._dominance, paths, self.nodes, self._shared_under
+        for_each_block(
+            "Sharing", len(self.nodes), lambda first, end: folding.find_shared(*compared, first, end)
+        )
+
+    def _places_in(self, nodes: Integers) -> Indexes:
+        """By node, with a last one for the objects that have none: its place among these, or NULL."""
+        places = np.full(len(self.parents) + 1, NULL, np.int32)
+        places[nodes] = np.arange(len(nodes))
+        return places
