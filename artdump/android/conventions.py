@@ -10,8 +10,6 @@ _LIBRARIES = (
     r"com\.google\.(common|android\.material)\.",
     r"org\.(apache\.(harmony|http)|json|xml|kxml2)\.",
     r"(boolean|byte|char|short|int|long|float|double|void)(\[|$)",
-    # An image's class that has no name.
-    r".*#\d+",
 )
 
 _COLLECTIONS = (

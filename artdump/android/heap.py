@@ -53,7 +53,7 @@ class AndroidHeap:
 
     @property
     def has_native_sizes(self) -> bool:
-        """A heap graph has them only from Android 13. Every such app registers some."""
+        """Whether the input tells native sizes. A heap graph does from Android 13; every app has some."""
         return self.heap.origin.has_values or len(self.view.native.objects) > 0
 
     @once
@@ -68,12 +68,12 @@ class AndroidHeap:
         )
 
     def any_retention(self, like_ahat: bool) -> Retention:
-        """For reachability, which is the same whatever holds."""
+        """Whichever is at hand, for reachability, which is the same whatever holds."""
         at_hand = (level for level in Level if (Retention, level, like_ahat) in self.cache)
         return self.retention(next(at_hand, Level.SOFT), like_ahat)
 
     def owners(self, weakest: Level, wanted: frozenset[str] = frozenset()) -> OwnerTree:
-        """`wanted` is as in `owner_tree`. The fold behind it is as large as the heap, and is not kept."""
+        """The heaviest paths, and those `wanted`. The fold behind them is large, and is not kept."""
         return self.cache.get(
             (OwnerTree, weakest, wanted),
             lambda: owner_tree(FoldedHeap(self.retention(weakest), self.names, CONVENTIONS), wanted),

@@ -16,7 +16,10 @@ BOOT_LOADER = "(boot)"
 
 
 def histogram(flagged: FlaggedHeap, by: str, view: View | None, retention: Retention | None) -> pd.DataFrame:
-    """`view` is given if objects and sizes are not the heap's own, and `retention` for retained sizes."""
+    """A row for each class, package or loader, the largest first.
+
+    `view` is given if objects and sizes are not the heap's own, and `retention` for retained sizes.
+    """
     heap = flagged.heap
     instances, sizes = (
         _class_census(view)
@@ -47,7 +50,7 @@ def _class_census(view: View) -> tuple[Longs, Longs]:
 
 
 def _retained_columns(retention: Retention, groups: Integers) -> dict[str, Longs]:
-    """By group; `groups` is by class."""
+    """Retained bytes by group. `groups` is by class."""
     view, tree = retention.view, retention.tree
     java = tree.retained_by_group(retention.retained, view.objects.classes, groups)
     has_native = len(view.native.objects) > 0

@@ -57,7 +57,7 @@ class DominatorTree:
         return totals
 
     def retained_by_group(self, retained: Longs, class_of: Indexes, groups: Integers) -> Longs:
-        """`groups` is by class. An object under another of its group is not counted again."""
+        """Sums by group; `groups` is by class. An object under another of its group is not counted again."""
         firsts, ends = self.spans
         totals = np.zeros(int(groups.max()) + 1, np.int64)
         group_of = gathered(groups.astype(np.int32), gathered(class_of, self.objects))

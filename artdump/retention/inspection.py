@@ -16,7 +16,7 @@ from artdump.retention.levels import LEVEL_NAMES
 from artdump.retention.object_tables import object_columns
 from artdump.retention.path_tables import ROOT_KIND_NAMES, PathWriter
 from artdump.retention.view import Retention
-from artdump_parsers.compute.columns import MISSING, NULL, UNKNOWN, Bools, Indexes
+from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Indexes
 from artdump_parsers.model.classes import STRING, Role
 from artdump_parsers.model.snapshot import Frame
 from artdump_parsers.model.spaces import SPACE_NAMES
@@ -27,13 +27,7 @@ _NOT_IN_INPUT = "(not in the input)"
 
 def object_table(retention: Retention, values: Values, index: int) -> pd.DataFrame:
     view, one = retention.view, np.array([index])
-    heap, position = view.heap, retention.tree.positions[index]
-    table = object_columns(retention, one)
-    dominator = retention.tree.objects[retention.tree.dominators[position]] if position >= 0 else MISSING
-    table["dominator"] = text_column(
-        [hex(heap.objects.ids[dominator]) if dominator >= 0 else "root" if dominator == NULL else None]
-    )
-    table["retained_bytes"], table["retained_native_bytes"] = retention.retained_by(one)
+    heap, table = view.heap, object_columns(retention, one, retention.tree.positions[one])
     is_array = heap.classes.is_array[heap.objects.classes[index]]
     table["length"] = nullable([heap.objects.lengths[index] if is_array else UNKNOWN])
     kinds = np.unique(view.roots.kinds[view.roots.objects == index])

@@ -10,7 +10,7 @@ from artdump.retention.dominators import TOP
 from artdump.retention.levels import LEVEL_NAMES, Level
 from artdump.retention.view import Retention
 from artdump_parsers.compute.blocks import BLOCK_LENGTH, side_by_side
-from artdump_parsers.compute.columns import Bools, Integers, Longs
+from artdump_parsers.compute.columns import NULL, Bools, Integers, Longs
 from artdump_parsers.model.spaces import SPACE_NAMES, Space
 
 ROOT_DOMINATOR = "root"
@@ -46,22 +46,17 @@ def objects_table(retention: Retention, wanted: Filter, limit: int | None) -> pd
     )
     loose = loose[_heaviest(retention, wanted, loose, view.sizes[loose], limit - len(positions))]
     objects = np.concatenate([tree.objects[positions], loose])
-
-    def padded(of_held: Longs) -> Longs:
-        return np.pad(of_held, (0, len(loose)))
-
-    dominators = tree.dominators[positions]
-    table = object_columns(retention, objects)
-    table["dominator"] = id_column(np.pad(view.objects.ids[tree.objects[dominators]], (0, len(loose))))
-    table["dominator"] = table.dominator.mask(np.pad(dominators == TOP, (0, len(loose))), ROOT_DOMINATOR)
-    table["retained_bytes"] = padded(retention.retained[positions])
-    table["retained_native_bytes"] = padded(retention.retained_native[positions])
-    return table
+    return object_columns(retention, objects, np.pad(positions, (0, len(loose)), constant_values=NULL))
 
 
-def object_columns(retention: Retention, objects: Integers) -> pd.DataFrame:
-    view = retention.view
+def object_columns(retention: Retention, objects: Integers, positions: Integers) -> pd.DataFrame:
+    """What each object is, and what it retains. `positions` are theirs in the tree of dominators, or NULL."""
+    view, tree = retention.view, retention.tree
     names = view.heap.classes.names
+    dominators, is_held = tree.dominators[positions], positions >= 0
+    dominator_ids = id_column(view.objects.ids[tree.objects[dominators]] * is_held)
+    dominator_ids[is_held & (dominators == TOP)] = ROOT_DOMINATOR
+    java, native = retention.retained_at(positions)
     return pd.DataFrame(
         {
             "id": id_column(view.objects.ids[objects]),
@@ -71,6 +66,9 @@ def object_columns(retention: Retention, objects: Integers) -> pd.DataFrame:
             "reachability": looked_up(LEVEL_NAMES, retention.levels[objects]),
             "shallow_bytes": view.sizes[objects],
             "native_bytes": view.native.of(objects),
+            "dominator": dominator_ids,
+            "retained_bytes": java,
+            "retained_native_bytes": native,
         }
     )
 

@@ -31,12 +31,6 @@ class PathWriter:
 
     def __init__(self, view: View, search: Search, names: SlotNames, values: Values) -> None:
         self.view, self.search, self.names, self._values = view, search, names, values
-        objects, firsts = np.unique(view.roots.objects, return_index=True)
-        self._first_root_record = pd.Series(firsts, objects)
-
-    def root_records(self, roots: Integers) -> Longs:
-        """Each root's most telling record among the view's; NULL for an image object that nothing holds."""
-        return self._first_root_record.reindex(roots, fill_value=NULL).to_numpy(np.int64)
 
     def root_columns(self, records: Integers) -> dict[str, object]:
         roots = self.view.roots
@@ -63,7 +57,7 @@ class PathWriter:
         return table
 
     def reference_columns(self, objects: Integers, holders: Integers, slots: Integers) -> pd.DataFrame:
-        """`holders` are the places in `objects` that have a slot."""
+        """Describes objects and their references. `holders` are the places in `objects` that have a slot."""
         heap = self.view.heap
         references, declaring = np.full(len(objects), None, object), np.full(len(objects), NULL)
         references[holders] = self.names.texts(objects[holders], slots)
@@ -91,7 +85,9 @@ class PathWriter:
         if described[start] >= 0:
             origin = Step(Link.CLASS, simple_name(heap.classes.names[described[start]]))
         else:
-            kind = np.append(self.view.roots.kinds, RootKind.VM_INTERNAL)[self.root_records(objects[:1])[0]]
+            kind = np.append(self.view.roots.kinds, RootKind.VM_INTERNAL)[
+                self.view.root_records(objects[:1])[0]
+            ]
             name = simple_name(heap.classes.names[heap.objects.classes[objects[0]]])
             origin = Step(Link.ROOT, name, RootKind(kind))
         if len(objects) - start <= _STEPS_IN_A_SUMMARY:
@@ -121,7 +117,7 @@ def path_tables(writer: PathWriter, folded: FoldedHeap, targets: Indexes) -> dic
     is_held = search.levels[examples] != Level.UNREACHABLE
     paths = [search.path_to(each) for each in examples[is_held][:_MOST_TRACED].tolist()]
     roots = pd.DataFrame(
-        writer.root_columns(writer.root_records(np.array([path[0] for path in paths], np.int32)))
+        writer.root_columns(view.root_records(np.array([path[0] for path in paths], np.int32)))
     )
     table = pd.DataFrame(
         {
@@ -153,7 +149,7 @@ def find_cut(
     is_fixed: Bools | None = None,
     keeps_its_own: Bools | None = None,
 ) -> tuple[Cut, Longs] | None:
-    """The options are as in `Rules`. Also returns the view's records of the cut's `roots`."""
+    """A smallest cut that frees the targets, and the records of its roots. Options are as in `Rules`."""
     view, heap = writer.view, writer.view.heap
     is_held = writer.search.levels <= weakest.value
     is_pinned = np.zeros(len(is_held), np.bool_) if view.immortal is None else view.immortal.copy()
@@ -175,7 +171,7 @@ def find_cut(
 
 
 def distinct_records(roots: Roots) -> Longs:
-    """Each frame and each JNI global must let go on its own. Other repeats say the same thing twice."""
+    """The root records without repeats. Each frame and each JNI global stays, since each must let go."""
     handles = np.where(roots.kinds == RootKind.JNI_GLOBAL, np.arange(len(roots.kinds)), NULL)
     keys = np.stack([handles, roots.frames, roots.threads, roots.kinds, roots.objects])
     order = np.lexsort(keys)

@@ -4,6 +4,7 @@ For paths it goes breadth first. Without, it goes depth first, which follows the
 closely and needs no memory for what it has passed.
 """
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,17 @@ class Search:
     def order(self) -> Indexes:
         """What was reached, each object after its parent. Only a search that keeps paths has it."""
         return self._state.queue[: self._length]
+
+    def order_down_to(self, weakest: Level) -> Indexes:
+        """The start of `order`: what is held at least this strongly."""
+        return self.order[: np.count_nonzero(self.levels <= weakest.value)]
+
+    def with_own_paths(self) -> "Search":
+        """A copy whose parents and slots may be changed."""
+        other = copy.copy(self)
+        other._state = self._state._replace(parents=self.parents.copy(), slots=self.slots.copy())
+        other.parents, other.slots = other._state.parents, other._state.slots
+        return other
 
     def start_from(self, roots: Integers) -> None:
         _, firsts = np.unique(roots, return_index=True)

@@ -13,7 +13,7 @@ from artdump.retention.graph import NO_SLOT, Graph
 from artdump.retention.levels import Level
 from artdump.retention.search import Search
 from artdump_parsers.compute import progress
-from artdump_parsers.compute.columns import UNKNOWN, Bools, Bytes, Indexes, Integers, Longs
+from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Bytes, Indexes, Integers, Longs
 from artdump_parsers.model.snapshot import Objects, RootKind, Roots
 from artdump_parsers.model.spaces import Space
 
@@ -32,6 +32,8 @@ ROOTS_BY_PREFERENCE = (
     RootKind.JNI_GLOBAL,
 )
 """Where paths are equally short, the root that tells a reader most wins. The other kinds follow."""
+
+STACK_ROOTS = (RootKind.JAVA_FRAME, RootKind.JNI_LOCAL, RootKind.NATIVE_STACK)
 
 
 class NativeSizes(NamedTuple):
@@ -63,6 +65,18 @@ class View:
     def sizes(self) -> Longs:
         return self.heap.sizes.of_objects if self.own_sizes is None else self.own_sizes
 
+    def root_records(self, objects: Integers) -> Longs:
+        """Each root's most telling record; NULL for an image object that nothing holds."""
+        roots, records = self._first_records
+        rows = np.searchsorted(roots[:-1], objects)
+        return np.where(roots[rows] == objects, records[rows], NULL)
+
+    @once
+    def _first_records(self) -> tuple[Longs, Longs]:
+        """The roots' objects, rising, and their records. Both end in NULL."""
+        roots, records = np.unique(self.roots.objects, return_index=True)
+        return np.append(roots, NULL), np.append(records, NULL)
+
     def search(
         self,
         keeps_paths: bool,
@@ -70,9 +84,9 @@ class View:
         tiers: Integers | None = None,
         without: Integers | None = None,
     ) -> Search:
-        """`tiers` is by root: a later one is started from when the earlier have led as far as they can.
+        """Searches from the roots, but not through the objects `without`.
 
-        The search does not pass through the objects `without`.
+        `tiers` is by root: a later one is started from when the earlier have led as far as they can.
         """
         search = Search(self.graph, keeps_paths)
         with progress.stage("Searching"):
@@ -132,7 +146,7 @@ class Retention:
         return search.levels, search.adopted
 
     def take_levels_from(self, other: "Retention") -> None:
-        """Spares a search, given a retention under which every object is held as strongly."""
+        """Spares a search. The other must have the levels that this one would find."""
         vars(self).setdefault("levels", other.levels)
 
     @once
@@ -180,5 +194,7 @@ class Retention:
 
     def retained_by(self, objects: Integers) -> tuple[Longs, Longs]:
         """Java bytes and native bytes; 0 for an object that is not held."""
-        positions = self.tree.positions[objects]
+        return self.retained_at(self.tree.positions[objects])
+
+    def retained_at(self, positions: Integers) -> tuple[Longs, Longs]:
         return self.retained[positions] * (positions >= 0), self.retained_native[positions] * (positions >= 0)

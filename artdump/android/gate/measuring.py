@@ -33,7 +33,7 @@ class Measurer:
         return self._tree.notices if self._wanted else ()
 
     def measure(self, budget: Budget) -> int | None:
-        """None if the budget's class or owner is not in this heap."""
+        """The amount that the budget limits; None if its class or owner is not in this heap."""
         column = _COLUMNS[budget.measure.removeprefix(GROWTH)]
         if budget.subject is None:
             return int(self._by_class[column].sum())
@@ -62,7 +62,7 @@ class Measurer:
         return None
 
     def why_too_low(self, budget: Budget) -> Notice | None:
-        """A pattern misses the classes that have lost their names."""
+        """Why the amount may fall short: a pattern misses the classes that have lost their names."""
         is_open = budget.scope == "class" and is_pattern(budget.subject or "")
         return gaps.why_names_mislead(self._android.heap) if is_open else None
 
@@ -94,7 +94,7 @@ class Measurer:
         return sizes, np.bincount(classes, native.sizes * is_held, len(sizes)).astype(np.int64), instances
 
     def _is_static(self, typed: str) -> bool:
-        """A static that is null, or holds only what others do too, is not among the owners."""
+        """Whether the heap has this static. One that is null, or owns nothing, is not among the owners."""
         classes = self._android.heap.classes
         class_name, _, field = typed.rpartition(".")
         owners = classes.statics.owners[classes.statics.named(field) & classes.statics.is_slot]

@@ -26,7 +26,7 @@ Row = tuple[str, str | None, str | None, int | None, int | None, str, str | None
 
 
 def checks_table(rows: Sequence[Row]) -> pd.DataFrame:
-    """What needs attention comes first."""
+    """The verdicts, with what needs attention first."""
     order = [FAILED, CANNOT_TELL, ACCEPTED, PASSED]
     ordered = sorted(rows, key=lambda row: order.index(row[5]))
     return pd.DataFrame(ordered, columns=list(_COLUMNS), dtype=object).astype(_COLUMNS)
@@ -53,7 +53,7 @@ def require_baseline(budgets: Budgets, has_one: bool) -> None:
 def budget_rows(
     budgets: Budgets, measurer: Measurer, baseline: Measurer | None, is_whole: bool
 ) -> tuple[list[Row], list[Notice]]:
-    """A partial dump passes no budget, and fails one only with an amount that is a lower bound."""
+    """A verdict for each budget. A partial dump passes none, and fails one only by a lower bound."""
     rows, doubts = list[Row](), list[Notice]()
     for budget in budgets.budgets:
         amount = measured(budgets, budget, measurer) if is_whole else measurer.measure(budget)

@@ -14,13 +14,14 @@ from artdump.android.leaks.fingerprints import StableNames, fingerprint_of
 from artdump.android.leaks.judging import Answer, Judge
 from artdump.android.leaks.rules import Rule, Verdict
 from artdump.android.leaks.threads import DiscreetPathWriter
-from artdump.android.leaks.ties import settle_ties
 from artdump.core.cache import once
 from artdump.heap.slots import FIRST_FIELD, SlotTable, member_of
 from artdump.retention.levels import Level
-from artdump.retention.owners.conventions import folding_for
+from artdump.retention.owners.conventions import CAPTURE_PREFIXES, folding_for
 from artdump.retention.path_tables import PathWriter
 from artdump.retention.search import Search
+from artdump.retention.ties import ByHash, settle_ties
+from artdump.retention.view import STACK_ROOTS
 from artdump_parsers.compute.columns import NULL, Bools, Bytes, Ids, Indexes
 from artdump_parsers.compute.kernels import kernel
 from artdump_parsers.model.snapshot import RootKind
@@ -28,15 +29,7 @@ from artdump_parsers.notices import Notice, warning
 from artdump_parsers.plurals import counted
 
 BINDER = "android.os.Binder"
-_PASSING_ROOTS = (
-    RootKind.JAVA_FRAME,
-    RootKind.JNI_LOCAL,
-    RootKind.NATIVE_STACK,
-    RootKind.JNI_MONITOR,
-    RootKind.MONITOR_USED,
-)
-# What a compiler makes for an inner class or a lambda, which code cannot assign to.
-_CAPTURES = ("this$", "val$", "f$", "arg$")
+_TRANSIENT_ROOTS = (*STACK_ROOTS, RootKind.JNI_MONITOR, RootKind.MONITOR_USED)
 
 
 class RuleOutcome(NamedTuple):
@@ -71,14 +64,25 @@ class Leaks:
 
     @once
     def search(self) -> Search:
-        """A path from a static tells more than one from a stack, and that more than one from a Binder."""
-        roots = self.android.view.roots
-        tiers = np.isin(roots.kinds, _PASSING_ROOTS) + 2 * self.is_binder_root
-        return self.android.view.search(keeps_paths=True, tiers=tiers)
+        """The shortest paths, from a static before a stack, and from that before a Binder."""
+        view = self.android.view
+        tiers = np.isin(view.roots.kinds, _TRANSIENT_ROOTS) + 2 * self.is_binder_root
+        search = view.search(keeps_paths=True, tiers=tiers)
+        if (search.levels[self._accused] == Level.STRONG).any():
+            words, is_leaked = self._words, self.has_verdict(Verdict.LEAK)
+            by_hash = ByHash(self._is_alive, is_leaked, words.hash_of_member, words.hash_of_class)
+            settle_ties(view.graph, self.android.names.table, search, Level.STRONG, by_hash)
+        return search
+
+    @once
+    def _accused(self) -> Indexes:
+        """The objects that meet a rule for leaks, whether or not anything holds them."""
+        met = (objects[answers == Answer.YES] for objects, answers in self._applied.values())
+        return np.concatenate([np.empty(0, np.int32), *met])
 
     @once
     def is_binder_root(self) -> Bools:
-        """By root record. Another process keeps such a root until it lets go of its end."""
+        """By root record: whether it is a Binder's, which another process keeps until it lets go."""
         roots = self.android.view.roots
         # hprof-conv leaves this kind of root as it is.
         is_global: Bools = roots.kinds == RootKind.JNI_GLOBAL
@@ -88,8 +92,7 @@ class Leaks:
     def writer(self) -> PathWriter:
         view = self.android.view
         # With nothing leaked it writes only empty tables, which need no search.
-        is_needed = any((answers == Answer.YES).any() for _, answers in self._applied.values())
-        search = self.search if is_needed else Search(view.graph, keeps_paths=False)
+        search = self.search if len(self._accused) else Search(view.graph, keeps_paths=False)
         return DiscreetPathWriter(view, search, self.android.names, self.android.values)
 
     def _held(self, objects: Indexes) -> Indexes:
@@ -160,10 +163,10 @@ class Leaks:
 
     @once
     def is_capture(self) -> Bools:
-        """By member."""
+        """By member: whether a compiler made it for a captured variable, so that code cannot assign to it."""
         names, fields = self.android.names, self._heap.classes.fields
         is_capture = np.zeros(names.member_count, np.bool_)
-        for prefix in _CAPTURES:
+        for prefix in CAPTURE_PREFIXES:
             is_capture[FIRST_FIELD : names.first_static] |= fields.names.starting_with(prefix)[
                 fields.name_rows
             ]
@@ -176,9 +179,6 @@ class Leaks:
     @once
     def _traced(self) -> tuple[Indexes, Ids]:
         search, count = self.search, len(self._heap.objects)
-        settle_ties(
-            self.android.view.graph, search, self._words, self.has_verdict(Verdict.LEAK), self._is_alive
-        )
         heads, routes = np.full(count, NULL, np.int32), np.zeros(count, np.uint64)
         marks = self.has_verdict(Verdict.ALIVE), self.has_verdict(Verdict.GONE, Verdict.LEAK)
         _trace(
@@ -195,7 +195,7 @@ class Leaks:
 
     @once
     def _leaked(self) -> Indexes:
-        """In the order of their rules."""
+        """The leaked objects that are strongly held, in the order of their rules."""
         leaked = self._held(np.flatnonzero(self.has_verdict(Verdict.LEAK)).astype(np.int32))
         return leaked[np.argsort(self.verdicts[leaked], kind="stable")]
 
@@ -265,14 +265,14 @@ class Leaks:
         return (steps >= start) & (steps < end)
 
     def _fingerprint(self, head: int) -> str:
-        """Of the suspect fields, less what varies: collections' insides, chains and made-up names."""
+        """Hashes the suspect fields, less what varies: collections' insides, chains and made-up names."""
         path = self.search.path_to(head)
         steps = np.flatnonzero(self._suspects(path, head))
         targets = path[steps + 1]
-        members, is_telling = self._words.significant_references(
+        members, is_significant = self._words.significant_references(
             path[steps], self.search.slots[targets], targets
         )
-        words = [self._words.of_member(member) for member in dict.fromkeys(members[is_telling].tolist())]
+        words = [self._words.of_member(member) for member in dict.fromkeys(members[is_significant].tolist())]
         if not words or not self._is_alive[path[steps[0]]]:
             start = path[steps[0]] if len(steps) else head
             words = [self._words.of_class(self._heap.objects.classes[start]), *words]
@@ -291,7 +291,10 @@ def _trace(
     heads: Indexes,
     routes: Ids,
 ) -> None:
-    """`routes` hash the fields since the last live object, so that each route is fingerprinted once."""
+    """Finds each object's head, and hashes its route: the fields since the last live object.
+
+    Objects with one route have one fingerprint, which is then made only once.
+    """
     for target in order:
         holder, own_class = parents[target], table.class_of[target]
         route = np.uint64(own_class)

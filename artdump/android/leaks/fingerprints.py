@@ -44,6 +44,13 @@ class StableNames:
         name = _FRONT_OF_QUEUE.get(f"{class_name}.{name}") or _FRONT_OF_QUEUE.get(name, name)
         return f"{self.of_class(row)}.{_ANONYMOUS.sub('$', stable_name(name))}"
 
+    def hash_of_class(self, row: int) -> int:
+        return int(fingerprint_of([self.of_class(row)]), 16)
+
+    def hash_of_member(self, member: int) -> int:
+        """0 for one that no fingerprint names."""
+        return int(fingerprint_of([self.of_member(member)]), 16) if self.is_named[member] else 0
+
     def significant_references(
         self, holders: Indexes, slots: Indexes, targets: Indexes
     ) -> tuple[Indexes, Bools]:

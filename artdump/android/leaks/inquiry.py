@@ -52,7 +52,7 @@ def doubt_sentence(rules: list[str], doubt: str, all_rules: int) -> str:  # INTE
 
 
 def idle_rules(leaks: Leaks) -> list[Notice]:
-    """Only warnings, since a class may well not be loaded yet."""
+    """Warns of a user's rules that match no class. That is no error, since it may not be loaded yet."""
     return [
         warning(
             "idle_rule",

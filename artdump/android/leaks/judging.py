@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import cached_property
 
 import numpy as np
 
 from artdump.android.conventions import CONVENTIONS
 from artdump.android.leaks.rules import Condition, Rule
 from artdump.android.stripping import can_compare
+from artdump.core.cache import once
 from artdump.heap.model import HeapModel
 from artdump.heap.values import Numbers, Values
 from artdump_parsers.compute.columns import MISSING, NULL, Bools, Bytes, Indexes, Longs, concatenated_ranges
@@ -173,6 +173,6 @@ class Judge:
             seen = np.union1d(seen, reached)
         return seen
 
-    @cached_property
+    @once
     def _depths(self) -> Longs:
         return self._heap.classes.hierarchy.sum(np.ones(len(self._heap.classes), np.int64))

@@ -23,7 +23,7 @@ _ROOTS_OF_A_THREAD = (RootKind.THREAD_OBJECT, RootKind.JAVA_FRAME, RootKind.JNI_
 
 
 def count_table(leaks: Leaks) -> pd.DataFrame:
-    """`leaks` is null where none was found, and the heap is partial or some rule cannot tell."""
+    """One row of counts. `leaks` is null if none was found, but the heap is partial or a rule cannot tell."""
     doubts = sum(outcome.doubt is not None for outcome in leaks.outcomes)
     is_sure = not doubts and gaps.is_whole(leaks.android.heap.snapshot)
     return pd.DataFrame(
@@ -94,7 +94,7 @@ def _leaked_objects(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
 
 def _causes(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
     writer = leaks.writer
-    records = writer.root_records(_joined([cause.path[:1] for cause in causes]))
+    records = writer.view.root_records(_joined([cause.path[:1] for cause in causes]))
     roots = writer.root_columns(records)
     suspects = []
     for cause in causes:

@@ -29,6 +29,9 @@ class MemberKind(IntEnum):
 
 CONTENTS_NAMES = {MemberKind.ELEMENTS: "[]", MemberKind.KEYS: "[keys]", MemberKind.VALUES: "[values]"}
 
+CAPTURE_PREFIXES = ("this$", "val$", "f$", "arg$")
+"""How javac and the desugarers begin the names of what an inner class or a lambda captures."""
+
 _PAYLOADS = {
     MemberKind.KEYS: ("key", "k"),
     MemberKind.VALUES: ("value", "val", "v"),
@@ -57,7 +60,9 @@ class Folding(NamedTuple):
 
 
 def library_classes(heap: HeapModel, conventions: Conventions) -> Bools:
-    return np.array([conventions.libraries.match(name) is not None for name in heap.classes.names], np.bool_)
+    """A mask of the classes that are not the app's own. One without a name, as in an image, is among them."""
+    is_library = [conventions.libraries.match(name) is not None for name in heap.classes.names]
+    return np.array(is_library, np.bool_) | heap.classes.is_unnamed
 
 
 def folding_for(heap: HeapModel, names: SlotNames, conventions: Conventions) -> Folding:

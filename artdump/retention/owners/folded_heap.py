@@ -10,7 +10,8 @@ from artdump.retention.owners import folding, trie
 from artdump.retention.owners.conventions import Conventions, folding_for
 from artdump.retention.owners.labels import Labels
 from artdump.retention.owners.stack_roots import without_redundant_stack_roots
-from artdump.retention.owners.ties import with_ties_settled
+from artdump.retention.search import Search
+from artdump.retention.ties import settle_ties
 from artdump.retention.view import Retention
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.blocks import for_each_block, side_by_side
@@ -20,9 +21,13 @@ from artdump_parsers.notices import Notice
 
 
 class FoldedHeap:
-    """`nodes` is by object. `parents`, `labels` and `depths` are by node; a parent has the lower number."""
+    """The tree of paths, in which a parent has a lower number than its child.
+
+    `nodes` is by object; `parents`, `labels` and `depths` are by node.
+    """
 
     notices: tuple[Notice, ...] = ()
+    """None, since the tree has room for every path."""
 
     def __init__(
         self, retention: Retention, names: SlotNames, conventions: Conventions, separates_shared: bool = True
@@ -35,12 +40,14 @@ class FoldedHeap:
         self._shared_under = nothing = np.empty(0, np.int32)
         with progress.stage("Folding paths"):
             if not separates_shared:
-                self._paths = self._shortest_paths()
+                self._paths = self._shortest_paths(retention.paths)
                 self._fold(nothing)
                 return
 
             def first_round() -> trie.Trie:
-                self._paths = with_ties_settled(self._inputs, self._shortest_paths(), self._retention.levels)
+                search = self._retention.paths.with_own_paths()
+                settle_ties(view.graph, names.table, search, retention.weakest)
+                self._paths = self._shortest_paths(search)
                 return self._fold(nothing)
 
             self._find_shared(side_by_side(first_round, lambda: (self._dominance, self._weights))[0])
@@ -121,12 +128,12 @@ class FoldedHeap:
     def _weights(self) -> Longs:
         return self._retention.weights()
 
-    def _shortest_paths(self) -> folding.ShortestPaths:
-        view, search = self._retention.view, self._retention.paths
+    def _shortest_paths(self, search: Search) -> folding.ShortestPaths:
+        view = self._retention.view
         root_kinds = np.zeros(len(view.objects), np.uint8)
         root_kinds[search.adopted] = 1 + RootKind.VM_INTERNAL
         root_kinds[view.roots.objects[::-1]] = 1 + view.roots.kinds[::-1]
-        order = search.order[: np.count_nonzero(search.levels <= self._retention.weakest.value)]
+        order = search.order_down_to(self._retention.weakest)
         return folding.ShortestPaths(order, search.parents, search.slots, root_kinds)
 
     def _fold(self, first_nodes: Indexes) -> trie.Trie:

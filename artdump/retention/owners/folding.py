@@ -150,7 +150,10 @@ def find_shared(
     first: int,
     end: int,
 ) -> None:
-    """Over a block of holders. What it writes depends on the target alone, so blocks may run at once."""
+    """Marks the shared objects that a block of holders refers to.
+
+    What it writes depends on the target alone, so blocks may run at once.
+    """
     graph = inputs.graph
     for holder in range(first, end):
         for slot in range(slot_count(graph, holder) if nodes[holder] >= 0 else 0):

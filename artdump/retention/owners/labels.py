@@ -1,6 +1,5 @@
 """Turns the labels of the tree of paths into steps."""
 
-import re
 from collections import defaultdict
 
 import numpy as np
@@ -11,14 +10,20 @@ from artdump.heap.class_names import simple_name, stable_name
 from artdump.heap.model import HeapModel
 from artdump.heap.slots import SlotNames
 from artdump.retention.owners import trie
-from artdump.retention.owners.conventions import CONTENTS_NAMES, Conventions, MemberKind, library_classes
+from artdump.retention.owners.conventions import (
+    CAPTURE_PREFIXES,
+    CONTENTS_NAMES,
+    Conventions,
+    MemberKind,
+    library_classes,
+)
 from artdump_parsers.compute.columns import NULL, Bools
 from artdump_parsers.model.snapshot import RootKind
 
 _CLASS_OBJECTS = Step(Link.GROUP, "(class objects)")
 
-# As javac and Kotlin name what an inner class captures.
-_CAPTURED = re.compile(r"this\$\d|val\$|\$\w")
+# Kotlin puts a dollar sign in front of the variable's own name.
+_CAPTURES = (*CAPTURE_PREFIXES, "$")
 
 
 class Labels:
@@ -72,7 +77,7 @@ class Labels:
     def is_capture(self, label: int) -> bool:
         if label >= self._names.first_static or not self.is_own_code(label):
             return False
-        return "$$Lambda" in self._class_name(label) or _CAPTURED.match(self._names.name(label)) is not None
+        return "$$Lambda" in self._class_name(label) or self._names.name(label).startswith(_CAPTURES)
 
     def _class_of(self, label: int) -> int:
         """The class that declares a field, or that a root or shared objects have."""

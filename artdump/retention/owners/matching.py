@@ -13,7 +13,7 @@ _MOST_CANDIDATES = 32
 
 
 def counterparts(siblings: Sequence[list[Owner]]) -> Iterator[list[list[Owner]]]:
-    """`siblings` is by dump, and so is each group of them that is one owner."""
+    """Groups the siblings that are one owner. They are by dump, and so is each group."""
     by_key: dict[str, list[list[Owner]]] = defaultdict(lambda: [[] for _ in siblings])
     for dump, owners in enumerate(siblings):
         for owner in owners:

@@ -23,7 +23,7 @@ _MANY_SHARERS = 12
 
 
 def owner_tree(folded: FoldedHeap, wanted: Collection[str] = ()) -> OwnerTree:
-    """`wanted` are paths as a user wrote them. They are named however little they hold."""
+    """Names the heaviest paths, and however little they hold, those `wanted`, as a user wrote them."""
     java, native = folded.bytes_by_node()
     weights = java + native
     is_named = _heaviest(weights)
@@ -70,7 +70,7 @@ def owner_tree(folded: FoldedHeap, wanted: Collection[str] = ()) -> OwnerTree:
 
 
 def _heaviest(weights: Longs) -> Bools:
-    """By node. A parent is at least as heavy as its child and has a lower number, so it is never left out."""
+    """A mask of the nodes to name. No parent is left out: it is as heavy as its child, and comes first."""
     is_named = np.zeros(len(weights), np.bool_)
     least = np.partition(weights, -_MOST_NAMED - 1)[-_MOST_NAMED - 1] if len(weights) > _MOST_NAMED else 0
     nodes = np.flatnonzero(weights >= max(least, 1))

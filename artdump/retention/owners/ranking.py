@@ -27,7 +27,7 @@ class Row:
 def choose_rows(
     starts: Sequence[Owner], amounts: Callable[[Owner], Longs], weigh: Callable[[Longs], int]
 ) -> list[Row]:
-    """The rows divide the amounts of `starts` among them, the heaviest first."""
+    """Divides the amounts of `starts` among rows, the heaviest first."""
 
     @cache
     def greatest(owner: Owner) -> int:

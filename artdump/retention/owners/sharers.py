@@ -42,15 +42,17 @@ class Sharers:
                 " listed, so some have more sharers than they show"
             )
             ways, self.notices = _most_used(ways), (warning("paths_folded", cause),)
-        is_own_code = cache(words.is_own_code)
-        for node, labels, field, is_short, through, count in _described(folded, ways):
-            if is_short:
-                path = Path([words.qualified_step(labels[0]), *map(words.step, labels[1:])])
-            else:
-                path = Path(map(words.step, labels))
-            way = Way(tuple(map(str, path)), is_own_code(field), through or None)
-            self._paths.setdefault(way.words, path)
-            self._ways[node][way] += count
+
+        @cache
+        def described(labels: tuple[int, ...], field: int, is_short: bool) -> tuple[tuple[str, ...], bool]:
+            first = words.qualified_step(labels[0]) if is_short else words.step(labels[0])
+            path = Path([first, *map(words.step, labels[1:])])
+            texts = tuple(map(str, path))
+            self._paths.setdefault(texts, path)
+            return texts, words.is_own_code(field)
+
+        for node, labels, field, is_short, through, count in _traced(folded, ways):
+            self._ways[node][Way(*described(labels, field, is_short), through or None)] += count
 
     def ranked(self, instances: Mapping[int, int]) -> dict[int, list[Way]]:
         """The ways into each node of shared objects, the most telling first. `instances` is by node."""
@@ -79,14 +81,14 @@ class Sharers:
 
 
 def _most_used(ways: Longs) -> Longs:
-    """Each node has an equal claim, so that only those with very many ways lose any."""
+    """The most used ways. Each node has an equal claim, so only those with very many ways lose any."""
     shared, counts = ways[:, 0], ways[:, -1]
     order = np.lexsort((-counts, shared))
     ranks = np.arange(len(order)) - np.searchsorted(shared[order], shared[order])
     return ways[np.sort(order[np.argsort(ranks, kind="stable")[:_MOST_WAYS]])]
 
 
-def _described(folded: FoldedHeap, ways: Longs) -> Iterator[tuple[int, list[int], int, bool, int, int]]:
+def _traced(folded: FoldedHeap, ways: Longs) -> Iterator[tuple[int, tuple[int, ...], int, bool, int, int]]:
     """For each way: its node, its labels, its last field, whether it is cut short, `through`, and its count.
 
     Within an owner or other shared objects, a way is cut short to its last field.
@@ -102,7 +104,7 @@ def _described(folded: FoldedHeap, ways: Longs) -> Iterator[tuple[int, list[int]
     places = np.arange(labels.shape[1], dtype=np.uint8)
     last_fields = (places * ((places < ends[:, None]) & ~trie.is_contents(labels))).max(axis=1)
     listed = (
-        each[start:end].tolist()
+        tuple(each[start:end].tolist())
         for each, start, end in zip(labels, (last_fields * is_short).tolist(), ends.tolist(), strict=True)
     )
     others = labels[rows, last_fields], is_short, through, counts

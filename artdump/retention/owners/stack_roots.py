@@ -5,16 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from artdump.retention.search import Search
-from artdump.retention.view import Retention
-from artdump_parsers.model.snapshot import RootKind
-
-_ON_A_STACK = (RootKind.JAVA_FRAME, RootKind.JNI_LOCAL, RootKind.NATIVE_STACK)
+from artdump.retention.view import STACK_ROOTS, Retention
 
 
 def without_redundant_stack_roots(retention: Retention) -> Retention:
     """Drops the stack roots whose objects other roots reach. Reachability is unchanged."""
     view, roots = retention.view, retention.view.roots
-    is_local = np.isin(roots.kinds, _ON_A_STACK)
+    is_local = np.isin(roots.kinds, STACK_ROOTS)
     if not is_local.any():
         return retention
     search = Search(view.graph, keeps_paths=False)

@@ -30,7 +30,7 @@ CLASS_SPAN = 1 << 32
 
 
 class Trie(NamedTuple):
-    """Also a hash table, in which a node and a label lead to a child or, for recursion, to an ancestor."""
+    """The nodes, and a hash table from a node and a label to a child or, for recursion, an ancestor."""
 
     length: Longs
     """The nodes in use, and the table's entries."""
@@ -48,9 +48,9 @@ def is_contents(labels: Any) -> Any:
     return (labels >= COLLECTION_LABEL_BASE) & (labels < ROOT_LABEL_BASE)
 
 
-def new_trie(most_entries: int) -> Trie:
-    """`most_entries` only keeps the trie of a small heap small."""
-    trie = _empty_trie(min(most_entries, _FIRST_ROOM) + 2)
+def new_trie(expected: int) -> Trie:
+    """A trie with only ROOT and CLASSES. `expected` entries keep that of a small heap small."""
+    trie = _empty_trie(min(expected, _FIRST_ROOM) + 2)
     trie.labels[: CLASSES + 1], trie.depths[CLASSES] = FOLDED, 1
     return trie
 
