@@ -1,7 +1,5 @@
 """Bitmaps: their sizes, and their pictures where the dump has pixels."""
 
-import io
-import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,13 +18,12 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _DUMP_DATA = f"{BITMAP}$DumpData"
-_ENCODINGS = ("JPEG", "PNG", "WEBP")
 # By bytes a pixel, the widest first: Pillow's mode, and how the bytes are laid out.
 _RAW_LAYOUTS = {4: ("RGBA", "RGBa"), 2: ("RGB", "BGR;16"), 1: ("L", "L")}
 
 
 class Bitmaps:
-    """All of them, garbage included, in order of id."""
+    """A heap's bitmaps, garbage included, in order of id."""
 
     def __init__(self, android: AndroidHeap) -> None:
         self._android, values = android, android.values
@@ -50,7 +47,7 @@ class Bitmaps:
         return self._android.view.native.of(self.objects)
 
     def table(self) -> tuple[pd.DataFrame, list[Notice]]:
-        """With a warning if a buffer does not decode."""
+        """A row for each bitmap, the largest first; and a warning if a buffer does not decode."""
         android, heap = self._android, self._android.heap
         levels = android.retention(Level.SOFT).paths.levels
         is_for_the_dump = (
@@ -93,13 +90,13 @@ class Bitmaps:
         return []
 
     def picture(self, row: int) -> "Image | None":
-        """None if there are no pixels, or they do not decode."""
-        return self._opened(row, is_loaded=True)
+        """A bitmap's picture; None if there are no pixels, or they do not decode."""
+        return self._opened(row, with_pixels=True)
 
     def _format(self, row: int) -> str | None:
         if self.own_buffers[row] >= 0:
             return "raw" if self._bytes_a_pixel(row) else None
-        opened = self._opened(row, is_loaded=False) if self.buffers[row] >= 0 else None
+        opened = self._opened(row, with_pixels=False) if self.buffers[row] >= 0 else None
         return None if opened is None else str(opened.format).lower()
 
     def _content(self, row: int) -> np.ndarray:
@@ -109,14 +106,16 @@ class Bitmaps:
         return data[start : start + size] if self.buffers[row] >= 0 and start != UNKNOWN else data[:0]
 
     def _bytes_a_pixel(self, row: int) -> int:
-        """The dump does not hold the configuration, so the buffer's length has to tell."""
+        """Guesses it from the buffer's length, since the dump does not hold the configuration."""
         width, height, length = int(self.widths[row]), int(self.heights[row]), len(self._content(row))
         return next(
             (each for each in _RAW_LAYOUTS if min(width, height) > 0 and each * width * height <= length), 0
         )
 
-    def _opened(self, row: int, is_loaded: bool) -> "Image | None":
+    def _opened(self, row: int, with_pixels: bool) -> "Image | None":
         from PIL import Image
+
+        from artdump.android.waste.decoding import decoded
 
         content = self._content(row).tobytes()
         if self.own_buffers[row] >= 0:
@@ -124,19 +123,10 @@ class Bitmaps:
             return layout and Image.frombytes(
                 layout[0], (self.widths[row], self.heights[row]), content, "raw", layout[1]
             )
-        try:
-            with warnings.catch_warnings(action="error"):
-                opened = Image.open(io.BytesIO(content), formats=_ENCODINGS)
-                if is_loaded:
-                    opened.load()
-                else:
-                    _read_to_the_end(opened)
-        except (OSError, ValueError, SyntaxError, Warning, Image.DecompressionBombError):
-            return None
-        return opened
+        return decoded(content, with_pixels)
 
     def _dumped_buffers(self) -> Indexes:
-        """`am dumpheap -b` lists encoded pictures beside the native pointers of their bitmaps."""
+        """Each bitmap's encoded picture, or NULL. `am dumpheap -b` lists those by native pointer."""
         values, contents = self._android.values, self._android.heap.snapshot.contents
         found = np.full(len(self.objects), NULL, np.int32)
         data = values.static_references(BITMAP, "dumpData")
@@ -156,15 +146,6 @@ class Bitmaps:
 
 def bitmaps_of(android: AndroidHeap) -> Bitmaps:
     return android.cache.get(Bitmaps, lambda: Bitmaps(android))
-
-
-def _read_to_the_end(opened: "Image") -> None:
-    """Raises if the picture is cut off, at less cost than decoding it. Opening a WebP has checked that."""
-    if opened.format == "JPEG":
-        opened.draft(None, (1, 1))
-        opened.load()
-    else:
-        opened.verify()
 
 
 def undecodable(ids: list[str]) -> Notice:

@@ -42,7 +42,7 @@ def why_repeats_are_unknown(android: AndroidHeap) -> Notice | None:
 
 
 def duplicates_table(android: AndroidHeap, is_wanted: Bools, with_values: bool) -> pd.DataFrame:
-    """`is_wanted` is by object."""
+    """A row for each content that repeats, the most wasteful first. `is_wanted` is by object."""
     is_free = is_wanted.copy()
     # Strings and bitmaps take their arrays out of `is_free`, so that no byte is wasted twice.
     kinds = [_strings(android, is_free), _bitmaps(android, is_free), _arrays(android, is_free)]
