@@ -1,6 +1,7 @@
 """Measures what a budget limits. Garbage never counts, since its amount is chance."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -41,7 +42,7 @@ class Measurer:
             matches = matching_classes(self._android.heap, budget.subject)
             return int(self._by_class[column][matches].sum()) if matches.any() else None
         typed = _with_our_arrows(budget.subject)
-        if owners := [each for each in _walk(self._tree.starts) if typed in each.path.spellings()]:
+        if owners := self._owners_by_spelling.get(typed):
             return sum((each.java_bytes, each.native_bytes, each.instances)[column] for each in owners)
         return 0 if self._is_static(typed) else None
 
@@ -52,8 +53,8 @@ class Measurer:
         typed = _with_our_arrows(budget.subject)
         return sum(
             each.native_bytes if budget.measure.endswith("native_bytes") else each.java_bytes
-            for each in self._tree.starts
-            if any(_begins_with(sharer, typed) for sharer in each.step.sharers)
+            for each, sharers in self._sharers_by_owner.items()
+            if typed in sharers
         )
 
     def why_unknown(self, budget: Budget) -> Notice | None:
@@ -85,6 +86,28 @@ class Measurer:
         return self._android.owners(Level.SOFT, self._wanted)
 
     @once
+    def _owners_by_spelling(self) -> dict[str, list[Owner]]:
+        found = defaultdict(list)
+        for owner in _walk(self._tree.starts):
+            for spelling in owner.path.spellings():
+                found[spelling].append(owner)
+        return found
+
+    @once
+    def _sharers_by_owner(self) -> dict[Owner, set[str]]:
+        """For shared objects: the spellings of the paths that hold them, and of those paths' beginnings."""
+        return {
+            owner: {
+                text
+                for path in owner.step.sharers
+                for start in _beginnings(path)
+                for text in start.spellings()
+            }
+            for owner in self._tree.starts
+            if owner.step.sharers
+        }
+
+    @once
     def _by_class(self) -> tuple[Longs, Longs, Longs]:
         retention = self._android.retention(Level.SOFT)
         instances, sizes = retention.held_by_class()
@@ -105,8 +128,8 @@ def _with_our_arrows(subject: str) -> str:
     return _TYPED_ARROW.sub(ARROW, subject.strip())
 
 
-def _begins_with(path: Path, typed: str) -> bool:
-    return any(typed in Path(path[: last + 1]).spellings() for last in range(len(path)))
+def _beginnings(path: Path) -> Iterator[Path]:
+    return (Path(path[: last + 1]) for last in range(len(path)))
 
 
 def _names_of(class_name: str) -> tuple[str, str]:
