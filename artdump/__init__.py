@@ -3,22 +3,28 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from artdump.core.version import VERSION
 from artdump_parsers.errors import ArtdumpError, InputError, UsageError
+from artdump_parsers.limits import Limits
+from artdump_parsers.notices import Notice
 
 if TYPE_CHECKING:
     from artdump.adb.capturing import capture
-    from artdump.api import Heap, Result, Tables, layout
+    from artdump.api.diffs import diff
+    from artdump.api.heap import Heap
+    from artdump.api.layouts import layout
+    from artdump.api.loading import load
+    from artdump.api.tables import Tables
+    from artdump.core.result import Result
     from artdump.device.analysis import analyze_device
-    from artdump.diff_api import diff
-    from artdump.loading import load
-    from artdump_parsers.limits import Limits
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "ArtdumpError",
     "Heap",
     "InputError",
     "Limits",
+    "Notice",
     "Result",
     "Tables",
     "UsageError",
@@ -29,18 +35,21 @@ __all__ = [
     "load",
 ]
 _MODULES = {
+    "Heap": "artdump.api.heap",
+    "Result": "artdump.core.result",
+    "Tables": "artdump.api.tables",
     "analyze_device": "artdump.device.analysis",
     "capture": "artdump.adb.capturing",
-    "diff": "artdump.diff_api",
-    "load": "artdump.loading",
-    "Limits": "artdump_parsers.limits",
+    "diff": "artdump.api.diffs",
+    "layout": "artdump.api.layouts",
+    "load": "artdump.api.loading",
 }
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that `artdump --help` does not wait for pandas.
-    if name in __all__:
-        return getattr(import_module(_MODULES.get(name, "artdump.api")), name)
+    if name in _MODULES:
+        return getattr(import_module(_MODULES[name]), name)
     raise AttributeError(f"module 'artdump' has no attribute {name!r}")
 
 

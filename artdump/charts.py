@@ -6,10 +6,11 @@ import pandas as pd
 from plotly.graph_objects import Figure
 from plotly.subplots import make_subplots
 
-from artdump.core.result import Result
-from artdump.render.page.flag_sections import cost_section, kinds_section, loads_section
-from artdump.render.page.owner_section import owners_section
-from artdump.render.page.parts import Charts, Section, Treemap
+from artdump.render.document import Bars
+from artdump.render.html.tables import plot_of
+from artdump.render.html.treemap import tiles_of
+from artdump.render.presenters.flag_parts import cost_chart, kind_charts, load_charts
+from artdump.render.presenters.owners import owner_treemap
 from artdump_parsers.errors import UsageError
 
 __all__ = ["flags", "loads", "overhead", "owners"]
@@ -23,41 +24,40 @@ _ROOM_FOR_TEXT = 1.45
 def flags(table: pd.DataFrame) -> Figure:
     """Classes, objects and bytes by kind, from `heap.flags()` or a device's `flags`."""
     _require(table, "flags", "kind", "classes", "objects", "bytes")
-    return _bars(kinds_section(Result({"flags": table}), ""))
+    return _bars(kind_charts(table))
 
 
 def loads(table: pd.DataFrame) -> Figure:
     """Loads before and after class flags, from `heap.loads()` or a device's `loads`."""
     _require(table, "loads", "kind", "objects", "before", "after", "slots", "mark_bits", "tails")
-    return _bars(loads_section(Result({"loads": table}), "", "These rows"))
+    return _bars(load_charts(table, "These rows"))
 
 
 def overhead(table: pd.DataFrame) -> Figure:
     """The field's cost by space, from `heap.overhead()` or a device's `overhead`."""
     _require(table, "overhead", "space", "classes", "bytes", "low", "high")
-    return _bars(cost_section(Result({"overhead": table}), ""))
+    return _bars([cost_chart(table)])
 
 
 def owners(table: pd.DataFrame) -> Figure:
     """A treemap of Java and native bytes, from `heap.owners()`."""
     _require(table, "owners", "path", "class", "instances", "retained_bytes", "native_bytes")
     figure = Figure(layout={"title": "Retained bytes, Java and native", "margin": {"l": 8, "r": 8, "b": 8}})
-    for block in owners_section(table, "", "These rows").blocks:
-        if isinstance(block, Treemap):
-            figure.add_treemap(
-                ids=[f"t{place}" for place in range(len(block.tiles))],
-                parents=["" if tile.parent < 0 else f"t{tile.parent}" for tile in block.tiles],
-                labels=["<br>".join(map(_text, tile.lines)) for tile in block.tiles],
-                values=[tile.own[0] for tile in block.tiles],
-                text=[_text(tile.totals[0]) for tile in block.tiles],
-                hoverinfo="label+text",
-                maxdepth=3,
-            )
+    if len(table):
+        tiles = tiles_of(owner_treemap(table, "These rows"))
+        figure.add_treemap(
+            ids=[f"t{place}" for place in range(len(tiles))],
+            parents=["" if tile.parent < 0 else f"t{tile.parent}" for tile in tiles],
+            labels=["<br>".join(map(_text, tile.lines)) for tile in tiles],
+            values=[tile.own[0] for tile in tiles],
+            text=[_text(tile.totals[0]) for tile in tiles],
+            hoverinfo="label+text",
+            maxdepth=3,
+        )
     return figure
 
 
-def _bars(section: Section) -> Figure:
-    charts = [chart for block in section.blocks if isinstance(block, Charts) for chart in block.charts]
+def _bars(charts: list[Bars]) -> Figure:
     if not charts:
         return Figure()
     is_alike = all(chart.categories == charts[0].categories for chart in charts)
@@ -68,10 +68,11 @@ def _bars(section: Section) -> Figure:
         horizontal_spacing=0.03 if is_alike else 0.2,
     )
     for column, chart in enumerate(charts, 1):
-        for series, marker in zip(chart.series, _MARKERS[-len(chart.series) :], strict=True):
+        plot = plot_of(chart)
+        for series, marker in zip(plot.series, _MARKERS[-len(chart.series) :], strict=True):
             figure.add_bar(
                 x=series.values,
-                y=list(map(_text, chart.categories)),
+                y=list(map(_text, plot.categories)),
                 text=series.texts,
                 name=series.name,
                 legendgroup=series.name,
@@ -82,7 +83,7 @@ def _bars(section: Section) -> Figure:
                 row=1,
                 col=column,
             )
-        longest = max((value or 0 for series in chart.series for value in series.values), default=0)
+        longest = max((value or 0 for series in plot.series for value in series.values), default=0)
         figure.update_xaxes(range=[0, _ROOM_FOR_TEXT * longest or 1], visible=False, col=column)
     most_bars = max(len(chart.categories) * len(chart.series) for chart in charts)
     figure.update_yaxes(autorange="reversed")

@@ -53,7 +53,7 @@ def study(corpus: Path, rounds: int) -> None:
         (
             {"Heap": name} | row
             for name, heap in chosen.items()
-            for row in cachegrind.compare(heap._flagged, PRESETS["small"])
+            for row in cachegrind.compare(heap._session.flagged, PRESETS["small"])
         ),
     )
 

@@ -20,7 +20,7 @@ _SHOWN_OBJECTS = 3
 def read_heap(path: Path, analyses: bool, **options: Any) -> bool:
     """Whether the parser lost nothing. `options` go to `artdump.load`, so only the analyses use them."""
     heap = artdump.load(path, **options) if analyses else None
-    snapshot = read_snapshot(path) if heap is None else heap._model.snapshot
+    snapshot = read_snapshot(path) if heap is None else heap._session.heap.snapshot
     rng = Random(len(snapshot.objects) + path.stat().st_size)
     _read_references(snapshot)
     _read_values(snapshot, rng)

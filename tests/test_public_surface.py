@@ -14,10 +14,9 @@ import pytest
 import artdump
 from artdump import charts, scanners
 from artdump.cli.main import cli
-from tests.support import ROOT
+from tests.support import SAMPLE
 
 PINNED = set(Path(__file__).with_name("public_surface.txt").read_text().splitlines())
-SAMPLE = ROOT / "sample_dumps" / "phone.hprof.xz"
 ACTIVITY = "0x12c847b0"
 COMMAND_LINES = [
     *(f"{name} DUMP" for name in ("analyze", "bitmaps", "check", "classes", "cost", "device", "duplicates")),

@@ -1,24 +1,14 @@
 """A file as it was when it was found."""
 
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
-from zlib import crc32
+from typing import Self
 
 from artdump_parsers.errors import InputError
 from artdump_parsers.io.opening import split_at_archive
-
-_SAMPLE_LENGTH = 4096
-
-
-class _Stamp(NamedTuple):
-    path: Path
-    size: int
-    written_ns: int
-    ends: int
+from artdump_parsers.io.watching import Change, Stamp
 
 
 @dataclass(frozen=True)
@@ -29,25 +19,26 @@ class InputFile:
     """What messages call it."""
     path: str
     """Absolute, since a worker may have another current folder."""
-    _stamp: _Stamp | None
+    _on_disk: Path
+    """The archive, if `path` goes on into one."""
+    _stamp: Stamp | None
 
     @classmethod
     def at(cls, path: str | Path, copy_of: str | None = None) -> Self:
         """`copy_of` is the user's name for what was copied into scratch space."""
         absolute = str(Path(path).absolute())
-        return cls(copy_of or absolute, absolute, _stamp_of(Path(split_at_archive(absolute)[0])))
+        on_disk = Path(split_at_archive(absolute)[0])
+        return cls(copy_of or absolute, absolute, on_disk, _stamp_of(on_disk))
 
     def was_rewritten(self) -> bool:
         """False for a file that has only grown, or is gone: what was read of it is still right."""
-        if (before := self._stamp) is None:
+        if self._stamp is None:
             return False
         try:
-            now = before.path.stat()
-            if now.st_size < before.size or _checksum_of_ends(before.path, before.size) != before.ends:
-                return True
+            with self._on_disk.open("rb") as file:
+                return self._stamp.change_in(file, self._on_disk) is Change.REWRITTEN
         except OSError:
             return False
-        return now.st_size == before.size and now.st_mtime_ns != before.written_ns
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:
@@ -58,21 +49,10 @@ class InputFile:
             raise type(error)(self.name, error.cause, error.advice) from error
 
 
-def _stamp_of(path: Path) -> _Stamp | None:
+def _stamp_of(path: Path) -> Stamp | None:
     """None for a pipe, and for a file that cannot be read."""
-    try:
-        found = path.stat()
-        if stat.S_ISREG(found.st_mode):
-            return _Stamp(path, found.st_size, found.st_mtime_ns, _checksum_of_ends(path, found.st_size))
-    except (OSError, ValueError):
-        pass
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return Stamp.of(file)
     return None
-
-
-def _checksum_of_ends(path: Path, size: int) -> int:
-    """Of the first `size` bytes. It tells a file that grew from a longer one written over it."""
-    length = min(size, _SAMPLE_LENGTH)
-    with path.open("rb") as file:
-        head = file.read(length)
-        file.seek(size - length)
-        return crc32(head + file.read(length))

@@ -11,7 +11,7 @@ from artdump.batch.jobs import Job
 from artdump.batch.workers import SECONDS_BETWEEN_CHECKS, Pool
 from artdump_parsers.compute.memory_shortage import is_lack_of_memory
 from artdump_parsers.errors import InputError
-from artdump_parsers.io.watching import ADVICE, Watch
+from artdump_parsers.io.watching import Watch, changed
 from artdump_parsers.limits import Limits, applied, in_force
 
 Value = TypeVar("Value")
@@ -37,9 +37,7 @@ class Runner:
             self._has_workers = self._pool.can_work()
         if file := self._rewritten_file(job):
             future.cancel()
-            return job.failure(
-                InputError(file.name, "it changed while it was being read", ADVICE), Fault.CHANGED
-            )
+            return job.failure(changed(file.name), Fault.CHANGED)
         if not future.done():
             return Failure(job.label, "the cluster has no workers left", fault=Fault.WORKER_DIED)
         try:

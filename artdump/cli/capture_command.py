@@ -5,11 +5,17 @@ from typing import Any
 import click
 
 import artdump
-from artdump.cli.options import Output, format_option
+from artdump.adb.choices import BITMAP_FORMATS
+from artdump.cli.command import command
+from artdump.cli.output import Output, format_option
 from artdump.cli.status import Exit
 
 
-@click.command(short_help="Dump an app, or every Java process, from a device.")
+@command(
+    "Dump an app, or every Java process, from a device.",
+    "com.example.app",
+    "--all -o dumps && artdump device dumps",
+)
 @click.argument("processes", metavar="[PROCESS]...", nargs=-1)
 @click.option("--all", is_flag=True, help="Dump every Java process. Most need a userdebug or eng build.")
 @click.option(
@@ -24,7 +30,7 @@ from artdump.cli.status import Exit
 @click.option("-s", "--serial", metavar="SERIAL", help="Which device, if several are connected.")
 @click.option("--gc/--no-gc", default=True, help="Whether to collect garbage first. By default, yes.")
 @click.option(
-    "--bitmaps", type=click.Choice(["png", "jpg", "webp"]), help="Include bitmaps' pictures, from Android 15."
+    "--bitmaps", type=click.Choice(BITMAP_FORMATS), help="Include bitmaps' pictures, from Android 15."
 )
 @click.option("--timeout", default=120.0, metavar="SECONDS", help="For each dump. By default, 120.")
 @format_option
@@ -33,13 +39,6 @@ def capture(format_name: str, **options: Any) -> Exit:
     on the device. Names and build facts are saved beside the dumps, for `artdump device`.
 
     PROCESS is a name, such as com.example.app or com.example.app:remote, or a pid.
-
-    \b
-    Examples:
-      artdump capture com.example.app
-      artdump capture --all -o dumps && artdump device dumps
     """
     result = artdump.capture(**options)
-    from artdump.render.capture import CAPTURE
-
-    return Output(format_name, None, None, None).emit(CAPTURE, result, partial_advice="")
+    return Output(format_name).emit("capture", result)

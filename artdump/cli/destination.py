@@ -4,15 +4,13 @@ import errno
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from artdump import UsageError
 from artdump.cli.status import abandon
 from artdump.core.atomic import replacing, unwritable
-from artdump_parsers.io.signatures import INPUT_MAGICS
+from artdump.core.outputs import check_replaceable
 
 _STANDARD_INPUT = _STANDARD_OUTPUT = "-"
-_HEAD_LENGTH = 512
 
 
 def check_inputs(inputs: Sequence[str]) -> None:
@@ -27,30 +25,7 @@ def check_destination(path: str | None, inputs: Sequence[str]) -> None:
         if sys.stdout is None:
             raise UsageError("standard output is closed. Name a file with -o.")
         return
-    target = Path(path)
-    try:
-        if target.is_dir():
-            raise UsageError(f"{path}: this is a folder. Give -o a file name.")
-        if not Path(os.path.realpath(target)).parent.is_dir():
-            raise UsageError(f"{path}: its folder does not exist. Create it, or choose another path.")
-        if target.is_file() and any(os.path.exists(each) and target.samefile(each) for each in inputs):  # noqa: PTH110
-            raise UsageError(f"{path}: this is an input, and artdump never changes one. Choose another name.")
-        # A folder or a boot set has inputs that the command line does not name.
-        if target.is_file() and _may_be_input(target):
-            raise UsageError(
-                f"{path}: this may be a heap dump, which artdump never replaces. Choose another name."
-            )
-    except OSError as error:
-        raise unwritable(path, error) from error
-
-
-def _may_be_input(path: Path) -> bool:
-    with path.open("rb") as file:
-        head = file.read(_HEAD_LENGTH)
-    from artdump_parsers.formats import is_dump
-    from artdump_parsers.io.archives import is_archive
-
-    return head.startswith(INPUT_MAGICS) or is_dump(head) or is_archive(head)
+    check_replaceable(path, inputs)
 
 
 def write_text(path: str | None, pieces: Iterable[str], fallbacks: dict[int, str] | None = None) -> None:

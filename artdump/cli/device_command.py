@@ -5,31 +5,36 @@ from typing import Any
 import click
 
 import artdump
-from artdump.cli.options import (
-    Output,
+from artdump.analyses.analyze import loads
+from artdump.cli.command import INPUT_PATH, command, paths_argument
+from artdump.cli.declared import options_of
+from artdump.cli.loading import (
     android_option,
-    collection_options,
     dex_option,
     limits_options,
     mapping_option,
-    output_options,
-    paths_argument,
     pointer_size_option,
 )
+from artdump.cli.output import Output, output_options
 from artdump.cli.status import Exit
 
 
-@click.command(short_help="Totals for a whole device, with what processes share counted once.")
+@command(
+    "Totals for a whole device, with what processes share counted once.",
+    "dumps/",
+    "new-build.zip --baseline old-build.zip",
+    "lab/ --fleet --format csv",
+)
 @paths_argument
 @click.option(
     "--baseline",
     metavar="PATH",
     multiple=True,
-    type=click.Path(readable=False),
+    type=INPUT_PATH,
     help="Another device or build to compare with. May be repeated.",
 )
 @click.option("--fleet", is_flag=True, help="Take each subfolder or archive in PATH as a device of its own.")
-@collection_options
+@options_of(loads)
 @android_option
 @pointer_size_option
 @dex_option
@@ -47,16 +52,7 @@ def device(paths: tuple[str, ...], output: Output, **options: Any) -> Exit:
     are in every dump but exist once, so they count once.
 
     Each PATH is a folder, a zip or tar archive, a heap dump, a Perfetto trace or an ART image.
-
-    \b
-    Examples:
-      artdump device dumps/
-      artdump device new-build.zip --baseline old-build.zip
-      artdump device lab/ --fleet --format csv
     """
     output.check([*paths, *options["baseline"], *options["mapping"]])
     result = artdump.analyze_device(paths, **options)
-    from artdump.render.device import DEVICE
-    from artdump.render.fleet import FLEET
-
-    return output.emit(FLEET if options["fleet"] else DEVICE, result)
+    return output.emit("fleet" if options["fleet"] else "device", result)

@@ -1,17 +1,20 @@
 """The command that describes ART's own types."""
 
-import sys
-from dataclasses import replace
-
 import click
 
 import artdump
-from artdump.cli import input_watch
-from artdump.cli.options import Output, boot_option, limits_options, output_options, process_option
+from artdump.cli.command import INPUT_PATH, command
+from artdump.cli.loading import boot_option, limits_options, process_option
+from artdump.cli.output import Output, output_options
 from artdump.cli.status import Exit
 
 
-@click.command(short_help="Sizes and offsets of ART's own types, by release.")
+@command(
+    "Sizes and offsets of ART's own types, by release.",
+    "mirror::Class --android 14",
+    "class --android 2015-before --android 2015",
+    "--dump app.hprof",
+)
 @click.argument("type_name", metavar="[TYPE]", required=False)
 @click.option(
     "--android",
@@ -20,9 +23,7 @@ from artdump.cli.status import Exit
     help="5 to 16, 15-qpr2, 16-qpr2, or 2015-before and 2015 around the commit that added the flags."
     " Twice, or with --dump, to compare. By default 14.",
 )
-@click.option(
-    "--dump", metavar="FILE", type=click.Path(readable=False), help="Detect the release from this heap dump."
-)
+@click.option("--dump", metavar="FILE", type=INPUT_PATH, help="Detect the release from this heap dump.")
 @boot_option
 @process_option()
 @click.option(
@@ -46,23 +47,12 @@ def layout(
 
     TYPE is Object, Class, String, Array, Reference, ClassLoader, DexCache, ArtField or ArtMethod, in any
     case, with or without "mirror::". A layout is short, so all its rows are shown unless --limit is given.
-
-    \b
-    Examples:
-      artdump layout mirror::Class --android 14
-      artdump layout class --android 2015-before --android 2015
-      artdump layout --dump app.hprof
     """
     output.check([] if dump is None else [dump])
     # Also with a dump, so that a mistyped name is refused before the dump is read.
     result = artdump.layout(type_name, android=android, pointer_size=pointer_size)
     if dump is not None:
-        input_watch.watch(dump)
         result = artdump.load(dump, boot=boot, process=process, limits=limits).layout(
             type_name, android=android, pointer_size=pointer_size
         )
-    from artdump.render.layout import ONE_TYPE, TYPE_LIST
-
-    if output.limit is None:
-        output = replace(output, limit=sys.maxsize)
-    return output.emit(TYPE_LIST if type_name is None else ONE_TYPE, result, dump)
+    return output.emit("layout", result, dump)

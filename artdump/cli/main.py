@@ -6,20 +6,18 @@ from contextlib import suppress
 import click
 
 import artdump
-from artdump.cli import (
-    android_commands,
-    capture_command,
-    device_command,
-    heap_commands,
-    layout_command,
-    replay_command,
-    report_command,
-    retention_commands,
-)
+from artdump.analyses.listing import ANALYSES
+from artdump.cli.bitmaps_command import bitmaps
+from artdump.cli.capture_command import capture
+from artdump.cli.check_command import check
+from artdump.cli.declared import command_for
+from artdump.cli.device_command import device
+from artdump.cli.diff_command import diff
 from artdump.cli.failures import explain, require_room_to_start
 from artdump.cli.first_run import compiling_ahead
-from artdump.cli.input_watch import watching
+from artdump.cli.layout_command import layout
 from artdump.cli.progress_bars import progress_on_terminal
+from artdump.cli.report_command import report
 from artdump.cli.status import Exit, tell
 from artdump.cli.table_commands import export, sql
 
@@ -42,30 +40,14 @@ def cli() -> None:
     context.with_resource(compiling_ahead(context.invoked_subcommand or ""))
 
 
-cli.add_command(heap_commands.analyze)
-cli.add_command(heap_commands.classes)
-cli.add_command(heap_commands.cost)
-cli.add_command(capture_command.capture)
-cli.add_command(device_command.device)
-cli.add_command(export)
-cli.add_command(sql)
-cli.add_command(layout_command.layout)
-cli.add_command(replay_command.replay)
-cli.add_command(report_command.report)
-cli.add_command(retention_commands.objects)
-cli.add_command(retention_commands.owners)
-cli.add_command(retention_commands.path)
-cli.add_command(retention_commands.show)
-cli.add_command(retention_commands.diff)
-cli.add_command(android_commands.leaks)
-cli.add_command(android_commands.duplicates)
-cli.add_command(android_commands.bitmaps)
-cli.add_command(android_commands.check)
+_HAND_WRITTEN = (bitmaps, capture, check, device, diff, export, layout, report, sql)
+cli.commands.update({name: command_for(each) for name, each in ANALYSES.items() if each.command})
+cli.commands.update({str(each.name): each for each in _HAND_WRITTEN})
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
     try:
-        with progress_on_terminal(), watching():
+        with progress_on_terminal():
             status = cli.main(arguments, "artdump", standalone_mode=False, windows_expand_args=False)
             return int(status or Exit.DONE)
     except click.exceptions.NoArgsIsHelpError as error:

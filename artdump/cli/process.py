@@ -22,11 +22,14 @@ def main() -> NoReturn:
 def _run() -> int:
     tune_interpreter()
     _fill_closed_descriptors()
-    from artdump.cli.input_watch import report_lost_pages
+    from artdump.cli.lost_pages import report_lost_pages
     from artdump.cli.main import run
+    from artdump_parsers.io.watching import Watch
 
-    report_lost_pages()
-    return run()
+    watch = Watch()
+    report_lost_pages(watch)
+    with watch.collecting():
+        return run()
 
 
 def tune_interpreter() -> None:

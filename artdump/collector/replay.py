@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
 from artdump.collector.cache.geometry import Caches, caches_named
 from artdump.collector.cache.tables import cache_table
-from artdump.collector.choices import BUILD_NAMES, Build
+from artdump.collector.choices import Build
 from artdump.collector.collection import Collection
 from artdump.collector.marker import Mark, Tally
 from artdump.collector.memory.arena import TooLargeError, lay_out
@@ -25,7 +24,6 @@ from artdump.collector.timing.intervals import FEWEST_SAMPLES
 from artdump.collector.timing.markers import TIMEABLE
 from artdump.collector.timing.rounds import MOST_ROUNDS, time_markers
 from artdump.collector.timing.tables import timing_tables
-from artdump.core.arguments import one_of
 from artdump.core.frames import text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump_parsers.errors import UsageError
@@ -56,19 +54,18 @@ def plan_experiment(
     base = usual if baseline is None else find_scanner(baseline)
     if tried.name == base.name and tried != base:
         tried = tried.named(f"{tried.name}, changed")
-    one_of("build", build, BUILD_NAMES)
     if time and not (base in TIMEABLE and tried in TIMEABLE and Build(build) is Build.RELEASE):
         raise UsageError("only `before` and `after` in a release build exist as compiled code to be timed.")
     if rounds is not None and not time:
         raise UsageError("rounds are for timing; ask for that too, with --time.")
-    if rounds is not None and not (isinstance(rounds, Integral) and FEWEST_SAMPLES <= rounds <= MOST_ROUNDS):
+    if rounds is not None and not FEWEST_SAMPLES <= rounds <= MOST_ROUNDS:
         raise UsageError(f"the rounds must number from {FEWEST_SAMPLES} to {MOST_ROUNDS:,}, not {rounds!r}.")
     wanted = caches if isinstance(caches, Iterable) and not isinstance(caches, str) else [caches]
     geometries = [caches_named(name) for name in dict.fromkeys(wanted) if name not in (None, "none")]
-    return Experiment(base, tried, Build(build), geometries, bool(time), rounds)
+    return Experiment(base, tried, Build(build), geometries, time, rounds)
 
 
-def replay(
+def run_experiment(
     flagged: FlaggedHeap, collection: Collection, experiment: Experiment
 ) -> tuple[dict[str, pd.DataFrame], list[Notice]]:
     scanners, build = (experiment.baseline, experiment.scanner), experiment.build

@@ -4,8 +4,7 @@ A batch is a DataFrame in which two types stand for text: a uint64 column holds 
 has the same categories in every batch.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count
 from typing import Any
 
@@ -16,33 +15,16 @@ from artdump.core.frames import id_column
 from artdump_parsers.compute.columns import NULL, Integers, Longs
 
 ROWS_AT_ONCE = 1 << 18
+ROOT_DOMINATOR = "root"
 ROOT_ID = 2**64 - 1
 """In a column of ids: the roots together. Objects are aligned, so none has this id."""
 
 Batches = Callable[[], Iterator[pd.DataFrame]]
 """Computes nothing until called. Even a table without rows yields a batch."""
 
-Table = Batches
-
-
-@dataclass(frozen=True)
-class Source:
-    tables: Mapping[str, Table]
-    complete: bool
-    warnings: list[str]
-
-
-def whole(make: Callable[[], pd.DataFrame]) -> Table:
-    """An ordinary table as a single batch."""
-
-    def batches() -> Iterator[pd.DataFrame]:
-        table = make()
-        yield table.astype({name: _plain_dtype(table[name]) for name in table.columns})
-
-    return batches
-
 
 def as_batch(table: pd.DataFrame) -> pd.DataFrame:
+    """An ordinary table as a single batch."""
     return table.astype({name: _plain_dtype(table[name]) for name in table.columns})
 
 
@@ -86,11 +68,12 @@ def column_types(batch: pd.DataFrame) -> dict[str, str]:
 
 
 def joined(batches: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """As an ordinary table. It must not hold ROOT_ID."""
+    """As an ordinary table."""
     table = pd.concat(batches, ignore_index=True)
     for name in table.columns:
         if holds_ids(table[name]):
-            table[name] = id_column(table[name].to_numpy())
+            ids = table[name].to_numpy()
+            table[name] = pd.Series(id_column(ids)).mask(ids == ROOT_ID, ROOT_DOMINATOR)
         elif isinstance(table[name].dtype, pd.CategoricalDtype):
             table[name] = table[name].astype("string")
     return table

@@ -19,15 +19,8 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
 
 
-def spreadsheet_text(cell: object) -> str:
-    """A cell for CSV: printable, and nothing that a spreadsheet would run as a formula."""
-    if not isinstance(cell, str):
-        return str(cell)
-    return _FORMULA_START.sub("'", printable(cell))
-
-
 def spreadsheet_lines(texts: Sequence[str]) -> str:
-    """As `spreadsheet_text` for many texts at once, a line each."""
+    """Cells for CSV, a line each: printable, and nothing that a spreadsheet would run as a formula."""
     escapes = {ord(each): printable(each) for each in set("".join(texts)) if not each.isprintable()}
     return _FORMULA_START.sub(
         "'", "\n".join(map(str.translate, texts, repeat(escapes)) if escapes else texts)

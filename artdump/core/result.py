@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from artdump.core.batches import Batches, as_batch, joined
-from artdump_parsers.notices import Notice, Noticed, loss, warning
+from artdump_parsers.notices import Notice, Noticed
 from artdump_parsers.plurals import counted
 
 _NOTEBOOK_ROWS = 20
@@ -26,13 +26,7 @@ class Result(Mapping[str, pd.DataFrame], Noticed):
         *,
         main_table: str | None = None,
         arguments: Mapping[str, Any] | None = None,
-        complete: bool = True,  # INTERIM
-        warnings: Iterable[str] = (),  # INTERIM
     ) -> None:
-        notices = [
-            *notices,
-            *((warning if complete or n else loss)("interim", w) for n, w in enumerate(warnings)),
-        ]  # INTERIM
         self.notices = tuple(notices)
         self.main_table = main_table
         """The one that CSV holds unless another is named; None for all of them."""

@@ -53,6 +53,7 @@ def summary_table(flagged: FlaggedHeap) -> pd.DataFrame:
             "pointer_size": nullable([layout.pointer_size or UNKNOWN]),
             "flags_checked": checked,
             "flags_matched": checked - flagged.is_mismatched.sum(),
+            "input_kind": text_column([origin.kind.value]),
         }
     )
 

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from artdump.core.frames import text_column
+from artdump.core.result import Result
 from artdump.flags.flagged import FlaggedHeap
 from artdump_parsers.compute.columns import Longs
 from artdump_parsers.errors import UsageError
 from artdump_parsers.model.classes import CLASS_LOADER, DEX_CACHE, Classes, Role
 from artdump_parsers.model.value_types import ValueType
+from artdump_parsers.notices import Notice
 from artdump_parsers.vm.members import DEFAULT_POINTER_SIZE, POINTER_SIZES, Member
 from artdump_parsers.vm.mirror_class import FLAGS_MEMBER
 from artdump_parsers.vm.releases import ASSUMED_RELEASE, TYPE_NAMES, Release, release_named, type_named
@@ -40,6 +42,11 @@ class _Side(NamedTuple):
 class _Pointers(NamedTuple):
     size: int
     source: str
+
+
+def layout_result(tables: Tables, notices: Iterable[Notice] = ()) -> Result:
+    is_one_type = tables["types"]["name"].nunique() == 1
+    return Result(tables, notices, main_table="fields" if is_one_type else "types")
 
 
 def release_tables(type_name: str | None, android: ReleaseNames, pointer_size: int | None) -> Tables:

@@ -1,1 +1,1 @@
-"""Tables to text, JSON, CSV and Markdown. Nothing here computes a result."""
+"""Results as people and programs read them. Nothing here computes one."""

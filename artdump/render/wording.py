@@ -1,20 +1,17 @@
-"""Numbers and tables as people read them."""
+"""Numbers and names as people read them."""
 
-import textwrap
-from collections.abc import Iterable, Sequence
+import re
 from typing import Any
 
 import pandas as pd
-from tabulate import tabulate
 
-from artdump.core.printable import printable
+from artdump.heap.class_names import simple_name
 from artdump_parsers.plurals import counted as counted
 
-WIDTH = 80
 NOT_KNOWN = "-"
-_BAR_EIGHTHS = " ▏▎▍▌▋▊▉"
-ASCII_FALLBACKS = str.maketrans({"█": "#", "→": "->"} | dict.fromkeys(_BAR_EIGHTHS[1:], "|"))
-"""For a console that cannot show the characters that reports draw with."""
+BAR_EIGHTHS = " ▏▎▍▌▋▊▉"
+_COMMAND = re.compile(r"`((?:artdump|am) [\w -]+)`")
+_BEFORE_UNIT = re.compile(r"(?<=\d) (?=([KMG]i)?B\b)")
 
 
 def count(number: Any) -> str:
@@ -47,22 +44,40 @@ def flag_word(word: Any) -> str:
 
 
 def label(text: Any) -> str:
-    return "unknown" if pd.isna(text) else printable(text)
+    return "unknown" if pd.isna(text) else str(text)
 
 
 def bar(part: float, whole: float, width: int) -> str:
     """Anything above zero leaves a mark."""
     eighths = max(round(8 * width * part / whole), 1) if part > 0 else 0
-    return "█" * (eighths // 8) + _BAR_EIGHTHS[eighths % 8].strip()
+    return "█" * (eighths // 8) + BAR_EIGHTHS[eighths % 8].strip()
 
 
-def paragraph(*sentences: str) -> str:
-    # A number stays on the line of its unit, and a command on one line.
-    text = " ".join(filter(None, sentences)).replace("`artdump ", "`artdump\N{NO-BREAK SPACE}")
-    for unit in ("B", "KiB", "MiB", "GiB"):
-        text = text.replace(f" {unit}", f"\N{NO-BREAK SPACE}{unit}")
-    wrapped = textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)
-    return wrapped.replace("\N{NO-BREAK SPACE}", " ")
+def short_name(class_name: Any) -> str:
+    return simple_name(label(class_name))
+
+
+def quoted(text: str, most: int) -> str:
+    return f'"{text[:most]}"' + ("..." if len(text) > most else "")
+
+
+def clipped(text: str, most: int) -> str:
+    """Keeps both ends, since names differ in their last part as often as in their first."""
+    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-(most // 2) :]}"
+
+
+def unbreakable(text: str) -> str:
+    """A number stays on the line of its unit."""
+    return _BEFORE_UNIT.sub("\N{NO-BREAK SPACE}", text)
+
+
+def words_and_commands(text: str) -> list[str]:
+    """In turn, so that the commands are at the odd places."""
+    return _COMMAND.split(text)
+
+
+def joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
 
 
 def sentence(words: str) -> str:
@@ -73,17 +88,12 @@ def rows_of(table: pd.DataFrame) -> list[Any]:
     return list(table.itertuples(index=False))
 
 
-def grid(headers: Sequence[str], rows: Iterable[Sequence[str]], alignments: str) -> str:
-    """`alignments` has a `<` or a `>` for each column."""
-    aligned = [{"<": "left", ">": "right"}[each] for each in alignments]
-    # As a first row, the headers get no extra padding.
-    return tabulate([headers, *rows], tablefmt="plain", disable_numparse=True, colalign=aligned)
+def size_if_any(number: Any) -> str:
+    return size(number) if number else ""
 
 
-def rest_note(shown: int, total: int, noun: str, plural: str | None = None) -> str:
-    if shown >= total:
-        return ""
-    return f"The first {shown:,} of {counted(total, noun, plural)}; --limit N shows more."
+def java_and_native(java: int, native: int) -> str:
+    return size(java) + (f" and {size(native)} of native memory" if native else "")
 
 
 def estimate(expected: Any, low: Any, high: Any) -> str:
@@ -101,3 +111,11 @@ def percent(fraction: Any) -> str:
 def signed(number: Any, shown: str) -> str:
     """`shown` is the number as it is otherwise written."""
     return "+" + shown if pd.notna(number) and number > 0 else shown
+
+
+def size_change(number: Any) -> str:
+    return signed(number, size(number))
+
+
+def count_change(number: Any) -> str:
+    return signed(number, count(number))

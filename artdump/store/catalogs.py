@@ -1,40 +1,117 @@
-"""Where a query's tables come from: a heap or a result, or an exported folder."""
+"""Where the tables of a query or an export come from: a session, a result, or an exported folder."""
 
 import glob
 import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from artdump.core.batches import Source, column_types
+import duckdb
+import pandas as pd
+
+from artdump.analyses.listing import ANALYSES
+from artdump.core.arguments import one_of
+from artdump.core.batches import column_types
+from artdump.core.cache import Cache
 from artdump.core.printable import well_formed
-from artdump.store.database import first_line, quoted, stage
+from artdump.core.result import Result, batches_of
+from artdump.retention.levels import LEVEL_NAMES
+from artdump.session.analysis import Analysis
+from artdump.session.session import Session
+from artdump.session.tables import Table
+from artdump.store.database import Connection, quoted, stage
+from artdump.store.duckdb_messages import first_line
 from artdump.store.manifest import read_manifest
-from artdump_parsers.errors import InputError
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection as Connection
+from artdump_parsers.errors import InputError, UsageError
+from artdump_parsers.notices import Notice
 
 _LONGEST_CSV_LINE = 1 << 26
 
 
-class Computed:
-    def __init__(self, source: Source) -> None:
-        self.source, self.names = source, list(source.tables)
-        self.complete, self.warnings = source.complete, source.warnings
-        self.files: list[str] = []
+class Catalog(ABC):
+    names: list[str]
+    notices: tuple[Notice, ...]
+    """Those that bear on every table."""
+    files: Sequence[str] = ()
+    """Those that DuckDB must be allowed to read."""
+
+    @abstractmethod
+    def columns(self, name: str) -> dict[str, str]:
+        """Each with its SQL type."""
+
+    @abstractmethod
+    def load(self, connection: Connection, name: str) -> Sequence[Notice]:
+        """Makes a view of this name. Returns the table's notices."""
+
+    def no_table(self, name: str) -> UsageError:
+        return UsageError(f"there is no table {name!r}; choose from {', '.join(self.names)}.")
+
+
+class ComputedCatalog(Catalog):
+    @abstractmethod
+    def result_with(self, name: str) -> Result: ...
+
+    @property
+    def exported_names(self) -> list[str]:
+        """Those that an export has unless it names its tables."""
+        return self.names
+
+    def load(self, connection: Connection, name: str) -> Sequence[Notice]:
+        result = self.result_with(name)
+        stage(connection, name, batches_of(result, name))
+        return result.notices
+
+
+class ResultCatalog(ComputedCatalog):
+    def __init__(self, result: Result) -> None:
+        self._result, self.names, self.notices = result, list(result), result.notices
 
     def columns(self, name: str) -> dict[str, str]:
-        return column_types(next(self.source.tables[name]()))
+        return column_types(next(batches_of(self._result, name)))
 
-    def load(self, connection: "Connection", name: str) -> None:
-        stage(connection, name, self.source.tables[name]())
+    def result_with(self, name: str) -> Result:
+        return self._result
 
 
-class Stored:
+class SessionCatalog(ComputedCatalog):
+    """The tables of every analysis that needs no argument."""
+
+    def __init__(self, session: Session, values: bool, retain: str = "soft") -> None:
+        one_of("retain", retain, LEVEL_NAMES)
+        self._session, self._results = session, Cache()
+        self._arguments = {"values": values, "retain": retain}
+        self._sources: dict[str, tuple[Analysis[Any], Table]] = {}
+        for analysis in ANALYSES.values():
+            if not any(each.is_required for each in analysis.parameters.values()):
+                for table in analysis.tables:
+                    self._sources.setdefault(table.name, (analysis, table))
+        self.names = [name for name, (_, table) in self._sources.items() if values or not table.is_private]
+        self.notices = session.notices
+
+    @property
+    def exported_names(self) -> list[str]:
+        return [name for name in self.names if self._sources[name][1].is_exported]
+
+    def columns(self, name: str) -> dict[str, str]:
+        return {column: unit.sql_type for column, unit in self._sources[name][1].columns.items()}
+
+    def result_with(self, name: str) -> Result:
+        analysis, table = self._sources[name]
+        arguments = {**analysis.own_arguments(self._arguments), **table.arguments}
+        return self._results.get((analysis, *arguments.items()), lambda: analysis(self._session, **arguments))
+
+    def no_table(self, name: str) -> UsageError:
+        if name in self._sources:
+            return UsageError(f"the table {name!r} may be private, so a heap has it only with --values.")
+        return super().no_table(name)
+
+
+class ExportCatalog(Catalog):
     def __init__(self, folder: Path) -> None:
         self.folder, self._manifest = folder, read_manifest(folder)
         self.names = list(self._manifest.tables)
-        self.complete, self.warnings = self._manifest.complete, self._manifest.warnings
+        self.notices = self._manifest.notices
         self._paths = {name: str((folder / self._manifest.file_name(name)).absolute()) for name in self.names}
         if well_formed(str(folder.absolute())) != str(folder.absolute()):
             raise InputError(folder, "DuckDB cannot open a path that is not UTF-8", "Rename the folder")
@@ -49,9 +126,7 @@ class Stored:
     def columns(self, name: str) -> dict[str, str]:
         return self._manifest.tables[name].columns
 
-    def load(self, connection: "Connection", name: str) -> None:
-        import duckdb
-
+    def load(self, connection: Connection, name: str) -> Sequence[Notice]:
         path = self._paths[name]
         if not Path(path).is_file():
             raise InputError(path, "the file is missing", "Export again")
@@ -72,10 +147,18 @@ class Stored:
             raise InputError(path, f"the file is damaged ({first_line(error)})", "Export again") from error
         if rows != (expected := self._manifest.tables[name].rows):
             raise InputError(path, f"it has {rows} rows, where {expected} were exported", "Export again")
+        return self._manifest.tables[name].notices
 
 
 def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-Catalog = Computed | Stored
+def columns_result(catalog: Catalog) -> Result:
+    rows = [
+        (name, column, sql_type)
+        for name in catalog.names
+        for column, sql_type in catalog.columns(name).items()
+    ]
+    table = pd.DataFrame(rows, columns=["table", "column", "type"], dtype="string")
+    return Result({"columns": table}, catalog.notices)

@@ -1,16 +1,15 @@
 """Writes batches as CSV. Each distinct text is guarded and quoted once, and a kernel lays out the rows."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from artdump.core.batches import ROOT_ID, holds_ids, numbered
+from artdump.core.batches import ROOT_DOMINATOR, ROOT_ID, holds_ids, numbered
 from artdump.core.printable import spreadsheet_lines
-from artdump.retention.object_tables import ROOT_DOMINATOR
 from artdump_parsers.compute.columns import NULL, Bytes, Ids, Integers, Longs, starts_from_counts
 from artdump_parsers.compute.kernels import kernel
 
@@ -33,14 +32,24 @@ class _Cells(NamedTuple):
 
 def write_csv(batches: Iterable[pd.DataFrame], path: Path) -> int:
     """Returns the number of rows."""
-    rows, categories = 0, dict[str, list[bytes]]()
+    lengths: list[int] = []
+
+    def counted(batch: pd.DataFrame) -> pd.DataFrame:
+        lengths.append(len(batch))
+        return batch
+
     with path.open("wb") as file:
-        for position, batch in enumerate(batches):
-            if position == 0:
-                file.write(b",".join(_words(batch.columns)) + b"\n")
-            file.writelines(_lines([_cells(batch[name], categories) for name in batch.columns]))
-            rows += len(batch)
-    return rows
+        file.writelines(csv_chunks(map(counted, batches)))
+    return sum(lengths)
+
+
+def csv_chunks(batches: Iterable[pd.DataFrame]) -> Iterator[bytes]:
+    """Each is whole lines of UTF-8."""
+    categories: dict[str, list[bytes]] = {}
+    for position, batch in enumerate(batches):
+        if position == 0:
+            yield b",".join(_words(batch.columns)) + b"\n"
+        yield from _lines([_cells(batch[name], categories) for name in batch.columns])
 
 
 def _words(values: Iterable[object]) -> list[bytes]:

@@ -1,30 +1,48 @@
 """Writes tables into a folder. No file appears there until all are whole."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import pandas as pd
 
 from artdump.core import atomic
-from artdump.core.batches import Source, Table, column_types
+from artdump.core.arguments import one_of
 from artdump.core.file_names import fit_stem
-from artdump.core.watched_inputs import require_unchanged
+from artdump.core.frames import text_column
+from artdump.core.result import Result, batches_of
+from artdump.store.catalogs import Catalog, ComputedCatalog
 from artdump.store.csv_files import write_csv
-from artdump.store.database import import_duckdb, write_parquet
+from artdump.store.file_formats import FILE_FORMATS
 from artdump.store.manifest import MANIFEST_NAME, TABLE_NAME, Manifest, StoredTable, read_manifest
-from artdump_parsers.errors import UsageError
+from artdump.store.parquet_files import parquet_writer
+from artdump_parsers.errors import AnyPath, UsageError
 from artdump_parsers.io.signatures import INPUT_MAGICS
 
 
-def check_writer(file_format: str) -> None:
-    if file_format == "parquet":
-        import_duckdb("Parquet", ", or export as CSV")
+def export_tables(
+    catalog: Catalog, folder: AnyPath, file_format: str, tables: str | Iterable[str] | None
+) -> Result:
+    """Returns the table `files`."""
+    one_of("format", file_format, FILE_FORMATS)
+    if not isinstance(catalog, ComputedCatalog):
+        raise UsageError("this is an export already. Name the dump that it came from.")
+    names = list(dict.fromkeys([tables] if isinstance(tables, str) else tables or catalog.exported_names))
+    if unknown := [name for name in names if name not in catalog.names]:
+        raise catalog.no_table(unknown[0])
+    manifest = _write_folder(catalog, names, Path(folder), file_format)
+    files = [manifest.file_name(name) for name in names]
+    written = {
+        "table": text_column(names),
+        "file": text_column(files),
+        "rows": [manifest.tables[name].rows for name in names],
+        "bytes": [Path(folder, file).stat().st_size for file in files],
+    }
+    return Result({"files": pd.DataFrame(written)}, manifest.all_notices)
 
 
-def write_folder(source: Source, names: Sequence[str], folder: Path, file_format: str) -> Manifest:
+def _write_folder(catalog: ComputedCatalog, names: Sequence[str], folder: Path, file_format: str) -> Manifest:
     """An earlier export is replaced as a whole, lest its tables pass for this heap's."""
-    check_writer(file_format)
     if unfit := [name for name in names if not TABLE_NAME.fullmatch(name)]:
         raise UsageError(f"the table name {unfit[0]!r} must be of small letters, digits and _.")
     if unfit := [name for name in names if fit_stem(name) != name]:
@@ -38,21 +56,27 @@ def write_folder(source: Source, names: Sequence[str], folder: Path, file_format
                 _replaceable(folder, files)
             with atomic.draft_in(folder) as drafts:
                 drafts.mkdir()
-                tables = {
-                    name: _write_table(source.tables[name], drafts / file, file_format)
-                    for name, file in zip(names, files, strict=True)
-                }
-                manifest = Manifest(file_format, source.complete, source.warnings, tables)
+                paths = [drafts / file for file in files]
+                with parquet_writer(paths) if file_format == "parquet" else nullcontext(write_csv) as write:
+                    tables = {
+                        name: _write_table(catalog, name, path, write)
+                        for name, path in zip(names, paths, strict=True)
+                    }
+                manifest = Manifest(file_format, catalog.notices, tables)
                 manifest.write(drafts)
-                require_unchanged(source.complete)
                 _move_in(drafts, folder, files)
         finally:
             with suppress(OSError):
                 if is_new and not any(folder.iterdir()):
                     folder.rmdir()
     except OSError as error:
-        is_file = isinstance(error, FileExistsError)
-        cause = "it is no folder" if is_file else error.strerror.lower() if error.strerror else str(error)
+        cause = (
+            "it is no folder"
+            if isinstance(error, FileExistsError)
+            else error.strerror.lower()
+            if error.strerror
+            else str(error)
+        )
         raise UsageError(f"{folder}: cannot export here: {cause}. Choose another folder.") from error
     return manifest
 
@@ -84,13 +108,10 @@ def _may_be_dump(path: Path) -> bool:
         return file.read(max(map(len, INPUT_MAGICS))).startswith(INPUT_MAGICS)
 
 
-def _write_table(table: Table, path: Path, file_format: str) -> StoredTable:
-    columns: dict[str, str] = {}
-
-    def noted() -> Iterator[pd.DataFrame]:
-        for batch in table():
-            columns.update(column_types(batch))
-            yield batch
-
-    rows = (write_parquet if file_format == "parquet" else write_csv)(noted(), path)
-    return StoredTable(rows, columns)
+def _write_table(
+    catalog: ComputedCatalog, name: str, path: Path, write: Callable[[Iterable[pd.DataFrame], Path], int]
+) -> StoredTable:
+    result = catalog.result_with(name)
+    rows = write(batches_of(result, name), path)
+    own_notices = tuple(each for each in result.notices if each not in catalog.notices)
+    return StoredTable(rows, catalog.columns(name), own_notices)

@@ -2,18 +2,19 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from artdump.core.batches import SQL_TYPES
+from artdump.store.file_formats import FILE_FORMATS
 from artdump_parsers.errors import InputError
+from artdump_parsers.notices import Notice, Severity, is_complete, loss, warning
 
 MANIFEST_NAME = "artdump-export.json"
 VERSION = 1
 """Rises only if an older release would misread the folder. New tables, columns and keys leave it alone."""
 
-FILE_FORMATS = ("parquet", "csv")
 TABLE_NAME = re.compile(r"[a-z][a-z0-9_]*")
 
 
@@ -22,21 +23,38 @@ class StoredTable:
     rows: int
     columns: dict[str, str]
     """Each with its SQL type."""
+    notices: tuple[Notice, ...]
+    """Beyond those of the whole export."""
 
 
 @dataclass(frozen=True)
 class Manifest:
     format: str
-    complete: bool
-    warnings: list[str]
+    notices: tuple[Notice, ...]
     tables: dict[str, StoredTable]
+
+    @property
+    def all_notices(self) -> list[Notice]:
+        """What one table cannot tell leaves the export as a whole complete."""
+        of_tables = (each for table in self.tables.values() for each in table.notices)
+        return list(dict.fromkeys([*self.notices, *(each.as_warning() for each in of_tables)]))
 
     def file_name(self, table: str) -> str:
         return f"{table}.{self.format}"
 
     def write(self, folder: Path) -> None:
-        text = json.dumps({"version": VERSION} | asdict(self), indent=1)
-        (folder / MANIFEST_NAME).write_text(text + "\n", "utf-8")
+        document = {
+            "version": VERSION,
+            "format": self.format,
+            "complete": is_complete(self.all_notices),
+            "warnings": list(map(str, self.all_notices)),
+            "notices": [each._asdict() for each in self.notices],
+            "tables": {
+                name: {**vars(table), "notices": [each._asdict() for each in table.notices]}
+                for name, table in self.tables.items()
+            },
+        }
+        (folder / MANIFEST_NAME).write_text(json.dumps(document, indent=1) + "\n", "utf-8")
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -54,7 +72,10 @@ def read_manifest(folder: Path) -> Manifest:
 
 def _checked(document: Any) -> Manifest:
     """Names become paths, and types become SQL."""
-    tables = {name: StoredTable(each["rows"], each["columns"]) for name, each in document["tables"].items()}
+    tables = {
+        name: StoredTable(each["rows"], each["columns"], _notices(each.get("notices", ())))
+        for name, each in document["tables"].items()
+    }
     types = {each for table in tables.values() for each in table.columns.values()}
     if not (
         document["format"] in FILE_FORMATS
@@ -62,4 +83,20 @@ def _checked(document: Any) -> Manifest:
         and types <= set(SQL_TYPES.values())
     ):
         raise ValueError
-    return Manifest(document["format"], bool(document["complete"]), [*map(str, document["warnings"])], tables)
+    notices = _notices(document["notices"]) if "notices" in document else _from_sentences(document)
+    return Manifest(document["format"], notices, tables)
+
+
+def _notices(stored: Any) -> tuple[Notice, ...]:
+    return tuple(
+        Notice(str(each["code"]), Severity(each["severity"]), str(each["cause"]), str(each["advice"]))
+        for each in stored
+    )
+
+
+def _from_sentences(document: Any) -> tuple[Notice, ...]:
+    """Version 1 may have only `complete` and `warnings`, of which the first then says what was lost."""
+    notices = [warning("exported", str(each)) for each in document["warnings"]]
+    if not document["complete"]:
+        notices[:1] = [loss("exported", notices[0].cause if notices else "the exported input was partial")]
+    return tuple(notices)

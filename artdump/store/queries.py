@@ -1,23 +1,22 @@
 """Runs one query, loading each table only when DuckDB asks for it."""
 
 import re
-from typing import TYPE_CHECKING
 
+import duckdb
 import pandas as pd
+from duckdb import DuckDBPyRelation as Relation
 
 from artdump.core.printable import well_formed
+from artdump.core.result import Result
 from artdump.store.catalogs import Catalog
-from artdump.store.database import first_line, import_duckdb, interruptibly, quoted, scratch_database
+from artdump.store.database import Connection, interruptibly, quoted, scratch_database
+from artdump.store.duckdb_messages import first_line, is_near, missing_table
 from artdump_parsers.compute import progress
 from artdump_parsers.errors import UsageError
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection as Connection
-    from duckdb import DuckDBPyRelation as Relation
+from artdump_parsers.notices import Notice
 
 # REFERENCES is a reserved word in SQL, and quotes are awkward in a shell.
 _ALIASES = {"refs": "references"}
-_MISSING_TABLE = re.compile(r'Table with name "?(.+?)"? does not exist')
 _ASKS_FOR_ALL = re.compile(r"\s*show\s+tables\b", re.IGNORECASE)
 _INTEGERS = re.compile(r"u?(tiny|small|big|huge)int|u?integer")
 _DTYPES = {"BIGINT": "Int64", "UBIGINT": "UInt64", "DOUBLE": "Float64", "BOOLEAN": "boolean"}
@@ -25,15 +24,13 @@ _DTYPES = {"BIGINT": "Int64", "UBIGINT": "UInt64", "DOUBLE": "Float64", "BOOLEAN
 
 def check_query(query: str) -> None:
     """Finds what is wrong with a query whatever its tables hold."""
-    duckdb = import_duckdb("SQL")
     if well_formed(query) != query or "\0" in query:
         raise UsageError("the query is not UTF-8 text.")
     with scratch_database([]) as connection:
         try:
             statements = connection.extract_statements(query)
         except duckdb.Error as error:
-            is_reserved = 'near "references"' in str(error).lower()
-            advice = " That word is reserved in SQL, so write refs." if is_reserved else ""
+            advice = " That word is reserved in SQL, so write refs." if is_near(error, "references") else ""
             raise UsageError(f"the query failed: {first_line(error)}.{advice}") from error
     # PIVOT is of the type MULTI, and so is a COPY of one, which could replace an exported file.
     # The parser knows Unicode's spaces, and the tokenizer does not.
@@ -46,28 +43,26 @@ def check_query(query: str) -> None:
         raise UsageError("the query must be one statement that only reads, such as a SELECT.")
 
 
-def run_query(catalog: Catalog, query: str, limit: int | None) -> pd.DataFrame:
+def run_query(catalog: Catalog, query: str, limit: int | None) -> Result:
+    """The table `rows`, with the notices of the tables that it used."""
     check_query(query)
-    import duckdb
-
     with scratch_database(catalog.files) as connection:
         try:
-            relation = _bound(connection, catalog, _without_ending(query))
+            relation, notices = _bound(connection, catalog, _without_ending(query))
             with progress.stage("Querying"):
                 wanted = relation if limit is None else relation.limit(min(limit, 2**62 - 1))
-                return interruptibly(connection, lambda: _fetched(wanted))
+                rows = interruptibly(connection, lambda: _fetched(wanted))
+            return Result({"rows": rows}, dict.fromkeys([*catalog.notices, *notices]))
         except duckdb.OutOfMemoryException:
             raise
         except duckdb.PermissionException as error:
             raise UsageError("a query reads only these tables, and no file or address.") from error
         except duckdb.Error as error:
-            raise UsageError(f"the query failed: {first_line(error).rstrip('?')}.") from error
+            raise UsageError(f"the query failed: {first_line(error)}.") from error
 
 
 def _without_ending(query: str) -> str:
     """A relation takes its query for a subquery, in which a semicolon before a comment is an error."""
-    import duckdb
-
     encoded = query.encode()
     ends = [
         start
@@ -77,41 +72,30 @@ def _without_ending(query: str) -> str:
     return encoded[: ends[0] if ends else None].decode() + "\n"
 
 
-def _bound(connection: "Connection", catalog: Catalog, query: str) -> "Relation":
+def _bound(connection: Connection, catalog: Catalog, query: str) -> tuple[Relation, list[Notice]]:
     """Only the binder can tell a table from a column or a WITH clause of the same name."""
-    import duckdb
-
-    unloaded = set(catalog.names)
+    unloaded, notices = set(catalog.names), list[Notice]()
     aliases = {alias: name for alias, name in _ALIASES.items() if name in unloaded and alias not in unloaded}
-
-    def load(name: str) -> None:
+    if _ASKS_FOR_ALL.match(query):
+        # Only their names are asked for.
+        for name in (*catalog.names, *aliases):
+            connection.execute(f"CREATE VIEW {quoted(name)} AS SELECT NULL")
+    while True:
+        try:
+            return connection.sql(query), notices
+        except duckdb.CatalogException as error:
+            if (wanted := missing_table(error)) is None:
+                raise
+        name = aliases.get(wanted.lower(), wanted.lower())
+        if name not in unloaded:
+            raise catalog.no_table(wanted)
         unloaded.remove(name)
-        catalog.load(connection, name)
+        notices += catalog.load(connection, name)
         for alias in (each for each in aliases if aliases[each] == name):
             connection.execute(f"CREATE VIEW {quoted(alias)} AS FROM {quoted(name)}")
 
-    for name in catalog.names if _ASKS_FOR_ALL.match(query) else ():
-        load(name)
-    while True:
-        try:
-            return connection.sql(query)
-        except duckdb.CatalogException as error:
-            if not (match := _MISSING_TABLE.search(str(error))):
-                raise
-        wanted = match[1].lower()
-        name = aliases.get(wanted, wanted)
-        if name not in unloaded:
-            raise no_table(match[1], catalog.names)
-        load(name)
 
-
-def no_table(name: str, names: list[str]) -> UsageError:
-    if name == "strings" and "objects" in names:
-        return UsageError("the table 'strings' may be private, so a heap has it only with --values.")
-    return UsageError(f"there is no table {name!r}; choose from {', '.join(names)}.")
-
-
-def _fetched(relation: "Relation") -> pd.DataFrame:
+def _fetched(relation: Relation) -> pd.DataFrame:
     """In the few types that every output format can hold. Left alone, a sum would become a float."""
     types = [_plain_type(each.id) for each in relation.types]
     casts = ", ".join(f"#{number}::{kind} AS c{number}" for number, kind in enumerate(types, 1))

@@ -134,7 +134,7 @@ def test_an_export_says_that_a_graph_has_no_strings():
     app = App("16")
     app.hold(app.dump.string("hello"))
     tables = artdump.Tables(artdump.load(trace(to_trace(app.dump))), values=True)
-    assert "`strings` is empty" in tables.warnings[-1]
+    assert "`strings` is empty" in tables.export("out", tables="strings").attrs["warnings"][-1]
 
 
 def test_a_library_that_came_obfuscated_raises_no_doubt_once_the_app_is_mapped():

@@ -3,6 +3,7 @@
 import pytest
 
 import artdump
+from artdump.android.leaks.inquiry import find_leaks
 from artdump.android.leaks.rules import Verdict, read_rules
 from dumpbuilder.perfetto import to_trace
 from tests.support.framework import VIEW, WRAPPER, App
@@ -164,8 +165,8 @@ def test_rules_that_only_label(load, case, is_bad):
     made = app.hold(LABELLING[case](app, is_bad))
     heap = load(app.dump)
     assert hex(made.id) not in heap.leaks().leaks.id.tolist()
-    leaks = heap._leaks()
-    place = leaks.verdicts[heap._model.objects.ids.tolist().index(made.id)]
+    leaks = find_leaks(heap._session.android, (), ())
+    place = leaks.verdicts[heap._session.heap.objects.ids.tolist().index(made.id)]
     is_labelled = place >= 0 and leaks.rules[place].verdict is Verdict.GONE
     assert (is_labelled and leaks.rules[place].name) == (is_bad and case.split()[0])
 

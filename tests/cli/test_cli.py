@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import subprocess
 import sys
 
@@ -67,7 +68,7 @@ def test_limits(run, path):
     assert len(run("classes", path, "--format", "json", "--limit", 3).json["tables"]["classes"]) == 3
     assert len(run("classes", path, "--format", "csv").out.splitlines()) == total + 1
     assert f"The first 25 of {total} classes" in run("classes", path).out
-    assert f"The first 2 of {total} rows" in run("classes", path, "--format", "markdown", "--limit", 2).out
+    assert f"The first 2 of {total} classes" in run("classes", path, "--format", "markdown", "--limit", 2).out
     assert "The first" not in run("classes", path, "--limit", total).out
 
 
@@ -185,3 +186,15 @@ def test_a_terminal_sees_the_first_runs_compilation(path, tmp_path):
 
     assert b"Compiling" in shown_on_terminal()
     assert b"Compiling" not in shown_on_terminal()
+
+
+@pytest.mark.parametrize("name", ["analyze", "check", "device", "layout", "report", "sql"])
+def test_help_lists_the_limits_apart_from_the_everyday_options(run, name):
+    everyday, _, limits = run(name, "--help").out.partition("Limits on the input:")
+    assert ("--max-" in everyday, "--output" in everyday) == (False, True)
+    assert re.findall(r"^  (--\S+)", limits, re.M) == [
+        "--max-unpacked",
+        "--max-objects",
+        "--max-depth",
+        "--max-name-length",
+    ]

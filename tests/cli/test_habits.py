@@ -19,6 +19,7 @@ import pytest
 import artdump
 from artdump.batch.mappings import readable_by_workers
 from artdump.core import atomic
+from artdump.flags import tables as flag_tables
 from artdump_parsers.formats import read_snapshot
 from dumpbuilder import Dump
 from tests.device.test_device_sharing import survey
@@ -350,9 +351,12 @@ class TestSignals:
 
     def test_a_dump_that_shrinks_under_an_export(self, path):
         script = """if True:
-            from artdump.store import folders
-            write = folders._write_table
-            folders._write_table = lambda *given: os.truncate(sys.argv[2], 0) or write(*given)
+            from artdump.retention import graph_tables
+            batches = graph_tables.reference_batches
+            def shrinking(view, names):
+                os.truncate(sys.argv[2], 0)
+                yield from batches(view, names)
+            graph_tables.reference_batches = shrinking
             import artdump.__main__
         """
         status, said = self.stopped(
@@ -368,14 +372,14 @@ class TestSignals:
 )
 def test_a_dump_that_is_written_to_meanwhile(run, path, monkeypatch, kept, status, said):
     path.write_bytes(DATA[:kept])
-    summary = artdump.Heap.summary
+    summary_table = flag_tables.summary_table
 
-    def while_it_grows(heap):
+    def while_it_grows(flagged):
         with path.open("ab") as file:
             file.write(DATA[-5:])
-        return summary(heap)
+        return summary_table(flagged)
 
-    monkeypatch.setattr(artdump.Heap, "summary", while_it_grows)
+    monkeypatch.setattr(flag_tables, "summary_table", while_it_grows)
     done = run("classes", path)
     assert (done.status, said in done.err, bool(done.out)) == (status, True, status == 4)
 

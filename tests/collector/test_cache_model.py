@@ -26,11 +26,11 @@ SIZES = ["l1_bytes", "l1_ways", "l2_bytes", "l2_ways", "line_bytes"]
 
 class Replayed:
     def __init__(self, heap, collection="full"):
-        self.flagged = heap._flagged
+        self.flagged = heap._session.flagged
         self.collection = collect(self.flagged, Extent(collection), False, keep_order=True)
         self.arena = lay_out(self.flagged, self.collection)
         self.addresses = dict(
-            zip(heap._model.objects.ids.tolist(), self.arena.addresses.tolist(), strict=True)
+            zip(heap._session.heap.objects.ids.tolist(), self.arena.addresses.tolist(), strict=True)
         )
 
     def accesses(self, scanner, build="release"):

@@ -20,8 +20,8 @@ def reference(dump, strength, referent):
 
 
 def scanned(heap, collection="full", clear_soft=False):
-    replayed = collect(heap._flagged, Extent(collection), clear_soft, keep_order=True)
-    return set(heap._model.objects.ids[replayed.order].tolist())
+    replayed = collect(heap._session.flagged, Extent(collection), clear_soft, keep_order=True)
+    return set(heap._session.heap.objects.ids[replayed.order].tolist())
 
 
 def test_loads_of_each_kind(load, dump):

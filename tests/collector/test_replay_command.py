@@ -6,7 +6,7 @@ import pytest
 
 import artdump
 import artdump.scanners
-from artdump.render.replay import findings
+from artdump.render.presenters.replay import present
 from dumpbuilder import Dump
 from tests.support import ROOT
 from tests.support.random_heaps import random_heap
@@ -68,7 +68,7 @@ def test_the_manual_names_every_table_and_column(path):
 def test_the_verdict_follows_the_interval(path, differs, expected, is_doubted):
     result = artdump.load(path).replay(time=True, rounds=6, caches=None)
     ratios = result.ratios.assign(ratio=0.9, differs=differs, cpu="Abacus")
-    text = " ".join(findings(artdump.Result({**result, "ratios": ratios})))
+    text = " ".join(present(artdump.Result({**result, "ratios": ratios})).findings)
     assert expected in text
     assert "on Abacus" in text
     assert ("quiet machine" in text) == is_doubted

@@ -29,7 +29,7 @@ COLLECTIONS = ["full", "partial", "everything"]
 
 
 def assert_instrumented_runs_match_the_model(heap, collection, clear_soft=False):
-    flagged = heap._flagged
+    flagged = heap._session.flagged
     counted = collect(flagged, Extent(collection), clear_soft)
     loads, arena = loads_table(flagged, counted), lay_out(flagged, counted)
     for scanner in (BEFORE, AFTER):
@@ -71,7 +71,7 @@ def test_instrumented_runs_on_real_heaps(corpus, pattern):
     clear_soft=st.booleans(),
 )
 def test_the_timed_markers_mark_the_counting_replays_set(load, seed, android, collection, clear_soft):
-    flagged = load(random_heap(seed, android))._flagged
+    flagged = load(random_heap(seed, android))._session.flagged
     counted = collect(flagged, Extent(collection), clear_soft)
     arena = lay_out(flagged, counted)
     for scanner in (BEFORE, AFTER):
@@ -82,7 +82,7 @@ def test_the_timed_markers_mark_the_counting_replays_set(load, seed, android, co
 
 @pytest.fixture
 def arena(load):
-    flagged = load(Dump())._flagged
+    flagged = load(Dump())._session.flagged
     return lay_out(flagged, collect(flagged, Extent.EVERYTHING, False))
 
 

@@ -116,7 +116,7 @@ def test_the_real_dumps_form_the_known_groups(corpus):
     assert result.processes.name.tolist() == ["com.example.leakcanary:leakyprocess"] * 2 + [
         "com.android.dialer"
     ]
-    zygotes = [artdump.load(path)._model.objects for path in paths[::2]]
+    zygotes = [artdump.load(path)._session.heap.objects for path in paths[::2]]
     union = set().union(*(each.ids[each.spaces == Space.ZYGOTE].tolist() for each in zygotes))
     assert result.groups.objects[1] == len(union)
     assert result == analyze(*reversed(paths))
@@ -140,7 +140,7 @@ def dump_of_images(heap, shifts):
     from artdump_parsers.model.value_types import ValueType
     from dumpbuilder import RawDump
 
-    model, raw = heap._model, RawDump()
+    model, raw = heap._session.heap, RawDump()
     classes, records = model.classes, []
     for row in range(len(classes)):
         space = Space(model.class_spaces[row])

@@ -84,7 +84,7 @@ def test_both_bounds_can_be_reached(corpus, monkeypatch, prefix, shown):
 
 
 def test_the_field_layout_reproduces_every_object_size_of_a_real_dump(corpus):
-    classes = artdump.load(corpus / "hprof/android/art16.hprof.xz")._model.classes
+    classes = artdump.load(corpus / "hprof/android/art16.hprof.xz")._session.heap.classes
     fixed = ~classes.is_array & ~classes.is_primitive & ~classes.named("java.lang.Class")
     assert fixed.sum() > 1000
     assert (instance_sizes(classes, 8)[fixed] == classes.instance_sizes[fixed]).all()

@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 import artdump
-from artdump.core.printable import spreadsheet_lines, spreadsheet_text
-from artdump.render.views import render
+from artdump.core.printable import spreadsheet_lines
+from artdump.render.formats import render
 from dumpbuilder.perfetto import graph_packets, process_tree
 from tests.support.every_command import command_lines, emitted, in_a_project, own_part, saved  # noqa: F401
 from tests.support.oddities import BITMAP, OddApp
@@ -70,9 +70,9 @@ def test_every_command_in_every_format(run, emitted):  # noqa: F811
     for name, line in lines.items():
         done = run(*line, "--format", "json", *["--mapping", f"./{FILE}.txt"] * (name != "layout"))
         assert (done.status, done.json["complete"]) == (name == "check", True), done.err
-        view, result = emitted.pop()
-        out = {each: "".join(render(view, result, each, 99, None)) for each in ("text", "markdown")}
-        tables = ["".join(render(view, result, "csv", None, table)) for table in result]
+        presenter, result = emitted.pop()
+        out = {each: "".join(render(presenter, result, each, 99, None)) for each in ("text", "markdown")}
+        tables = ["".join(render(presenter, result, "csv", None, table)) for table in result]
         for text in (done.out.replace("\x7f", ""), done.err, *out.values(), *tables):
             assert_visible(text)
         for text in tables:
@@ -130,7 +130,7 @@ def test_an_export_to_an_awkward_folder(run, file_format):
         assert_no_formula(file.read_text("utf-8"))
     text = AWKWARD + "\\ud800"
     found = artdump.Tables(folder).sql("SELECT DISTINCT value FROM strings").value.tolist()
-    assert found == [text if file_format == "parquet" else spreadsheet_text(text)]
+    assert found == [text if file_format == "parquet" else spreadsheet_lines([text])]
     assert "Rename the folder" in run("sql", Path(folder).rename("a\\b*"), "FROM strings").err
 
 
@@ -157,7 +157,6 @@ def test_what_a_spreadsheet_would_run():
         "\t=1": "\\t=1",
     }
     guarded |= {each: each for each in ("-1", "-2.5e-07", "a=1", "a;b", "")}
-    assert list(map(spreadsheet_text, guarded)) == list(guarded.values())
     assert spreadsheet_lines(list(guarded)).split("\n") == list(guarded.values())
 
 

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import artdump
-from artdump.render.views import render
+from artdump.render.formats import render
 from dumpbuilder.perfetto import to_trace
 from tests.support.every_command import command_lines, emitted, in_a_project, page_words, saved  # noqa: F401
 from tests.support.oddities import BITMAP, NOWHERE, OddApp
@@ -47,12 +47,12 @@ def test_a_partial_dump_is_marked_everywhere(run, emitted, make):  # noqa: F811
         done = run(*line, "--format", "json")
         assert (name, done.status, done.json["complete"], cause in done.err) == (name, 4, False, True)
         assert cause in done.json["warnings"][0]
-        view, result = emitted.pop()
+        presenter, result = emitted.pop()
         for format_name, table in (("text", None), ("markdown", None), ("text", next(iter(result)))):
-            words = " ".join("".join(render(view, result, format_name, 3, table)).split())
+            words = " ".join("".join(render(presenter, result, format_name, 3, table)).split())
             assert words.startswith(("PARTIAL RESULT", "### Heap check cannot tell"))
             assert not ALL_CLEAR.search(words)
-        assert "".join(render(view, result, "csv", 0, None)).endswith(",partial_result\n")
+        assert "".join(render(presenter, result, "csv", 0, None)).endswith(",partial_result\n")
     suite = ElementTree.fromstring(run("check", path, "--format", "junit").out)[0]
     assert suite.get("errors") == suite.get("tests")
     assert cause in suite.findall(".//error")[-1].get("message")

@@ -8,18 +8,17 @@ import pandas as pd
 import pytest
 
 import artdump
-from artdump.render.page.owner_section import owners_section, steps_of
-from artdump.render.page.tables import Column, table
-from artdump.render.wording import count
+from artdump.render.document import Table, number
+from artdump.render.html.tables import grid_of
+from artdump.render.html.treemap import tiles_of
+from artdump.render.presenters.owners import owner_treemap
 from dumpbuilder import Dump
 from dumpbuilder.perfetto import to_trace
-from tests.support import ROOT
+from tests.support import SAMPLE
 from tests.support.built_device import process
 from tests.support.every_command import own_part
 from tests.support.every_command import page_words as words
 from tests.support.framework import App
-
-SAMPLE = str(ROOT / "sample_dumps" / "phone.hprof.xz")
 
 
 def sections(path):
@@ -95,7 +94,7 @@ def test_the_ways_to_name_a_device(run, out, tmp_path):
         assert run("report", *arguments, "-o", out).status == 0
         assert "The Java heap of 2 processes" in words(out)
     assert run("report", dumps[0], "--baseline", folder, "-o", out).status == 0
-    assert "Changes by process" in words(out)
+    assert "Processes that shrank" in words(out)
 
     (folder / "empty.hprof").touch()
     assert run("report", folder, "-o", out).status == 4
@@ -108,7 +107,7 @@ def test_the_ways_to_name_a_device(run, out, tmp_path):
         (["{dump}"], 2, "Missing option"),
         (["{dump}", "-o", "{dump}"], 2, "never changes"),
         (["{folder}", "-o", "{dump}"], 2, "never replaces"),
-        ([SAMPLE, "--baseline", "{dump}", "-o", "{dump}"], 2, "never changes"),
+        ([str(SAMPLE), "--baseline", "{dump}", "-o", "{dump}"], 2, "never changes"),
         (["{folder}", "--values", "-o", "{out}"], 2, "for one dump"),
         (["{folder}/absent", "-o", "{out}"], 3, "absent"),
         ([__file__, "-o", "{out}"], 3, "not a Java heap dump"),
@@ -124,23 +123,17 @@ def test_bad_input_gets_one_line_and_changes_nothing(run, out, tmp_path, argumen
     assert {each: each.read_bytes() for each in tmp_path.iterdir()} == before
 
 
-@pytest.mark.parametrize(
-    ("path", "steps"),
-    [
-        ("A.b → c → []", ["A.b", "c", "[]"]),
-        ("(JNI global) A → b", ["(JNI global) A", "b"]),
-        ("A shared by B.c → d, E.f", ["(A shared by B.c → d, E.f)"]),
-        ("(A shared by (JNI local) B → d, E.f) → g", ["(A shared by (JNI local) B → d, E.f)", "g"]),
-        ("A.b) → (C shared by D.e → f, G.h)", ["A.b)", "(C shared by D.e → f, G.h)"]),
-    ],
-)
-def test_paths_split_outside_parentheses(path, steps):
-    assert steps_of(path) == steps
+def test_a_name_with_an_arrow_or_a_parenthesis_is_one_tile(load):
+    app = App()
+    app.hold(app.dump.array("byte", 100_000), "app.Cache", "a → (b shared by c")
+    owners = load(app.dump).owners()
+    tiles = tiles_of(owner_treemap(owners.query("retained_bytes > 99_000"), "all"))
+    assert [tile.lines for tile in tiles] == [["all"], ["Cache.a → (b shared by c"]]
 
 
 def test_each_held_byte_is_in_one_tile():
     owners = artdump.load(SAMPLE).owners()
-    tiles = owners_section(owners, "").blocks[1].tiles
+    tiles = tiles_of(owner_treemap(owners, ""))
     java, native = owners.retained_bytes.sum(), owners.native_bytes.sum()
     assert [sum(tile.own[measure] for tile in tiles) for measure in (0, 1)] == [java + native, java]
     assert all(tile.parent < place for place, tile in enumerate(tiles))
@@ -148,16 +141,17 @@ def test_each_held_byte_is_in_one_tile():
 
 def test_a_cut_table_keeps_the_largest_by_each_measure():
     frame = pd.DataFrame({"a": range(100, 0, -1), "b": range(100)})
-    columns = [Column("A", "a", count), Column("B", "b", count)]
-    cut = table("", frame, columns, "", keep_largest=["a", "b"], most_rows=4)
-    assert ([row[0][1] for row in cut.rows], cut.total_rows) == ([100, 99, 2, 1], 100)
+    cut = grid_of(
+        Table("", frame, [number("A", "a"), number("B", "b")], keeps_largest=["a", "b"], most_on_page=4)
+    )
+    assert [row[0][1] for row in cut.rows] == [100, 99, 2, 1]
 
 
 def test_many_long_names_make_no_large_page(run, out, tmp_path):
     dump = Dump()
-    for number in range(4000):
-        cls = dump.define(f"app.C{number}{'<' * 500}", statics={"held": None})
-        cls.statics["held"] = dump.array("long", [number // 2] * 4)
+    for n in range(4000):
+        cls = dump.define(f"app.C{n}{'<' * 500}", statics={"held": None})
+        cls.statics["held"] = dump.array("long", [n // 2] * 4)
     assert run("report", dump.write(tmp_path / "app"), "-o", out, "--values").status == 0
     assert out.stat().st_size < 10_000_000
     assert "This page holds the largest" in words(out)

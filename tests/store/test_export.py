@@ -2,7 +2,6 @@
 
 import csv
 import json
-import sys
 from collections import Counter
 
 import duckdb
@@ -10,7 +9,8 @@ import pytest
 
 import artdump
 from artdump.core import batches
-from artdump.store import csv_files, heap_tables
+from artdump.retention import graph_tables
+from artdump.store import csv_files
 from dumpbuilder import Dump
 from tests.reference import plain_reader
 from tests.reference.naive_heap import NaiveHeap
@@ -105,6 +105,13 @@ def test_fields_elements_and_retained_sizes(run, tmp_path, file_format):
     assert heap.roots().query("kind == 'jni_global'").id.tolist() == [hex(holder.id)]
     assert {each.stem for each in folder.glob(f"*.{file_format}")} == {
         *heap.analyze(),
+        *heap.leaks(),
+        *heap.duplicates(),
+        *heap.bitmaps(),
+        *heap.cost(),
+        *heap.layout(),
+        *heap.replay(caches=None),
+        *("packages", "loaders", "reachability"),
         *("classes", "objects", "references", "roots", "owners"),
     }
 
@@ -188,25 +195,18 @@ def test_no_other_file_is_replaced(run, path, tmp_path):
 @pytest.mark.parametrize("file_format", FORMATS)
 def test_an_interrupted_export_changes_nothing(run, path, tmp_path, monkeypatch, file_format):
     run("export", path, "-o", tmp_path / "old", "--table", "flags")
-    before, whole = contents(tmp_path / "old"), heap_tables.root_batches
+    before, whole = contents(tmp_path / "old"), graph_tables.root_batches
 
     def interrupted(view):
         yield from whole(view)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(heap_tables, "root_batches", interrupted)
+    monkeypatch.setattr(graph_tables, "root_batches", interrupted)
     for name in ("old", "new"):
         options = ["--format", file_format, "--table", "spaces", "--table", "roots"]
         assert run("export", path, "-o", tmp_path / name, *options).status == 130
     assert contents(tmp_path / "old") == before
     assert not (tmp_path / "new").exists()
-
-
-def test_without_duckdb(run, path, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "duckdb", None)
-    assert_refused(run("export", path, "-o", tmp_path / "out"), 2, 'pip install ".[sql]"')
-    assert_refused(run("sql", path, "SELECT 1"), 2, 'pip install ".[sql]"')
-    assert run("export", path, "-o", tmp_path / "out", "--format", "csv").status == 0
 
 
 VERSION_1 = {

@@ -8,10 +8,11 @@ import pytest
 import artdump
 from artdump.retention import view
 from dumpbuilder import Dump
+from dumpbuilder.perfetto import to_trace
 from tests.store.test_export import assert_refused, contents
-from tests.support import ROOT
+from tests.support import ROOT, SAMPLE
+from tests.support.framework import App
 
-SAMPLES = ROOT / "sample_dumps"
 EXAMPLES = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/export.md").read_text("utf-8"), re.DOTALL)
 
 
@@ -26,8 +27,8 @@ def path(tmp_path_factory):
 
 @pytest.mark.parametrize("through", ["heap", "parquet"])
 def test_the_manuals_examples(tmp_path, through):
-    heap = artdump.Tables(artdump.load(SAMPLES / "phone.hprof.xz"), values=True)
-    device = artdump.Tables(artdump.analyze_device(SAMPLES / "phone.hprof.xz", workers=1))
+    heap = artdump.Tables(artdump.load(SAMPLE), values=True)
+    device = artdump.Tables(artdump.analyze_device(SAMPLE, workers=1))
     if through != "heap":
         heap.export(tmp_path / "heap", format=through)
         device.export(tmp_path / "device", format=through)
@@ -78,7 +79,7 @@ def test_any_result_fits_every_format(run, path):
         FROM range(30)"""
     rows = run("sql", path, query, "--format", "json").json["tables"]["rows"]
     assert rows == 30 * [{"a": 1, "a_1": 2, "l": "[1, 2]", "flags": 0.5, "n": None, "h": 2**60 + 1}]
-    assert "There are more rows" in run("sql", path, query).out
+    assert "The first 25 rows" in run("sql", path, query).out
     assert run("sql", path, query, "--format", "csv", "--limit", 2).out.count("\n") == 3
 
 
@@ -119,3 +120,26 @@ def test_a_query_reaches_no_file_and_no_extension(run, path, tmp_path):
     assert contents(tmp_path) == before
     for setting in ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access"):
         assert artdump.Tables(tmp_path).sql(f"SELECT current_setting('{setting}') AS s").s.tolist() == [False]
+
+
+def test_the_tables_of_the_analyses(run):
+    done = run("sql", SAMPLE, "select count(*) from leaks", "--format", "csv")
+    # The sample was built with a destroyed activity and its view, and 31 bitmaps.
+    assert (done.status, done.out.split()[1]) == (0, "2")
+    heap = artdump.load(SAMPLE)
+    assert heap.sql("SELECT count(*) AS n FROM bitmaps JOIN objects USING (id)").n[0] == 31
+    assert heap.sql("SELECT count(value) AS n FROM duplicates").n[0] == 0
+    assert heap.sql("SELECT count(value) AS n FROM duplicates", values=True).n[0] > 0
+    assert {"refs", "leaks", "timing"} <= set(heap.sql("SHOW TABLES").name)
+
+
+def test_what_one_table_cannot_tell_makes_only_its_own_queries_partial(run, tmp_path):
+    app = App()
+    app.hold(app.activity(True))
+    (tmp_path / "trace").write_bytes(to_trace(app.dump))
+    exported = run("export", tmp_path / "trace", "-o", tmp_path / "tables")
+    assert (exported.status, "cannot tell by the rules for activity" in exported.err) == (0, True)
+    for origin in (tmp_path / "trace", tmp_path / "tables"):
+        leaks, objects = (run("sql", origin, f"SELECT count(*) FROM {each}") for each in ("leaks", "objects"))
+        assert (leaks.status, leaks.out[:7], "cannot tell" in leaks.err) == (4, "PARTIAL", True)
+        assert (objects.status, "cannot tell" in objects.err) == (0, False)

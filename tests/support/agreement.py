@@ -11,7 +11,7 @@ from tests.reference import naive_marker
 
 
 def assert_same_heap(heap, plain, naive):
-    model, kinds = heap._model, heap._flagged.kinds
+    model, kinds = heap._session.heap, heap._session.flagged.kinds
     ids, classes = model.objects.ids.tolist(), model.classes
     assert ids == sorted(naive.objects)
     assert set(model.snapshot.invented.ids.tolist()) == naive.invented
@@ -47,7 +47,7 @@ def assert_same_heap(heap, plain, naive):
 
 
 def assert_same_marking(heap, naive, collection="full", clear_soft=False):
-    flagged = heap._flagged
+    flagged = heap._session.flagged
     release = flagged.layout.release
     theirs = naive_marker.mark(
         naive,

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from artdump.batch import workers
-from artdump.cli import options
+from artdump.cli.output import Output
 
 
 @pytest.fixture(autouse=True)
@@ -20,14 +20,14 @@ def in_a_project(tmp_path, monkeypatch):
 
 @pytest.fixture
 def emitted(monkeypatch):
-    """Views and their results, so that one run of a command serves for all formats."""
-    seen, emit = [], options.Output.emit
+    """Presenters and their results, so that one run of a command serves for all formats."""
+    seen, emit = [], Output.emit
 
-    def noting(output, view, result, *more, **keywords):
-        seen.append((view, result))
-        return emit(output, view, result, *more, **keywords)
+    def noting(output, presenter, result, *more, **keywords):
+        seen.append((presenter, result))
+        return emit(output, presenter, result, *more, **keywords)
 
-    monkeypatch.setattr(options.Output, "emit", noting)
+    monkeypatch.setattr(Output, "emit", noting)
     return seen
 
 

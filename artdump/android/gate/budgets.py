@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from artdump.core.byte_sizes import parse_size
 from artdump.core.printable import printable
 from artdump.core.settings_file import VERSION, check_keys, read_settings, read_text, texts_in
 from artdump_parsers.errors import UsageError
@@ -17,8 +18,6 @@ _MEASURES = {
     "class": ("bytes", "native_bytes", "instances"),
     "owner": ("bytes", "native_bytes", "instances"),
 }
-_UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
-_SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*([a-zA-Z]*)\s*")
 _FINGERPRINT = re.compile("[0-9a-f]{12}")
 _HEADROOM = 1.1
 
@@ -89,12 +88,12 @@ def _budgets_in(path: str, scope: str, subject: str | None, table: Any) -> list[
 def _amount(where: str, value: int | str) -> int:
     if isinstance(value, int) and value >= 0:
         return value
-    match = _SIZE.fullmatch(str(value))
-    if match is None or match[2].lower() not in _UNITS:
+    amount = parse_size(str(value))
+    if amount is None:
         raise UsageError(
             f'{where} is {value!r}. Write a number from 0 up, or a size such as "40 MB" or "1.5 MiB".'
         )
-    return round(float(match[1]) * _UNITS[match[2].lower()])
+    return amount
 
 
 def updated_text(
@@ -135,5 +134,4 @@ def _with_headroom(budget: Budget, amount: int) -> int | str:
     if budget.measure == "instances":
         return amount if budget.scope == "class" else math.ceil(amount * _HEADROOM)
     limit = amount * _HEADROOM
-    unit = "MiB" if limit >= 10 * _UNITS["mib"] else "KiB"
-    return f"{math.ceil(limit / _UNITS[unit.lower()])} {unit}"
+    return f"{math.ceil(limit / 2**20)} MiB" if limit >= 10 * 2**20 else f"{math.ceil(limit / 2**10)} KiB"

@@ -46,11 +46,6 @@ def doubts_of(leaks: Leaks) -> list[Notice]:
     ]
 
 
-def doubt_sentence(rules: list[str], doubt: str, all_rules: int) -> str:  # INTERIM
-    which = "any rule" if len(rules) == all_rules else f"the rules for {', '.join(rules)}"
-    return f"cannot tell by {which}: {doubt}"
-
-
 def idle_rules(leaks: Leaks) -> list[Notice]:
     """Warns of a user's rules that match no class. That is no error, since it may not be loaded yet."""
     return [

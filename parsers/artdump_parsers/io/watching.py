@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum
+from pathlib import Path
 from threading import RLock
-from typing import IO
+from typing import IO, NamedTuple
+from zlib import crc32
 
-from artdump_parsers.errors import InputError
+from artdump_parsers.errors import AnyPath, InputError
 from artdump_parsers.notices import Notice, warning
 
 ADVICE = "Wait until it is written, and read it again"
@@ -22,60 +24,76 @@ class Change(Enum):
     REWRITTEN = "rewritten"
 
 
+class Stamp(NamedTuple):
+    """A file as it was."""
+
+    status: os.stat_result
+    ends: int
+    """A checksum, which tells a file that grew from a longer one written over it."""
+
+    @classmethod
+    def of(cls, file: IO[bytes]) -> "Stamp":
+        status = os.fstat(file.fileno())
+        return cls(status, _checksum_of_ends(file, status.st_size))
+
+    def change_in(self, file: IO[bytes], path: AnyPath) -> Change:
+        """`path` is where the file was."""
+        before, now = self.status, os.fstat(file.fileno())
+        if now.st_size > before.st_size and _checksum_of_ends(file, before.st_size) == self.ends:
+            return Change.APPENDED
+        is_same = (before.st_size, before.st_mtime_ns) == (now.st_size, now.st_mtime_ns)
+        return Change.NONE if is_same and not self._is_backdated(now, path) else Change.REWRITTEN
+
+    def _is_backdated(self, now: os.stat_result, path: AnyPath) -> bool:
+        """`cp -p` may restore the time of writing, but not the time of change. A rename moves that too."""
+        is_unexplained = now.st_ctime_ns != self.status.st_ctime_ns and all(
+            getattr(now, name) == getattr(self.status, name)
+            for name in ("st_nlink", "st_mode", "st_uid", "st_gid")
+        )
+        try:
+            return is_unexplained and os.path.samestat(now, Path(path).stat())
+        except OSError:
+            return False
+
+
+def _checksum_of_ends(file: IO[bytes], size: int) -> int:
+    """Of the first `size` bytes."""
+    length, checksum = min(size, _SAMPLE_LENGTH), 0
+    for start in (0, size - length):
+        file.seek(start)
+        checksum = crc32(file.read(length), checksum)
+    return checksum
+
+
+def changed(path: AnyPath) -> InputError:
+    return InputError(path, "it changed while it was being read", ADVICE)
+
+
 class MappedFile:
     """Holds a descriptor for as long as the mapping lives, so it follows a file that is renamed."""
 
     def __init__(self, label: str, file: IO[bytes], mapping: object) -> None:
-        self.label = label
-        self._descriptor: int | None = os.dup(file.fileno())
-        self._before = os.fstat(self._descriptor)
-        self._ends = self._read_ends(self._descriptor)
+        self.label, self._path = label, Path(label).absolute()
+        self._stamp = Stamp.of(file)
+        self._file = os.fdopen(os.dup(file.fileno()), "rb", buffering=0)
         self._change, self._lock = Change.NONE, RLock()
         weakref.finalize(mapping, self._release)
 
     def change(self) -> Change:
         """Once the mapping is gone, nothing that happens to the file counts."""
         with self._lock:
-            if self._descriptor is not None and self._change is not Change.REWRITTEN:
-                self._change = self._look(self._descriptor)
+            if not self._file.closed and self._change is not Change.REWRITTEN:
+                try:
+                    self._change = self._stamp.change_in(self._file, self._path)
+                except OSError:
+                    # As when a network drive has lost the file.
+                    self._change = Change.REWRITTEN
             return self._change
-
-    def _look(self, descriptor: int) -> Change:
-        try:
-            before, now = self._before, os.fstat(descriptor)
-            if now.st_size > before.st_size and self._read_ends(descriptor) == self._ends:
-                return Change.APPENDED
-        except OSError:
-            # As when a network drive has lost the file.
-            return Change.REWRITTEN
-        is_same = (before.st_size, before.st_mtime_ns) == (now.st_size, now.st_mtime_ns)
-        return Change.NONE if is_same and not self._is_backdated(now) else Change.REWRITTEN
-
-    def _is_backdated(self, now: os.stat_result) -> bool:
-        """`cp -p` may restore the time of writing, but not the time of change, which a rename moves too."""
-        kept = ("st_nlink", "st_mode", "st_uid", "st_gid")
-        is_unexplained = now.st_ctime_ns != self._before.st_ctime_ns and all(
-            getattr(now, name) == getattr(self._before, name) for name in kept
-        )
-        try:
-            return is_unexplained and os.path.samestat(now, os.stat(self.label))  # noqa: PTH116
-        except OSError:
-            return False
-
-    def _read_ends(self, descriptor: int) -> list[bytes]:
-        """Of the part that was mapped. They tell a file that grew from a longer one written over it."""
-        ends, size = [], self._before.st_size
-        for start in (0, max(size - _SAMPLE_LENGTH, 0)):
-            os.lseek(descriptor, start, os.SEEK_SET)
-            ends.append(os.read(descriptor, min(_SAMPLE_LENGTH, size)))
-        return ends
 
     def _release(self) -> None:
         with self._lock:
             self.change()
-            if self._descriptor is not None:
-                os.close(self._descriptor)
-            self._descriptor = None
+            self._file.close()
 
 
 class Watch:
@@ -102,7 +120,7 @@ class Watch:
             if change is Change.APPENDED and self.expects_growth:
                 notices.append(warning("still_growing", "it is still growing", ADVICE.lower()))
             elif change is not Change.NONE:
-                raise InputError(file.label, "it changed while it was being read", ADVICE)
+                raise changed(file.label)
         return notices
 
     @contextmanager

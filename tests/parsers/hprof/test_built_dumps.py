@@ -31,7 +31,11 @@ def test_every_dialect_reads_as_it_was_built(load, android):
     assert heap.warnings == []
     assert_same_heap(heap, plain, NaiveHeap(plain))
 
-    sizes = dict(zip(heap._model.objects.ids.tolist(), heap._model.sizes.of_objects.tolist(), strict=True))
+    sizes = dict(
+        zip(
+            heap._session.heap.objects.ids.tolist(), heap._session.heap.sizes.of_objects.tolist(), strict=True
+        )
+    )
     for each in dump.objects:
         size = sizes.pop(each.id)
         if android == "dalvik" and each.cls.component:
@@ -63,7 +67,7 @@ def test_layout_and_flags_are_told_from_the_data(load, android, pointer_size):
     dump = random_heap(2, android, pointer_size, objects=20)
     heap = load(dump)
     summary = heap.summary().iloc[0]
-    assert android in [release.name for release in heap._flagged.layout.own.releases]
+    assert android in [release.name for release in heap._session.flagged.layout.own.releases]
     assert (summary.pointer_size, summary.layout_source) == (pointer_size, "detected")
     assert heap.classes().set_index("id")["flags"].to_dict() == {hex(c.id): c.flags for c in classes_of(dump)}
     checked = len(classes_of(dump)) if android in WITH_STORED_FLAGS else 0

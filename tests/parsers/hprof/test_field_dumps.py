@@ -108,25 +108,25 @@ def test_chunks_change_nothing(load, monkeypatch):
 @pytest.mark.parametrize("tool", ["KOOM", "Tailor", "Tailor unpacked"])
 def test_a_shrunk_dump_that_is_cut(load, tool):
     data = TOOLS[tool](built("14"))
-    snapshot = load(data)._model.snapshot
+    snapshot = load(data)._session.heap.snapshot
     whole = np.append(snapshot.objects.ids, snapshot.invented.ids)
     for missing in (1, 10, 33, 700):
         heap = load(data[:-missing])
         assert "cut off at byte" in heap.warnings[0]
         assert not heap.complete
-        assert np.isin(heap._model.objects.ids, whole).all()
-        assert len(heap._model.objects) > 0.3 * len(snapshot.objects)
+        assert np.isin(heap._session.heap.objects.ids, whole).all()
+        assert len(heap._session.heap.objects) > 0.3 * len(snapshot.objects)
 
 
 def test_a_fault_in_kooms_dump_costs_one_segment(load):
     data = bytearray(shrink.koom(built("14")))
-    whole = load(bytes(data))._model.objects.ids
+    whole = load(bytes(data))._session.heap.objects.ids
     offset = data.index(b"\x1c\0\0\0\0\0\0", len(data) * 2 // 3) + 9
     data[offset] = 0x77
     heap = load(bytes(data))
     assert f"unknown tag 0x77 at byte {offset:,}" in heap.warnings[0]
     assert heap.warnings[1].startswith("KOOM")
-    assert 0 < len(np.setdiff1d(whole, heap._model.objects.ids)) <= 128
+    assert 0 < len(np.setdiff1d(whole, heap._session.heap.objects.ids)) <= 128
 
 
 def real(corpus, name):
@@ -180,9 +180,9 @@ def test_the_real_hprof_conv_on_real_dumps(load, converted, corpus, name):
     assert (plain.complete, "hprof-conv removed the spaces" in plain.warnings[0]) == (True, True)
     assert plain.flags().equals(original.flags())
 
-    before = original._model
+    before = original._session.heap
     is_kept = before.objects.spaces == 0
     is_kept[before.classes.objects[before.classes.is_present]] = True
-    assert np.array_equal(app_only._model.objects.ids, before.objects.ids[is_kept])
+    assert np.array_equal(app_only._session.heap.objects.ids, before.objects.ids[is_kept])
     assert app_only.complete == is_kept.all()
     assert app_only.warnings[0].startswith("`hprof-conv -z` removed") != is_kept.all()

@@ -93,7 +93,7 @@ def test_scan_and_marking_agree_with_the_plain_implementations(corpus, name):
 
 @pytest.mark.parametrize("name", WITH_AHAT)
 def test_marked_set_is_what_ahat_calls_strong_soft_or_finalizer(corpus, name):
-    flagged = artdump.load(find(corpus, name))._flagged
+    flagged = artdump.load(find(corpus, name))._session.flagged
     ids = flagged.heap.objects.ids
     ahat = ahat_table(corpus, name).drop(flagged.heap.snapshot.invented.ids.tolist())
     assert sorted(ahat.index) == ids.tolist()
@@ -105,7 +105,7 @@ def test_marked_set_is_what_ahat_calls_strong_soft_or_finalizer(corpus, name):
 @pytest.mark.parametrize("name", ["art16", "art16-base"])
 def test_sizes_are_the_gaps_between_addresses(corpus, name):
     """ART packs a region's objects end to end, so the ids are an oracle that owes nothing to our rules."""
-    model = artdump.load(find(corpus, name))._model
+    model = artdump.load(find(corpus, name))._session.heap
     gaps = (model.objects.ids[1:] - model.objects.ids[:-1]).astype("int64")
     sizes = model.sizes.of_objects[:-1]
     assert (sizes <= gaps).all()

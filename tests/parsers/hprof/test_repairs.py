@@ -53,7 +53,7 @@ def test_a_repair_gives_the_original_bytes(load, monkeypatch, content, notes):
     monkeypatch.setattr(transit, "_CHUNK", 97)
     heap = load(content)
     assert heap.complete
-    assert heap._model.snapshot.contents.dump.data.tobytes() == DATA
+    assert heap._session.heap.snapshot.contents.dump.data.tobytes() == DATA
     assert all(note in warning for note, warning in zip(notes, heap.warnings, strict=True))
 
 

@@ -37,7 +37,7 @@ def classes_of(dump):
 def test_every_release_gives_the_built_objects_and_kinds(load, android, pointer_size):
     dump = random_heap(pointer_size, android, pointer_size)
     heap = load(to_trace(dump))
-    model, summary = heap._model, heap.summary().iloc[0]
+    model, summary = heap._session.heap, heap.summary().iloc[0]
     built = sorted(dump.objects, key=lambda each: each.id)
     assert heap.complete
     assert model.objects.ids.tolist() == [each.id for each in built]
@@ -57,7 +57,7 @@ def test_every_release_gives_the_built_objects_and_kinds(load, android, pointer_
 
 
 def graph_of(heap):
-    model = heap._model
+    model = heap._session.heap
     starts, targets = model.references
     names = [*model.objects.ids.tolist(), "dangling", None]
     return {
@@ -84,7 +84,7 @@ def test_hprof_and_trace_agree(load, android, seed):
 def test_older_releases_fill_the_same_slots_but_for_referents(load, android):
     dump = random_heap(1, android)
     heap = load(to_trace(dump))
-    model, values = heap._model, Values(heap._model)
+    model, values = heap._session.heap, Values(heap._session.heap)
     names = [*model.objects.ids.tolist(), "unknown", None]
     for each in dump.objects:
         row = np.array([names.index(each.id)])
@@ -113,7 +113,7 @@ def test_the_range_holds_each_class_s_true_cost(load, monkeypatch, android, poin
     heap = load(to_trace(dump))
     without_field = layout.class_struct_size(dump.dialect) - 4
     monkeypatch.setattr(layout, "class_struct_size", lambda _dialect: without_field)
-    costs, truths = heap._flagged.costs, []
+    costs, truths = heap._session.flagged.costs, []
     for cls in sorted(classes_of(dump), key=lambda each: each.id):
         vtable = cls.vtable_length if cls.instantiable else None
         smaller = layout.class_object_size(dump.dialect, cls.statics.types, vtable, cls.reference_offsets)
@@ -137,7 +137,7 @@ def test_only_a_registry_s_size_has_a_value(load, android, size):
     library = Library(dump)
     library.register_native(library.thread("main"), 5001)
     heap = load(to_trace(dump))
-    values = Values(heap._model)
+    values = Values(heap._session.heap)
     found = values.numbers(values.instances_of(REGISTRY), REGISTRY, "size")
     assert (found.values[0] if found.is_known[0] else None) == size
     assert any("native sizes" in warning for warning in heap.warnings) == (size is None)
@@ -150,7 +150,7 @@ def test_two_classes_of_one_name_keep_their_own_statics(load):
     held = [dump.string(text) for text in "ab"]
     for each in held:
         dump.define("app.Twice", statics={"name": each}, loader=dump.loader())
-    model = load(to_trace(dump))._model
+    model = load(to_trace(dump))._session.heap
     assert model.objects.ids[Values(model).static_references("app.Twice", "name")].tolist() == [
         each.id for each in held
     ]
@@ -213,7 +213,11 @@ def test_objects_after_lost_packets_get_no_wrong_address(load):
     heap = load(b"".join(packets[:2] + packets[3:]))
     assert not heap.complete
     assert "were lost" in heap.warnings[0]
-    sizes = dict(zip(heap._model.objects.ids.tolist(), heap._model.sizes.of_objects.tolist(), strict=True))
+    sizes = dict(
+        zip(
+            heap._session.heap.objects.ids.tolist(), heap._session.heap.sizes.of_objects.tolist(), strict=True
+        )
+    )
     assert sizes.keys() < {each.id for each in dump.objects}
     assert all(each.id in sizes for each in dump.objects if each.space == "app")
 

@@ -61,7 +61,7 @@ def test_zstd_packets_and_art_s_own_process_name(load):
 def test_unpacked_lists_and_unknown_fields(load):
     holder = message(2, number(1, 2), number(2, 1), number(5, 0), b"\xf9\x01" + bytes(8), number(5, 2))
     graph = message(56, holder, message(9, number(1, 1), blob(3, "A[]")), b"\xfd\x01" + bytes(4))
-    assert load(packet(graph))._model.references.targets.tolist() == [-1, 0]
+    assert load(packet(graph))._session.heap.references.targets.tolist() == [-1, 0]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_mapping_applies_to_its_own_package(load, package, name, field):
         obfuscated_members {{ obfuscated_name: "b" deobfuscated_name: "next" }}
         obfuscated_members {{ obfuscated_name: "c" deobfuscated_name: "app.Other.TITLE" }} }} }} }}"""
     heap = load(to_trace(dump) + serialised(mapping))
-    values = Values(heap._model)
+    values = Values(heap._session.heap)
     assert {name, f"{name}[]"} <= set(heap.classes().name)
     assert values.references(values.instances_of(name), name, field)[0] >= 0
     assert len(values.static_references(name, "TITLE" if name != "a" else "c")) == 1

@@ -1,0 +1,93 @@
+"""What class flags save and cost."""
+
+from typing import TYPE_CHECKING
+
+from artdump.analyses import census
+from artdump.analyses.leaks import leak_count
+from artdump.analyses.parameters import ClearSoft, Collection
+from artdump.session.analysis import Command, analysis
+from artdump.session.tables import Table, Unit
+
+if TYPE_CHECKING:
+    from artdump.core.result import Result
+    from artdump.session.session import Session
+
+
+LOADS = Table(
+    "loads",
+    {
+        "kind": Unit.TEXT,
+        "objects": Unit.COUNT,
+        "before": Unit.LOADS,
+        "after": Unit.LOADS,
+        "slots": Unit.LOADS,
+        "mark_bits": Unit.LOADS,
+        "tails": Unit.LOADS,
+    },
+)
+_COLLECTION = Table(
+    "collection",
+    {
+        "collection": Unit.TEXT,
+        "clear_soft": Unit.BOOLEAN,
+        "marked": Unit.COUNT,
+        "immune": Unit.COUNT,
+        "garbage": Unit.COUNT,
+        "garbage_bytes": Unit.BYTES,
+        "soft_cleared": Unit.COUNT,
+        "weak_cleared": Unit.COUNT,
+        "finalized": Unit.COUNT,
+        "phantom_cleared": Unit.COUNT,
+        "loads_before": Unit.LOADS,
+        "loads_after": Unit.LOADS,
+        "saving": Unit.RATIO,
+    },
+)
+
+
+@analysis(LOADS, _COLLECTION)
+def loads(session: "Session", *, collection: Collection = None, clear_soft: ClearSoft = False) -> "Result":
+    """Replays marking, and counts its loads by kind of object, before and after the class flags."""
+    from artdump.collector.tables import collection_table, loads_table
+
+    replayed = session.collection(collection, clear_soft)
+    table = loads_table(session.flagged, replayed)
+    return session.result({"loads": table, "collection": collection_table(session.flagged, replayed, table)})
+
+
+_WITHOUT_MARKING = (
+    census.summary,
+    census.spaces,
+    census.flags,
+    census.overhead,
+    census.mismatches,
+    census.largest,
+    leak_count,
+    census.input,
+)
+_TABLES = [table for part in (*_WITHOUT_MARKING[:3], loads, *_WITHOUT_MARKING[3:]) for table in part.tables]
+
+
+@analysis(
+    *_TABLES,
+    command=Command(
+        "What a heap holds, and what class flags save and cost.",
+        ["app.hprof", "app.hprof.gz --collection partial --format json"],
+    ),
+    on_page={},
+)
+def analyze(session: "Session", *, collection: Collection = None, clear_soft: ClearSoft = False) -> "Result":
+    """Say what kinds of object a heap holds, how many loads ART's class flags save its collector, and
+    what the flags field costs in memory.
+
+    DUMP is an HPROF file from Android or a JVM, a Perfetto trace, an ART image, or a folder of boot images.
+    It may be compressed, in an archive (dumps.zip/app.hprof), or - for standard input.
+    """
+    from artdump_parsers.compute.blocks import side_by_side
+
+    marked, others = side_by_side(
+        lambda: loads(session, collection=collection, clear_soft=clear_soft),
+        lambda: [part(session) for part in _WITHOUT_MARKING],
+    )
+    found = {name: part[name] for part in (marked, *others) for name in part}
+    return session.result({table.name: found[table.name] for table in _TABLES})

@@ -1,0 +1,94 @@
+"""Objects by what they retain, and by how strongly they are held."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from artdump.analyses.parameters import InSpace, Like, Limit, Retain
+from artdump.retention.levels import LEVEL_NAMES, level_named
+from artdump.session.analysis import Command, Option, analysis
+from artdump.session.tables import Table, Unit
+from artdump_parsers.model.spaces import Space
+
+if TYPE_CHECKING:
+    from artdump.core.result import Result
+    from artdump.session.session import Session
+
+
+RETAINED_COLUMNS = {"retained_bytes": Unit.BYTES, "retained_native_bytes": Unit.BYTES}
+OBJECT_COLUMNS = {
+    "id": Unit.ID,
+    "class": Unit.TEXT,
+    "represents": Unit.TEXT,
+    "space": Unit.TEXT,
+    "reachability": Unit.TEXT,
+    "shallow_bytes": Unit.BYTES,
+    "native_bytes": Unit.BYTES,
+    "dominator": Unit.ID,
+    **RETAINED_COLUMNS,
+}
+_CLASS_NAME = Option(
+    "Only this class and its subclasses: a full or simple name, or a pattern with *.",
+    metavar="NAME",
+    flag="--class",
+)
+
+
+@analysis(
+    Table(
+        "reachability",
+        {
+            "reachability": Unit.TEXT,
+            "objects": Unit.COUNT,
+            "bytes": Unit.BYTES,
+            "native_bytes": Unit.BYTES,
+            "size_model": Unit.TEXT,
+        },
+    )
+)
+def reachability(session: "Session", *, like: Like = None) -> "Result":
+    """Objects, Java bytes and native bytes by how strongly they are held. They add up to the heap."""
+    from artdump.core.frames import text_column
+    from artdump.retention.object_tables import reachability_table
+
+    table = reachability_table(session.android.any_retention(bool(like)))
+    model = text_column([like or session.heap.sizes.model] * len(table))
+    return session.result({"reachability": table.assign(size_model=model)})
+
+
+_by_reachability = reachability
+
+
+@analysis(
+    Table("objects", OBJECT_COLUMNS),
+    *reachability.tables,
+    command=Command(
+        "The objects that retain the most.",
+        [
+            "app.hprof",
+            "app.hprof --class Bitmap --space app",
+            "app.hprof --like ahat --format csv -o objects.csv",
+        ],
+    ),
+)
+def objects(
+    session: "Session",
+    *,
+    limit: Limit = None,
+    class_name: Annotated[str | None, _CLASS_NAME] = None,
+    space: InSpace = None,
+    reachability: Annotated[
+        str | None, Option("Only objects that are held this strongly.", LEVEL_NAMES)
+    ] = None,
+    retain: Retain = "soft",
+    like: Like = None,
+) -> "Result":
+    """List objects by their retained size: the bytes that would be freed with them."""
+    from artdump.heap.selection import classes_named
+    from artdump.retention.object_tables import Filter, objects_table
+
+    wanted = Filter(
+        classes=None if class_name is None else classes_named(session.heap, class_name),
+        space=None if space is None else Space[space.upper()],
+        level=None if reachability is None else level_named(reachability),
+    )
+    table = objects_table(session.android.retention(level_named(retain), bool(like)), wanted, limit)
+    return session.result({"objects": table, **_by_reachability(session, like=like)}, main_table="objects")

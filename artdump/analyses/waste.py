@@ -1,0 +1,127 @@
+"""Repeated contents, empty collections and bitmaps."""
+
+from typing import TYPE_CHECKING
+
+from artdump.analyses.parameters import InSpace, Values
+from artdump.retention.levels import Level
+from artdump.session.analysis import Command, analysis
+from artdump.session.tables import Table, Unit
+from artdump_parsers.model.spaces import Space
+
+if TYPE_CHECKING:
+    from artdump.core.result import Result
+    from artdump.session.session import Session
+    from artdump_parsers.notices import Notice
+
+
+@analysis(
+    Table(
+        "duplicates",
+        {
+            "kind": Unit.TEXT,
+            "class": Unit.TEXT,
+            "id": Unit.ID,
+            "copies": Unit.COUNT,
+            "content_bytes": Unit.BYTES,
+            "wasted_bytes": Unit.BYTES,
+            "wasted_native_bytes": Unit.BYTES,
+            "owner": Unit.PATH,
+            "owners": Unit.COUNT,
+            "value": Unit.TEXT,
+        },
+        private_columns=["value"],
+    ),
+    Table(
+        "collections",
+        {
+            "class": Unit.TEXT,
+            "state": Unit.TEXT,
+            "id": Unit.ID,
+            "instances": Unit.COUNT,
+            "wasted_bytes": Unit.BYTES,
+            "owner": Unit.PATH,
+        },
+    ),
+    command=Command(
+        "Repeated strings, arrays and bitmaps, and empty collections.", ["app.hprof --space app --values"]
+    ),
+    on_page={},
+)
+def duplicates(session: "Session", *, space: InSpace = None, values: Values = False) -> "Result":
+    """Rank repeated strings, primitive arrays and bitmaps by the bytes that they waste, and list
+    collections that are empty or mostly so. Garbage is left out.
+    """
+    from artdump.android.gaps import cannot_tell, why_unnamed
+    from artdump.android.waste.duplicates import duplicates_table, wanted_objects, why_repeats_are_unknown
+    from artdump.android.waste.sparse_collections import collections_table
+
+    android = session.android
+    is_wanted = wanted_objects(android, None if space is None else Space[space.upper()])
+    unknown, unnamed = why_repeats_are_unknown(android), why_unnamed(session.heap)
+    tables = {
+        "duplicates": duplicates_table(android, is_wanted & (unknown is None), values),
+        "collections": collections_table(android, is_wanted),
+    }
+    doubts = [unknown, unnamed and cannot_tell("all collections and bitmaps from other objects", unnamed)]
+    of_owners = _owner_notices(session, sum(map(len, tables.values())))
+    return session.result(tables, [*of_owners, *filter(None, doubts)], "duplicates")
+
+
+@analysis(
+    Table(
+        "bitmaps",
+        {
+            "id": Unit.ID,
+            "width": Unit.PIXELS,
+            "height": Unit.PIXELS,
+            "java_bytes": Unit.BYTES,
+            "native_bytes": Unit.BYTES,
+            "dump_bytes": Unit.BYTES,
+            "pixels": Unit.TEXT,
+            "space": Unit.TEXT,
+            "reachability": Unit.TEXT,
+            "owner": Unit.PATH,
+        },
+    ),
+    command=Command(
+        "Bitmaps with their sizes and owners, and their pictures.", ["app.hprof --save pictures"]
+    ),
+    on_page={},
+)
+def bitmaps(session: "Session") -> "Result":
+    """List the bitmaps with their dimensions, bytes and owners. A dump has their pixels before Android 8,
+    and from Android 15 if it was taken with `am dumpheap -b png`.
+    """
+    from artdump.android.waste.bitmaps import bitmaps_of
+
+    found = bitmaps_of(session.android)
+    table, undecodable = found.table()
+    notices = [*_owner_notices(session, len(table)), *undecodable, *found.doubts()]
+    return session.result({"bitmaps": table}, notices, "bitmaps")
+
+
+@analysis(
+    Table(
+        "thumbnails",
+        {
+            "id": Unit.ID,
+            "width": Unit.PIXELS,
+            "height": Unit.PIXELS,
+            "bytes": Unit.BYTES,
+            "jpeg_base64": Unit.TEXT,
+        },
+        is_private=True,
+        is_exported=False,
+    ),
+    on_page={},
+)
+def thumbnails(session: "Session") -> "Result":
+    """The pictures of the largest bitmaps that have pixels, scaled down."""
+    from artdump.android.waste.pictures import thumbnails_table
+
+    return session.result({"thumbnails": thumbnails_table(session.android)})
+
+
+def _owner_notices(session: "Session", rows: int) -> "tuple[Notice, ...]":
+    """Without a row to name an owner for, no path was folded."""
+    return session.android.shortest_paths(Level.SOFT).notices if rows else ()

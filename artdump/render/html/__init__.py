@@ -1,0 +1,1 @@
+"""Renders a document as one HTML file. Only `assets/` makes markup."""

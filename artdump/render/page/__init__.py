@@ -1,1 +1,0 @@
-"""The page of `artdump report`: tables become sections, and sections one HTML file."""

@@ -1,0 +1,45 @@
+"""Puts documents together as the page of `artdump report`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+from artdump.core.result import Result
+from artdump.render.document import Document
+from artdump.render.html.page import Page, as_page
+from artdump.render.presenters import document_of
+from artdump_parsers.notices import Notice, Severity, with_severity
+
+_PARTIAL = "Part of the input was lost, so this may lack much, and what lost objects held looks like garbage."
+_PRIVATE = "This page may hold strings and pictures from the dump, which can be private."
+
+
+def heap_page(results: Mapping[str, Result], changes: Result | None, has_values: bool) -> Page:
+    """`results` is by analysis. What one of them cannot tell stays in its section."""
+    documents = [document_of(name, result) for name, result in results.items()]
+    own = dict.fromkeys(each for result in results.values() for each in result.notices)
+    notices: list[Notice] = [each for each in own if each.severity is not Severity.DOUBT]
+    if with_severity(notices, Severity.LOSS):
+        documents = [
+            replace(each, sections=[replace(one, doubt=one.doubt or _PARTIAL) for one in each.sections])
+            for each in documents
+        ]
+    file = results["analyze"].summary.file.iloc[0]
+    if changes is not None:
+        documents.insert(0, document_of("diff", changes))
+        # A diff has the notices of both dumps, each with its file's name.
+        notices = list(dict.fromkeys([*changes.notices, *(each.prefixed(f"{file}: ") for each in notices)]))
+    whole = Document(
+        [section for each in documents for section in each.sections],
+        title=PurePath(file).name or file,
+        findings=[finding for each in documents for finding in each.findings],
+        assumptions=[assumption for each in documents for assumption in each.assumptions],
+        headlines=[headline for each in documents for headline in each.headlines],
+    )
+    return as_page(whole, notices, _PRIVATE if has_values else "")
+
+
+def device_page(result: Result, paths: Sequence[str]) -> Page:
+    others = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+    title = (Path(paths[0]).resolve().name or paths[0]) + others
+    return as_page(replace(document_of("device", result), title=title), result.notices)

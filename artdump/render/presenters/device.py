@@ -1,0 +1,255 @@
+"""A device's totals."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from artdump.core.result import Result
+from artdump.heap.class_names import split_name
+from artdump.render.document import (
+    Block,
+    Branch,
+    Charts,
+    Document,
+    Headline,
+    Medium,
+    Noun,
+    Section,
+    Table,
+    Treemap,
+    aside,
+    bars,
+    leaders,
+    number,
+    subject,
+    words,
+)
+from artdump.render.presenters.change_parts import changes_section, movers_chart, movers_tables
+from artdump.render.presenters.device_parts import (
+    PUBLISHED_COST,
+    changes_table,
+    failures_section,
+    totals_columns,
+)
+from artdump.render.presenters.flag_parts import (
+    RANGE,
+    cost_section,
+    flag_headlines,
+    kinds_section,
+    loads_section,
+)
+from artdump.render.presenters.retention_parts import MOST_CLASSES_ON_PAGE
+from artdump.render.wording import NOT_KNOWN, count, counted, estimate, joined, percent, size, size_change
+
+_MOST_BARS = 12
+_TOP_ROWS = 10
+_ONCE = "Boot images and zygotes are counted once."
+_NOT_LOOKED_FOR = "Owners, leaks and duplicates were not looked for; `artdump report` on one dump shows them."
+
+
+def present(result: Result) -> Document:
+    summary = result.summary.iloc[0]
+    sections = [
+        _processes_section(result),
+        _cost_section(result),
+        kinds_section(result, _ONCE),
+        loads_section(result, "Loads are summed over processes, since each runs its own collector."),
+        _classes_section(result),
+    ]
+    findings = [_answer(result, summary)]
+    if "changes" in result:
+        # Text is then about the changes alone.
+        sections = [_changes_section(result), *(replace(each, is_page_only=True) for each in sections)]
+        findings.insert(0, _change(result))
+    layouts = ", ".join(result.processes.layout[result.processes.what_if].unique())
+    what_if = f"This is a what-if, under the layout of {layouts}." if summary.what_if else ""
+    processes = Headline(
+        "processes", count(summary.processes), "process" if summary.processes == 1 else "processes"
+    )
+    cost = summary.field_bytes, summary.field_low, summary.field_high
+    return Document(
+        [*failures_section(result), *sections],
+        findings=findings,
+        assumptions=[joined(what_if, PUBLISHED_COST, "Loads are not time."), aside(_NOT_LOOKED_FOR)],
+        headlines=[processes, *flag_headlines(summary, summary.saving, cost)],
+    )
+
+
+def _answer(result: Result, summary: Any) -> str:
+    sharing = [
+        counted(number, noun)
+        for number, noun in ((summary.boot_images, "boot image"), (summary.zygotes, "zygote"))
+        if number
+    ]
+    processes = counted(summary.processes, "process", "processes")
+    whose = (
+        f"{processes}, with {' and '.join(sharing)}"
+        if sharing and summary.processes
+        else "".join(sharing) or processes
+    )
+    heap = f"The Java heap of {whose}{',' if sharing and summary.processes else ''} is {size(summary.bytes)}."
+    if summary.naive_bytes != summary.bytes:
+        heap += f" A plain sum would say {size(summary.naive_bytes)}."
+    amount = estimate(summary.field_bytes, summary.field_low, summary.field_high)
+    cost = f"The flags field {'would cost' if summary.what_if else 'costs'} {amount}"
+    if summary.dirty_field_bytes != summary.field_bytes:
+        most = size(result.overhead.dirty_high.sum())
+        cost += f" while shared pages stay clean, and at most {most} if every process dirties them all"
+    return joined(heap, f"{cost}.", _saving(result, summary))
+
+
+def _saving(result: Result, summary: Any) -> str:
+    if pd.isna(summary.saving):
+        return ""
+    spread = result.savings.iloc[0]
+    verb = "would save" if summary.what_if else "save"
+    scope = "marking's loads" if spread.source == "dump" else "the loads of scanning every object"
+    saving = f"Class flags {verb} {percent(summary.saving)} of {scope}"
+    if spread.source == "dump" and spread.processes > 1:
+        least, median, most = map(percent, spread[["min", "p50", "max"]])
+        saving += f": from {least} to {most} by process, with a median of {median}"
+    return saving + "."
+
+
+def _change(result: Result) -> str:
+    deltas = result.changes.set_index("measure").delta
+    heap, field = (size_change(deltas[name]) for name in ("bytes", "field_bytes"))
+    return f"Against the baseline, the heap changed by {heap} and the flags field's cost by {field}."
+
+
+def _changes_section(result: Result) -> Section:
+    processes, packages = result.process_changes, result.package_changes
+    charts = [
+        *movers_chart("Processes that changed most", processes, processes.name),
+        *movers_chart("Packages that changed most", packages, packages.package),
+    ]
+    blocks: list[Block] = [
+        changes_table("Totals", result),
+        Charts(charts, "Shallow Java bytes, now less the baseline's. Garbage is included.") if charts else "",
+    ]
+    amounts = [
+        number("Change", "bytes_delta", size_change),
+        number("Baseline", "baseline_bytes", size),
+        number("Now", "bytes", size),
+    ]
+    for noun, plural, rows in (
+        ("process", "processes", processes),
+        ("package", "packages", packages),
+        ("class", "classes", result.class_changes),
+    ):
+        columns = [*amounts, subject(noun.capitalize(), rows.columns[0])]
+        blocks += movers_tables(
+            plural, noun, rows, rows.bytes_delta, columns, "Shallow Java bytes, matched by name."
+        )
+    return changes_section(result, blocks)
+
+
+def _own_processes(result: Result) -> pd.DataFrame:
+    return result.processes[result.processes.source != "boot_image"]
+
+
+def _processes_section(result: Result) -> Section:
+    processes, spaces = _own_processes(result), result.spaces
+    top = processes.iloc[:_MOST_BARS]
+    charts = [bars("Heap by space", "bytes", spaces.space, size, Heap=spaces.bytes)]
+    if len(top):
+        charts.append(bars("Largest processes", "bytes, in its own space", top.name, size, Heap=top.bytes))
+    of_processes = [
+        *totals_columns("Own heap"),
+        number("Loads cut", "saving", percent),
+        words(
+            "Read from",
+            lambda row: row["source"].replace("_", " ") + ("" if row["complete"] else ", partial"),
+            only=Medium.PAGE,
+        ),
+        words(
+            "Shares",
+            lambda row: ", ".join(row[each] for each in ("image", "zygote") if pd.notna(row[each])),
+            only=Medium.PAGE,
+        ),
+        subject("Process", "name"),
+    ]
+    of_groups = [
+        words("Shared", "group"),
+        number("Bits", "pointer_size", lambda width: NOT_KNOWN if pd.isna(width) else str(8 * width)),
+        number("Processes", "processes"),
+        *totals_columns("Heap"),
+    ]
+    note = "Bytes and classes are those of a process's own space."
+    blocks: list[Block] = [
+        Charts(charts, f"Java objects, garbage included, and not resident memory. {_ONCE}"),
+        Table(
+            "Each process",
+            processes,
+            of_processes,
+            noun=Noun("process", "processes"),
+            top_rows=_TOP_ROWS,
+            note=note,
+        ),
+        Table("What they share", result.groups, of_groups, note="Bytes of one copy."),
+    ]
+    return Section("processes", "Processes", blocks)
+
+
+def _cost_section(result: Result) -> Section:
+    own = _own_processes(result)
+    top = own.sort_values("field_bytes", ascending=False).iloc[:_MOST_BARS]
+    title = "Cost by process" if len(top) == len(own) else f"The {len(top)} costliest processes"
+    layouts = ", ".join(result.processes.layout.dropna().unique())
+    return cost_section(
+        result,
+        f"{_ONCE} That holds while their pages stay clean; “all dirtied” adds a copy for each process."
+        f" Layout: {layouts}.",
+        bars(title, "expected bytes, in its own space", top.name, size, Cost=top.field_bytes),
+        [
+            number("Heap", "bytes_of_heap", size),
+            number("All dirtied", "dirty_bytes_of_heap", size),
+            number("Plain sum", "naive_bytes_of_heap", size),
+        ],
+        [number("All dirtied", "dirty_bytes", size), RANGE._replace(only=Medium.PAGE)],
+    )
+
+
+def _classes_section(result: Result) -> Section:
+    classes = result.classes
+    treemap = Treemap(
+        "All packages",
+        classes.assign(field_bytes=classes.field_bytes.fillna(0).round().astype("int64")),
+        {"Instances' bytes": "bytes", "Field cost": "field_bytes"},
+        lambda row: [Branch(each, each) for each in split_name(row["name"]) if each],
+        ".",
+        f"Area is bytes, by package and class. Instances count their shallow size, garbage included. {_ONCE}",
+    )
+    amount, cost = number("Instances' bytes", "bytes", size), number("Field cost", "field_bytes", size)
+    of_classes = [
+        number("Instances", "instances"),
+        amount,
+        number("Processes", "processes"),
+        number("Copies", "copies", only=Medium.PAGE),
+        cost._replace(only=Medium.PAGE),
+        subject("Class", "name"),
+    ]
+    blocks: list[Block] = [
+        treemap,
+        Table(
+            "Each class",
+            classes,
+            of_classes,
+            noun=Noun("class", "classes"),
+            top_rows=_TOP_ROWS,
+            note="Processes are those that have the class or its instances in their own space."
+            " Copies are its class objects, each of which pays for the field.",
+            keeps_largest=["instances", "bytes", "field_bytes"],
+            most_on_page=MOST_CLASSES_ON_PAGE,
+        ),
+        Table(
+            "Packages",
+            leaders(result.packages, ["bytes", "field_bytes"]),
+            [amount, number("Classes", "classes"), cost, subject("Package", "package")],
+            noun=Noun("package"),
+            top_rows=_TOP_ROWS,
+            only=Medium.BRIEF,
+        ),
+    ]
+    return Section("classes", "Classes", blocks)

@@ -1,0 +1,99 @@
+"""What grew from one dump to the next."""
+
+from pathlib import PurePath
+
+from artdump.core.result import Result
+from artdump.render.document import (
+    Block,
+    Charts,
+    Document,
+    Headline,
+    Medium,
+    Row,
+    aside,
+    number,
+    subject,
+    words,
+)
+from artdump.render.presenters.change_parts import changes_section, movers_chart, movers_tables
+from artdump.render.presenters.retention_parts import HELD
+from artdump.render.wording import count_change, counted, joined, label, short_name, size, size_change
+
+
+def present(result: Result) -> Document:
+    owners, classes, is_series = result.owners, result.classes, len(result.dumps) > 2
+    mark = words("Every time", lambda row: "*" * (is_series and row["grew_every_time"]))
+    change = number("Change", "bytes_delta", _change)
+    of_owners = [
+        mark,
+        change,
+        number("Native", "native_bytes_delta", _change),
+        number("Now", "bytes", size),
+        subject("Owner", _with_instances),
+    ]
+    of_classes = [
+        mark,
+        change,
+        number("Instances", "instances_delta", count_change),
+        number("Bytes now", "bytes", size, only=Medium.PAGE),
+        number("Instances now", "instances", only=Medium.PAGE),
+        subject("Class", "name"),
+    ]
+    charts = movers_chart("Classes that changed most", classes, classes.name.map(short_name))
+    answer = _answer(result)
+    blocks: list[Block] = [
+        aside(answer),
+        Charts(charts, f"Shallow bytes, now less the baseline's. {HELD}") if charts else "",
+        *movers_tables(
+            "owners",
+            "owner",
+            owners,
+            owners.bytes_delta + owners.native_bytes_delta,
+            of_owners,
+            "Retained bytes, matched by path.",
+        ),
+        *movers_tables(
+            "classes", "class", classes, classes.bytes_delta, of_classes, "Shallow bytes, matched by name."
+        ),
+    ]
+    grown = size_change(result.dumps.bytes.iloc[-1] - result.dumps.bytes.iloc[0])
+    headline = Headline(
+        "changes", grown, "held, against the baseline" + ("" if result.complete else ", in what was read")
+    )
+    return Document([changes_section(result, blocks)], findings=[answer], headlines=[headline])
+
+
+def _change(number: int) -> str:
+    return size_change(number) if number else ""
+
+
+def _with_instances(owner: Row) -> str:
+    change = owner["instances_delta"]
+    return label(owner["path"]) + (f": {count_change(change)} {short_name(owner['class'])}" if change else "")
+
+
+def _answer(result: Result) -> str:
+    first, last = result.dumps.iloc[0], result.dumps.iloc[-1]
+    names = [PurePath(each.file).name for each in (first, last)]
+    grown = last.bytes - first.bytes
+    change = (
+        f"{'grew' if grown > 0 else 'shrank'} by {size(abs(grown))}, from {size(first.bytes)} to"
+        if grown
+        else "stayed at"
+    )
+    sentences = [f"From {names[0]} to {names[1]}, the reachable heap {change} {size(last.bytes)}."]
+    if not result.complete:
+        sentences = [
+            f"Cannot tell what grew from {names[0]} to {names[1]}, since an input is partial."
+            f" Of what was read, the reachable heap {change} {size(last.bytes)}."
+        ]
+    if last.native_bytes != first.native_bytes:
+        sentences.append(
+            f"Registered native memory changed by {_change(last.native_bytes - first.native_bytes)}."
+        )
+    if len(result.dumps) > 2:
+        steady = counted(result.owners.grew_every_time.sum(), "owner")
+        sentences.append(
+            f"Over the {len(result.dumps)} dumps, {steady} grew every time; such rows are marked *."
+        )
+    return joined(*sentences)

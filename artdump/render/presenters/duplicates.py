@@ -1,0 +1,93 @@
+"""Repeated contents, and collections that are mostly empty."""
+
+import pandas as pd
+
+from artdump.core.result import Result
+from artdump.render.document import Document, Noun, Row, Section, Table, aside, number, subject, words
+from artdump.render.presenters.retention_parts import doubts_of
+from artdump.render.wording import (
+    counted,
+    java_and_native,
+    joined,
+    label,
+    quoted,
+    short_name,
+    size,
+    size_if_any,
+)
+
+_LONGEST_VALUE = 60
+_TOP_ROWS = 5
+_KINDS = {"bitmap": "Bitmaps", "string": "Strings", "array": "Arrays"}
+
+
+def present(result: Result) -> Document:
+    answer, repeats = _answer(result), result.duplicates
+    columns = [
+        number("Wasted", "wasted_bytes", size),
+        number("Count", "instances"),
+        words("Example", "id"),
+        subject(
+            "Collections",
+            lambda row: (
+                f"{row['state'].replace('_', ' ')} {short_name(row['class'])} in {label(row['owner'])}"
+            ),
+        ),
+    ]
+    collections = Table(
+        "Empty and mostly empty collections",
+        result.collections,
+        columns,
+        noun=Noun("group"),
+        top_rows=_TOP_ROWS,
+        note="Java bytes that hold no element. Garbage is left out.",
+        is_folded=True,
+    )
+    of_kinds = [_repeats(str(kind), rows) for kind, rows in repeats.groupby("kind", sort=False)]
+    return Document(
+        [Section("duplicates", "Duplicates", [aside(answer), *of_kinds, collections])], findings=[answer]
+    )
+
+
+def _answer(result: Result) -> str:
+    table, sentences = result.duplicates, []
+    least = "" if result.complete else "at least "
+    if len(table) or result.complete:
+        wasted = java_and_native(table.wasted_bytes.sum(), table.wasted_native_bytes.sum())
+        sentences.append(f"Repeats of {counted(len(table), 'value')} waste {least}{wasted}.")
+    if len(result.collections):
+        wasted = size(result.collections.wasted_bytes.sum())
+        sentences.append(f"Empty and mostly empty collections waste {least}{wasted}.")
+    elif result.complete:
+        sentences.append("No empty or mostly empty collection was found.")
+    return joined(*doubts_of(result), *sentences) or "Cannot tell whether anything is wasted."
+
+
+def _repeats(kind: str, rows: pd.DataFrame) -> Table:
+    columns = [
+        number("Wasted", "wasted_bytes", size),
+        number("Native", "wasted_native_bytes", size_if_any),
+        number("Copies", "copies"),
+        words("Example", "id"),
+        subject(_KINDS[kind], _what_and_where),
+    ]
+    return Table(
+        f"Repeated {kind}s",
+        rows.assign(wasted=rows.wasted_bytes + rows.wasted_native_bytes),
+        columns,
+        noun=Noun(f"repeated {kind}"),
+        top_rows=_TOP_ROWS,
+        note="Waste is every copy but one, with headers. The owner holds most of them. Garbage is left out.",
+        keeps_largest=["wasted", "copies"],
+    )
+
+
+def _what_and_where(row: Row) -> str:
+    owners = label(row["owner"]) + (f" and {row['owners'] - 1:,} more" if row["owners"] > 1 else "")
+    if pd.notna(row["value"]):
+        return f"{quoted(row['value'], _LONGEST_VALUE)} in {owners}"
+    return (
+        owners
+        if row["kind"] == "bitmap"
+        else f"{size(row['content_bytes'])} {short_name(row['class'])} in {owners}"
+    )

@@ -1,0 +1,212 @@
+"""Sentences, tables and charts on class flags, which a heap, a device and `cost` share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from artdump.core.result import Result
+from artdump.render.document import (
+    Bars,
+    Block,
+    Charts,
+    Column,
+    Headline,
+    Medium,
+    Section,
+    Table,
+    aside,
+    bars,
+    figure,
+    number,
+    words,
+)
+from artdump.render.wording import bar, count, counted, estimate, percent, share, size, size_range
+
+COLLECTIONS = {
+    "full": "a full collection",
+    "partial": "a partial collection",
+    "everything": "a collection of every space",
+}
+LOADS_ARE_NOT_TIME = (
+    "Loads are not time. For reference only, ART's authors measured 4.1% less GC time and 16% shorter pauses."
+)
+
+
+_BAR_WIDTH = 10
+_WHY_ASSUMED = {
+    "dalvik": "Dalvik has no class flags",
+    "jvm": "A JVM has no class flags",
+    "art": "The dump shows no layout that has class flags",
+}
+
+
+def field_cost(result: Result, summary: Any) -> str:
+    expected, low, high = result.overhead[["bytes", "low", "high"]].sum()
+    verb = "would cost" if summary.what_if else "costs"
+    amount = estimate(expected, low, high)
+    return f"The flags field {verb} {amount}, {share(expected, summary.bytes)} of the heap."
+
+
+def basis(summary: Any, collection: str | None = None) -> str:
+    pointers = "32- or 64-bit" if pd.isna(summary.pointer_size) else f"{8 * summary.pointer_size}-bit"
+    layout = f"{summary.layout}, {pointers}, flag scheme {summary.scheme}"
+    if not summary.what_if:
+        sentences = [f"Layout: {layout}."]
+    elif summary.layout_source == "requested":
+        sentences = [f"This is a what-if, under the layout of {layout}."]
+    elif summary.layout_source == "assumed":
+        sentences = [f"This is a what-if. {_WHY_ASSUMED[summary.runtime]}, so it assumes {layout}."]
+    else:
+        sentences = [f"This is a what-if, for another pointer size: {layout}."]
+    if summary.runtime == "jvm":
+        sentences.append(f"Sizes are estimates for {summary.size_model}.")
+    if summary.input_kind == "image" and collection == "everything":
+        sentences.append(
+            "A real collection never scans an image; this replay starts from every object in it."
+        )
+    if summary.flags_checked:
+        matched, checked = count(summary.flags_matched), count(summary.flags_checked)
+        stored = "kinds that the graph states" if summary.input_kind == "graph" else "stored words"
+        sentences.append(f"The rebuilt flags match {matched} of the {checked} {stored}.")
+    return " ".join(sentences)
+
+
+def flag_headlines(summary: Any, saving: Any, cost: tuple[Any, Any, Any]) -> list[Headline]:
+    """`cost` is the field's: expected, low and high."""
+    what_if = " (what\N{NON-BREAKING HYPHEN}if)" if summary.what_if else ""
+    expected, low, high = cost
+    return [
+        Headline("flags", size(summary.bytes), f"in {counted(summary.objects, 'object')}"),
+        Headline("loads", percent(saving), f"of marking's loads saved{what_if}"),
+        Headline("cost", ("" if low == high else "≈ ") + size(expected), f"for the flags field{what_if}"),
+    ]
+
+
+def kind_charts(flags: pd.DataFrame) -> list[Bars]:
+    kinds = _used_kinds(flags)
+    return [
+        bars("Classes", "count", kinds.kind, count, Classes=kinds.classes),
+        bars("Objects", "count", kinds.kind, count, Objects=kinds.objects),
+        bars("Bytes", "shallow", kinds.kind, size, Bytes=kinds.bytes),
+    ]
+
+
+def kinds_section(result: Result, scope: str) -> Section:
+    kinds = _used_kinds(result["flags"]).join(_with_totals(result.loads)[["saved", "all_before"]])
+    total, most = kinds.objects.sum(), kinds.objects.max()
+    columns = [
+        words("Kind", "kind"),
+        number("Classes", "classes"),
+        number("Bytes", "bytes", size),
+        number("Objects", "objects"),
+        number("Share", "objects", lambda objects: share(objects, total)),
+        words("", lambda kind: bar(kind["objects"], most, _BAR_WIDTH), only=Medium.BRIEF),
+        _saving("Loads cut")._replace(only=Medium.BRIEF),
+    ]
+    note = f"A class counts under the kind of its instances. Garbage is included. {scope}"
+    blocks: list[Block] = [
+        aside("A class's flags tell the collector what kind of object it is about to scan."),
+        Charts(kind_charts(kinds), note),
+        Table("Kinds of object", kinds, columns, is_folded=True),
+    ]
+    return Section("flags", "Flags", blocks)
+
+
+def load_charts(loads: pd.DataFrame, whole: str) -> list[Bars]:
+    scanned = loads[loads.objects > 0]
+    if scanned.empty:
+        return []
+    parts = _parts_of_marking(loads)
+    return [
+        bars("Dispatch by kind", "loads", scanned.kind, count, Before=scanned.before, After=scanned.after),
+        bars(whole, "loads", parts.caption, count, Before=parts.before, After=parts.after),
+    ]
+
+
+def loads_section(result: Result, scope: str) -> Section:
+    scanned = _with_totals(result.loads[result.loads.objects > 0])
+    if scanned.empty:
+        return Section("loads", "Loads", [aside("No object is scanned, so there are no loads to compare.")])
+    of_parts = [
+        words("Loads", "part"),
+        number("Before flags", "before"),
+        number("After", "after"),
+        _saving("Saved"),
+    ]
+    of_kinds = [
+        words("Kind", "kind"),
+        number("Objects scanned", "objects"),
+        number("Dispatch before", "before"),
+        number("Dispatch after", "after"),
+        number("Unchanged", "unchanged"),
+        _saving("Saved, of all"),
+    ]
+    blocks: list[Block] = [
+        aside(
+            "Memory reads in marking, before and after class flags. They shorten only the dispatch,"
+            " which finds out how to scan an object."
+        ),
+        Charts(
+            load_charts(scanned, "All of marking"),
+            f"{scope} Loads are counted from ART's source. {LOADS_ARE_NOT_TIME}",
+        ),
+        Table("Loads in marking", _parts_of_marking(scanned), of_parts, is_folded=True),
+        Table("Loads by kind", scanned, of_kinds, is_folded=True, only=Medium.PAGE),
+    ]
+    return Section("loads", "Loads", blocks)
+
+
+def cost_chart(overhead: pd.DataFrame) -> Bars:
+    return bars("Cost by space", "expected bytes", overhead.space, size, Cost=overhead.bytes)
+
+
+def cost_section(
+    result: Result, scope: str, other_chart: Bars, of_heap: Sequence[Column], of_field: Sequence[Column] = ()
+) -> Section:
+    """`of_heap` shows columns of `spaces`. One that `overhead` has too ends in `_of_heap`."""
+    spaces = result.overhead.merge(result.spaces, on="space", suffixes=("", "_of_heap"))
+    columns = [
+        words("Space", "space"),
+        *of_heap,
+        number("Classes", "classes"),
+        number("Field cost", "bytes", size),
+        *of_field,
+    ]
+    note = "The range is what the input leaves open about the classes' layout."
+    blocks: list[Block] = [
+        aside(
+            "What the 32-bit flags field adds to class objects, once padding and alignment are allowed for."
+        ),
+        Charts([cost_chart(spaces), *[other_chart] * bool(other_chart.categories)], scope),
+        Table("Spaces", spaces, columns, note=note),
+    ]
+    return Section("cost", "Field cost", blocks)
+
+
+RANGE = words("Range", lambda row: size_range(row["low"], row["high"]))
+
+
+def _used_kinds(flags: pd.DataFrame) -> pd.DataFrame:
+    return flags[(flags.classes > 0) | (flags.objects > 0)]
+
+
+def _with_totals(loads: pd.DataFrame) -> pd.DataFrame:
+    unchanged = loads.slots + loads.mark_bits + loads.tails
+    all_before, saved = loads.before + unchanged, loads.before - loads.after
+    return loads.assign(unchanged=unchanged, all_before=all_before, saved=saved)
+
+
+def _parts_of_marking(loads: pd.DataFrame) -> pd.DataFrame:
+    objects, before, after, unchanged = _with_totals(loads)[["objects", "before", "after", "unchanged"]].sum()
+    rows = [
+        ("dispatch", "dispatch on the object's kind", before, after),
+        ("slots, mark bits, tails", "slots, mark bits and tails", unchanged, unchanged),
+        ("all", f"all, for {counted(objects, 'marked object')}", before + unchanged, after + unchanged),
+    ]
+    parts = pd.DataFrame(rows, columns=["caption", "part", "before", "after"])
+    return parts.assign(all_before=parts.before, saved=parts.before - parts.after)
+
+
+def _saving(header: str) -> Column:
+    return figure(header, lambda row: share(row["saved"], row["all_before"]))

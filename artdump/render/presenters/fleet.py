@@ -1,0 +1,47 @@
+"""Several devices."""
+
+from artdump.core.result import Result
+from artdump.render.document import Block, Document, Noun, Section, Table, number, subject
+from artdump.render.presenters.device_parts import (
+    PUBLISHED_COST,
+    changes_table,
+    failures_section,
+    measures_table,
+    totals_columns,
+)
+from artdump.render.wording import counted, percent, size
+
+
+def present(result: Result) -> Document:
+    percentiles = {"min": "Least", "p10": "10%", "p50": "Median", "p90": "90%", "max": "Most"}
+    columns = [
+        number("Processes", "processes"),
+        *totals_columns("Heap"),
+        number("Loads cut", "saving", percent),
+        subject("Device", lambda row: row["device"] + ("" if row["complete"] else " (partial)")),
+    ]
+    blocks: list[Block] = [
+        measures_table("Across devices", result.percentiles, percentiles),
+        changes_table("Medians", result) if "changes" in result else "",
+        Table("Each device", result.devices, columns, noun=Noun("device")),
+    ]
+    return Document(
+        [*failures_section(result), Section("devices", "Devices", blocks)],
+        findings=[_answer(result)],
+        assumptions=[f"{PUBLISHED_COST} Loads are not time."],
+    )
+
+
+def _answer(result: Result) -> str:
+    spread = result.percentiles.set_index("measure")
+    heap, field = spread.loc["bytes"], spread.loc["field_bytes"]
+    what_if = (
+        " Some of it is a what-if; see `what_if` in the table `devices`."
+        if result.devices.what_if.any()
+        else ""
+    )
+    return (
+        f"Across {counted(len(result.devices), 'device')}, the median Java heap is {size(heap.p50)}, and"
+        f" the flags field's median cost is {size(field.p50)} "
+        f"(from {size(field['min'])} to {size(field['max'])}), with shared pages clean.{what_if}"
+    )

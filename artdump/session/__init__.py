@@ -1,0 +1,1 @@
+"""One opened input, and what an analysis of it is."""
