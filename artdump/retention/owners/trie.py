@@ -14,7 +14,7 @@ CLASSES = 1
 _DEEPEST = 32
 # Most heaps have few paths, and a small table stays in the processor's cache.
 _FIRST_ROOM = (1 << 17) - 3
-_GROWTH = 4
+_GROWTH = 2
 
 FOLDED = -1
 """The label of a reference that adds nothing to a path."""
