@@ -17,7 +17,7 @@ SMALL = 16
 
 
 def android(heap):
-    return AndroidHeap(heap._android.flagged, Cache())
+    return AndroidHeap(heap._session.flagged, Cache())
 
 
 def codes(notices):
@@ -129,3 +129,4 @@ def test_a_difference_keeps_its_total(load, monkeypatch):
     monkeypatch.setattr(naming, "_MOST_NAMED", 10)
     result = artdump.diff([load(crowded()), load(crowded(large=9000))])
     assert result.owners[["path", "bytes_delta"]].to_numpy().tolist() == [["Last.sHeld → a → b → c", 5000]]
+    assert codes(result.notices) == ["paths_folded"] * 2

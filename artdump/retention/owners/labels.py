@@ -50,7 +50,7 @@ class Labels:
         if label < self._names.first_static:
             return Step(Link.FIELD, self._names.name(label))
         if label < trie.COLLECTION_LABEL_BASE:
-            short, full = self._names.qualified_name(label), self.key(label)
+            short, full = self._names.qualified_name(label), self._full_name(label)
             return Step(
                 Link.STATIC, full if label in self._clashing_statics else short, aliases=(short, full)
             )
@@ -63,13 +63,14 @@ class Labels:
 
     def key(self, label: int) -> str:
         """A text that the label has in another dump of the app too."""
+        step = self.step(label)
+        if step.link is Link.STATIC:
+            return step.aliases[-1]
         if self._class_of(label) < 0:
-            return str(self.step(label))
-        if label < trie.COLLECTION_LABEL_BASE:
-            return f"{self._class_name(label)}.{self._names.name(label)}"
-        return (
-            f"{self._class_name(label)} {'shared' if label >= trie.SHARED_LABEL_BASE else self.step(label)}"
-        )
+            return str(step)
+        if step.link is Link.FIELD:
+            return self._full_name(label)
+        return f"{self._class_name(label)} {step if step.link is Link.ROOT else 'shared'}"
 
     def is_own_code(self, label: int) -> bool:
         return (row := self._class_of(label)) >= 0 and not self._is_library[row]
@@ -81,13 +82,12 @@ class Labels:
 
     def _class_of(self, label: int) -> int:
         """The class that declares a field, or that a root or shared objects have."""
-        if label < 0 or trie.is_contents(label):
-            return NULL
-        return (
-            self._names.declaring_class(label)
-            if label < trie.COLLECTION_LABEL_BASE
-            else label % trie.CLASS_SPAN
-        )
+        if label >= trie.ROOT_LABEL_BASE:
+            return label % trie.CLASS_SPAN
+        return self._names.declaring_class(label) if 0 <= label < trie.COLLECTION_LABEL_BASE else NULL
+
+    def _full_name(self, member: int) -> str:
+        return f"{self._class_name(member)}.{self._names.name(member)}"
 
     def _class_name(self, label: int) -> str:
         return stable_name(self._heap.classes.names[self._class_of(label)])
@@ -110,5 +110,8 @@ class Labels:
         for member in (self._names.first_static + np.flatnonzero(has_namesake)).tolist():
             by_word[self._names.qualified_name(member)].append(member)
         return {
-            member for alike in by_word.values() if len(set(map(self.key, alike))) > 1 for member in alike
+            member
+            for alike in by_word.values()
+            if len(set(map(self._full_name, alike))) > 1
+            for member in alike
         }

@@ -1,5 +1,7 @@
 """The table of owners."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -30,14 +32,15 @@ def owners_table(tree: OwnerTree) -> pd.DataFrame:
             "instances": nullable([each.instances if each else UNKNOWN for each in owners]),
             "class": text_column(each.class_name if each else None for each in owners),
             "mixed": np.array([not (each and each.is_one_class) for each in owners], np.bool_),
-            "shared_by": text_column(map(_sharers_of, owners)),
+            "shared_by": text_column(
+                map(cache(_sharers_of), (each and each.shared_start for each in owners))
+            ),
         }
     )
     return with_paths(table, paths)
 
 
-def _sharers_of(owner: Owner | None) -> str | None:
-    start = owner and owner.shared_start
+def _sharers_of(start: Owner | None) -> str | None:
     return "; ".join(map(str, start.step.sharers)) if start else None
 
 

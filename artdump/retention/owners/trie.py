@@ -1,6 +1,6 @@
 """A tree of paths, as columns that compiled code fills. It grows as needed, so no path is ever left out."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,8 +43,7 @@ class Trie(NamedTuple):
     entry_results: Indexes
 
 
-def is_contents(labels: Any) -> Any:
-    """For one label, or an array of them."""
+def is_contents(labels: Longs) -> Bools:
     return (labels >= COLLECTION_LABEL_BASE) & (labels < ROOT_LABEL_BASE)
 
 
