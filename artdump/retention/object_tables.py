@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from artdump.core.batches import ROOT_DOMINATOR
 from artdump.core.frames import id_column, looked_up, text_column
 from artdump.retention.dominators import TOP
 from artdump.retention.levels import LEVEL_NAMES, Level
@@ -12,8 +13,6 @@ from artdump.retention.view import Retention
 from artdump_parsers.compute.blocks import BLOCK_LENGTH, side_by_side
 from artdump_parsers.compute.columns import NULL, Bools, Integers, Longs
 from artdump_parsers.model.spaces import SPACE_NAMES, Space
-
-ROOT_DOMINATOR = "root"
 
 
 @dataclass(frozen=True)
