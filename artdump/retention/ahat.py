@@ -14,11 +14,9 @@ from artdump_parsers.compute.columns import (
     sum_rows,
 )
 from artdump_parsers.errors import UsageError
-from artdump_parsers.model.classes import CLASS, OBJECT, Role
+from artdump_parsers.model.classes import CLASS, CLASS_POINTER, OBJECT, Role
 from artdump_parsers.model.snapshot import InputKind, Objects
 from artdump_parsers.model.value_types import width_table
-
-_CLASS_POINTER = "shadow$_klass_"
 
 
 def ahat_view(heap: HeapModel, graph: Graph, native: NativeSizes) -> View:
@@ -59,7 +57,7 @@ def _edges(heap: HeapModel, graph: Graph) -> tuple[np.ndarray, Indexes]:
 def _class_edges(heap: HeapModel) -> Indexes:
     """An object holds its class only where the dump lists the class pointer as a field."""
     classes = heap.classes
-    is_listed = ~classes.is_array & (len(classes.declared_fields(OBJECT, _CLASS_POINTER)) > 0)
+    is_listed = ~classes.is_array & (len(classes.declared_fields(OBJECT, CLASS_POINTER)) > 0)
     is_listed[classes.named(CLASS)] = (classes.statics.roles == Role.HEADER).any()
     return np.where(is_listed, classes.objects, np.int32(NULL))
 

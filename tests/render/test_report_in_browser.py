@@ -161,7 +161,7 @@ def test_names_and_strings_stay_text(opened, tmp_path):
     page = opened(app.dump.write(tmp_path / f"{short}.hprof"), "--values")
     check_no_markup(page)
     expect(page.locator("h1")).to_have_text(f"{short}.hprof")
-    expect(page.locator(".leak ol")).to_contain_text(name)
+    expect(page.locator(".card ol").first).to_contain_text(name)
     expect(page.locator("#duplicates table").first).to_contain_text(name)
     expect(page.locator(".treemap .plot")).to_contain_text(short)
     page.locator("#classes").get_by_role("searchbox").fill(short)

@@ -221,7 +221,7 @@ def _classes_section(result: Result) -> Section:
         ".",
         f"Area is bytes, by package and class. Instances count their shallow size, garbage included. {_ONCE}",
     )
-    amount, cost = number("Instances' bytes", "bytes", size), number("Field cost", "field_bytes", size)
+    amount, cost = number("Bytes", "bytes", size), number("Field cost", "field_bytes", size)
     of_classes = [
         number("Instances", "instances"),
         amount,

@@ -5,6 +5,7 @@ It may call helpers, and return numbers. Numba is imported only to compile one t
 or to run one that LLVM's linker alone cannot.
 """
 
-from artdump_parsers.compute.kernels.decorators import helper, kernel, prefetch
+from artdump_parsers.compute.kernels.decorators import helper, kernel
+from artdump_parsers.compute.kernels.intrinsics import prefetch
 
 __all__ = ["helper", "kernel", "prefetch"]

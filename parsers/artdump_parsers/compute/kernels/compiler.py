@@ -9,8 +9,8 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, register_jitable, type_callable
 
 from artdump_parsers.compute.kernels.arguments import flattened_types, typed
-from artdump_parsers.compute.kernels.decorators import prefetch
 from artdump_parsers.compute.kernels.fingerprint import Function, helpers_of
+from artdump_parsers.compute.kernels.intrinsics import prefetch
 from artdump_parsers.compute.kernels.machine_code import MachineCode
 from artdump_parsers.compute.kernels.self_test import shuffle
 

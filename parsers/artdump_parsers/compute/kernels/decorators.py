@@ -20,10 +20,6 @@ def helper(function: Callable[P, R]) -> Callable[P, R]:
     return function
 
 
-def prefetch(array: Any, index: Any) -> None:
-    """In a kernel, has the processor begin to load an element. The index need not be in range."""
-
-
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """A compiled loop that Python calls."""
     return cast("Callable[P, R]", Kernel(function))
