@@ -15,7 +15,12 @@ from artdump.cli.main import cli
 from dumpbuilder import Dump
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "sample_dumps/README.md"]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    ROOT / "sample_dumps/README.md",
+]
 SAMPLE = "sample_dumps/phone.hprof.xz"
 
 

@@ -45,6 +45,7 @@ from artdump.render.wording import NOT_KNOWN, count, counted, estimate, joined, 
 _MOST_BARS = 12
 _TOP_ROWS = 10
 _ONCE = "Boot images and zygotes are counted once."
+_SUMMED = "Loads are summed over processes, since each runs its own collector."
 _NOT_LOOKED_FOR = "Owners, leaks and duplicates were not looked for; `artdump report` on one dump shows them."
 
 
@@ -54,7 +55,7 @@ def present(result: Result) -> Document:
         _processes_section(result),
         _cost_section(result),
         kinds_section(result, _ONCE),
-        loads_section(result, "Loads are summed over processes, since each runs its own collector."),
+        replace(loads_section(result, _SUMMED), is_page_only=True),
         _classes_section(result),
     ]
     findings = [_answer(result, summary)]

@@ -22,7 +22,7 @@ from artdump.render.wording import count_change, counted, joined, label, short_n
 
 def present(result: Result) -> Document:
     owners, classes, is_series = result.owners, result.classes, len(result.dumps) > 2
-    mark = words("Every time", lambda row: "*" * (is_series and row["grew_every_time"]))
+    mark = words("", lambda row: "*" * (is_series and row["grew_every_time"]))
     change = number("Change", "bytes_delta", _change)
     of_owners = [
         mark,
