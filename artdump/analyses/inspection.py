@@ -75,8 +75,8 @@ def path(
     from artdump.retention.path_tables import class_objects_table, cuts_table, find_cut, path_tables
 
     targets = objects_named(session.heap, what)
-    writer, folded = session.android.writer(Level.PHANTOM), session.android.shortest_paths(Level.PHANTOM)
-    tables, notices = path_tables(writer, folded, targets), list(folded.notices)
+    writer, notices = session.android.writer(Level.PHANTOM), []
+    tables = path_tables(writer, session.android.shortest_paths(Level.PHANTOM), targets)
     if not len(targets):
         tables["class_objects"] = class_objects_table(session.heap, classes_named(session.heap, str(what)))
     if all:

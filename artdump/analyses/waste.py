@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from artdump.analyses.parameters import InSpace, Values
-from artdump.retention.levels import Level
 from artdump.session.analysis import Command, analysis
 from artdump.session.tables import Table, Unit
 from artdump_parsers.model.spaces import Space
@@ -11,7 +10,6 @@ from artdump_parsers.model.spaces import Space
 if TYPE_CHECKING:
     from artdump.core.result import Result
     from artdump.session.session import Session
-    from artdump_parsers.notices import Notice
 
 
 @analysis(
@@ -63,8 +61,7 @@ def duplicates(session: "Session", *, space: InSpace = None, values: Values = Fa
         "collections": collections_table(android, is_wanted),
     }
     doubts = [unknown, unnamed and cannot_tell("all collections and bitmaps from other objects", unnamed)]
-    of_owners = _owner_notices(session, sum(map(len, tables.values())))
-    return session.result(tables, [*of_owners, *filter(None, doubts)], "duplicates")
+    return session.result(tables, filter(None, doubts), "duplicates")
 
 
 @analysis(
@@ -96,8 +93,7 @@ def bitmaps(session: "Session") -> "Result":
 
     found = bitmaps_of(session.android)
     table, undecodable = found.table()
-    notices = [*_owner_notices(session, len(table)), *undecodable, *found.doubts()]
-    return session.result({"bitmaps": table}, notices, "bitmaps")
+    return session.result({"bitmaps": table}, [*undecodable, *found.doubts()], "bitmaps")
 
 
 @analysis(
@@ -120,8 +116,3 @@ def thumbnails(session: "Session") -> "Result":
     from artdump.android.waste.pictures import thumbnails_table
 
     return session.result({"thumbnails": thumbnails_table(session.android)})
-
-
-def _owner_notices(session: "Session", rows: int) -> "tuple[Notice, ...]":
-    """Without a row to name an owner for, no path was folded."""
-    return session.android.shortest_paths(Level.SOFT).notices if rows else ()

@@ -17,7 +17,6 @@ from artdump_parsers.compute import progress
 from artdump_parsers.compute.blocks import for_each_block, side_by_side
 from artdump_parsers.compute.columns import NULL, Bools, Indexes, Integers, Longs
 from artdump_parsers.model.snapshot import RootKind
-from artdump_parsers.notices import Notice
 
 
 class FoldedHeap:
@@ -25,9 +24,6 @@ class FoldedHeap:
 
     `nodes` is by object; `parents`, `labels` and `depths` are by node.
     """
-
-    notices: tuple[Notice, ...] = ()
-    """None, since the tree has room for every path."""
 
     def __init__(
         self, retention: Retention, names: SlotNames, conventions: Conventions, separates_shared: bool = True
