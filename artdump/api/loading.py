@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from artdump.core.arguments import checked_pointer_size, path_list, whole_number
+from artdump.core.arguments import path_list, whole_number
+from artdump.flags.pointer_sizes import checked_pointer_size
 from artdump_parsers.compute.importing import importing_meanwhile
 from artdump_parsers.errors import AnyPath, InputError, cause_of
 from artdump_parsers.formats import read_snapshot

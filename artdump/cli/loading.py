@@ -12,6 +12,7 @@ import click
 import artdump
 from artdump.cli.command import INPUT_PATH, Decorator, RareOption, bundled
 from artdump.core.byte_sizes import parse_size
+from artdump_parsers.compute.importing import importing_meanwhile
 
 _FOR_EACH_DUMP = ("mapping", "process", "snapshot")
 _FOR_A_DEVICE = ("android", "pointer_size", "dex", "mapping", "limits")
@@ -46,7 +47,7 @@ class Loading:
             options: dict[str, Any] = dict(vars(self))
             for name in _FOR_EACH_DUMP:
                 options[name] = options[name][place % len(options[name])] if options[name] else None
-            yield artdump.load(path, **options)
+            yield _loaded(path, options)
 
     def for_a_device(self, **for_one_dump: object) -> dict[str, Any]:
         """The arguments of `analyze_device`. The keywords are the command's own options that it lacks."""
@@ -62,6 +63,13 @@ class Loading:
                 f"--{unused.replace('_', '-')} does not apply to {what}: it is for one dump."
             )
         return {name: given[name] for name in names}
+
+
+def _loaded(path: str, options: dict[str, Any]) -> "artdump.Heap":
+    # Its own imports come first, since two threads that import at once can deadlock.
+    load = artdump.load
+    with importing_meanwhile("artdump.render.formats"):
+        return load(path, **options)
 
 
 def _is_pipe(path: str) -> bool:

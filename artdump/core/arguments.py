@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from numbers import Real
 
 from artdump_parsers.errors import AnyPath, UsageError
-from artdump_parsers.vm.members import POINTER_SIZES
 
 
 def whole_number(name: str, value: object, least: int | None = None) -> int | None:
@@ -17,13 +16,6 @@ def whole_number(name: str, value: object, least: int | None = None) -> int | No
     if least is not None and number < least:
         raise UsageError(f"{name} must be at least {least}, not {number}.")
     return number
-
-
-def checked_pointer_size(value: object) -> int | None:
-    size = whole_number("the pointer size", value)
-    if size not in (None, *POINTER_SIZES):
-        raise UsageError(f"the pointer size must be 4 or 8, not {size}.")
-    return size
 
 
 def path_list(given: AnyPath | Iterable[AnyPath] | None) -> list[str]:

@@ -5,12 +5,13 @@ from functools import partial
 
 from artdump.batch.many import map_dumps
 from artdump.collector.choices import extent_named
-from artdump.core.arguments import checked_pointer_size, path_list, whole_number
+from artdump.core.arguments import path_list, whole_number
 from artdump.core.result import Result
 from artdump.device.comparison import with_changes
 from artdump.device.fleets import devices_in
 from artdump.device.reduction import Settings, reduce_dump
 from artdump.device.survey import survey_device, survey_fleet
+from artdump.flags.pointer_sizes import checked_pointer_size
 from artdump_parsers.errors import AnyPath, UsageError
 from artdump_parsers.limits import Limits
 from artdump_parsers.vm.releases import release_named

@@ -51,7 +51,7 @@ class SlotTable(NamedTuple):
 
 class SlotNames:
     def __init__(self, heap: HeapModel) -> None:
-        self._heap = heap
+        self._heap, self._simple_names = heap, dict[int, str]()
         classes = heap.classes
         self.first_static = FIRST_FIELD + len(classes.fields.types)
         self.member_count = self.first_static + len(classes.statics.types)
@@ -97,14 +97,25 @@ class SlotNames:
             return classes.fields.name(member - FIRST_FIELD)
         return {Member.CLASS_POINTER: "(class)", Member.ELEMENT: "[]"}.get(Member(member), "(runtime)")
 
+    def distinct_names(self) -> tuple[list[str], Longs]:
+        """The slots' names, and by member its place among them. A phone has a million members."""
+        classes, names = self._heap.classes, [self.name(member) for member in Member]
+        places = np.append(np.arange(FIRST_FIELD), np.full(self.member_count - FIRST_FIELD, NULL))
+        for first, fields in ((FIRST_FIELD, classes.fields), (self.first_static, classes.statics)):
+            slots = np.flatnonzero(fields.is_slot)
+            _, examples, which = np.unique(fields.name_rows[slots], return_index=True, return_inverse=True)
+            places[first + slots] = len(names) + which
+            names += map(self.name, (first + slots[examples]).tolist())
+        return names, places
+
     def qualified_name(self, member: int) -> str:
         """With the declaring class, but not its package."""
         declaring = self.declaring_class(member)
-        return (
-            self.name(member)
-            if declaring < 0
-            else f"{simple_name(self._heap.classes.names[declaring])}.{self.name(member)}"
-        )
+        if declaring < 0:
+            return self.name(member)
+        if declaring not in self._simple_names:
+            self._simple_names[declaring] = simple_name(self._heap.classes.names[declaring])
+        return f"{self._simple_names[declaring]}.{self.name(member)}"
 
     def texts(self, holders: Integers, slots: Integers) -> list[str]:
         """Each slot's field name, or its index in brackets."""

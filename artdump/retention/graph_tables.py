@@ -15,7 +15,7 @@ from artdump.retention.levels import LEVEL_NAMES, Level
 from artdump.retention.path_tables import ROOT_KIND_NAMES, distinct_records
 from artdump.retention.view import Retention, View
 from artdump_parsers.compute import progress
-from artdump_parsers.compute.columns import UNKNOWN
+from artdump_parsers.compute.columns import NULL, UNKNOWN
 from artdump_parsers.model.classes import STRING
 from artdump_parsers.model.spaces import SPACE_NAMES
 
@@ -54,9 +54,8 @@ def object_batches(retention: Retention) -> Iterator[pd.DataFrame]:
 def reference_batches(view: View, names: SlotNames) -> Iterator[pd.DataFrame]:
     """By holder, then by slot. Batches are cut by slot, since one array may have millions."""
     graph, ids = view.graph, view.objects.ids
-    field_names = [
-        None if member == Member.ELEMENT else names.name(member) for member in range(names.member_count)
-    ]
+    field_names, name_of = names.distinct_names()
+    name_of[Member.ELEMENT] = NULL
     fields = Labels([*field_names, *view.heap.classes.head_slots])
     classes, levels = Labels(view.heap.classes.names), Labels(LEVEL_NAMES)
     with progress.stage("Listing references", len(graph.targets)) as advance:
@@ -71,7 +70,7 @@ def reference_batches(view: View, names: SlotNames) -> Iterator[pd.DataFrame]:
                     "holder": ids[holders],
                     "target": ids[graph.targets[places]],
                     "field": fields.of(
-                        np.where(members == Member.CLASS_HEAD, names.member_count + slots, members)
+                        np.where(members == Member.CLASS_HEAD, len(field_names) + slots, name_of[members])
                     ),
                     "element": nullable(np.where(members == Member.ELEMENT, slots, UNKNOWN)),
                     "declaring_class": classes.of(names.declaring_classes(members)),

@@ -13,6 +13,7 @@ from artdump.render.document import (
     Column,
     Headline,
     Medium,
+    Row,
     Section,
     Table,
     aside,
@@ -21,7 +22,7 @@ from artdump.render.document import (
     number,
     words,
 )
-from artdump.render.wording import bar, count, counted, estimate, percent, share, size, size_range
+from artdump.render.wording import NOT_KNOWN, bar, count, counted, estimate, percent, share, size, size_range
 
 COLLECTIONS = {
     "full": "a full collection",
@@ -34,6 +35,7 @@ LOADS_ARE_NOT_TIME = (
 
 
 _BAR_WIDTH = 10
+_UNCHANGED = ("slots", "mark_bits", "tails")
 _WHY_ASSUMED = {
     "dalvik": "Dalvik has no class flags",
     "jvm": "A JVM has no class flags",
@@ -93,7 +95,7 @@ def kind_charts(flags: pd.DataFrame) -> list[Bars]:
 
 
 def kinds_section(result: Result, scope: str) -> Section:
-    kinds = _used_kinds(result["flags"]).join(_with_totals(result.loads)[["saved", "all_before"]])
+    kinds = _used_kinds(result["flags"]).join(result.loads[["before", "after", *_UNCHANGED]])
     total, most = kinds.objects.sum(), kinds.objects.max()
     columns = [
         words("Kind", "kind"),
@@ -125,7 +127,7 @@ def load_charts(loads: pd.DataFrame, whole: str) -> list[Bars]:
 
 
 def loads_section(result: Result, scope: str) -> Section:
-    scanned = _with_totals(result.loads[result.loads.objects > 0])
+    scanned = result.loads[result.loads.objects > 0]
     if scanned.empty:
         return Section("loads", "Loads", [aside("No object is scanned, so there are no loads to compare.")])
     of_parts = [
@@ -139,7 +141,7 @@ def loads_section(result: Result, scope: str) -> Section:
         number("Objects scanned", "objects"),
         number("Dispatch before", "before"),
         number("Dispatch after", "after"),
-        number("Unchanged", "unchanged"),
+        figure("Unchanged", lambda row: count(_unchanged(row))),
         _saving("Saved, of all"),
     ]
     blocks: list[Block] = [
@@ -191,22 +193,27 @@ def _used_kinds(flags: pd.DataFrame) -> pd.DataFrame:
     return flags[(flags.classes > 0) | (flags.objects > 0)]
 
 
-def _with_totals(loads: pd.DataFrame) -> pd.DataFrame:
-    unchanged = loads.slots + loads.mark_bits + loads.tails
-    all_before, saved = loads.before + unchanged, loads.before - loads.after
-    return loads.assign(unchanged=unchanged, all_before=all_before, saved=saved)
+def _unchanged(row: Row) -> int:
+    return sum(row.get(name, 0) for name in _UNCHANGED)
 
 
 def _parts_of_marking(loads: pd.DataFrame) -> pd.DataFrame:
-    objects, before, after, unchanged = _with_totals(loads)[["objects", "before", "after", "unchanged"]].sum()
+    objects, before, after = (loads[name].sum() for name in ("objects", "before", "after"))
+    unchanged = sum(loads[name].sum() for name in _UNCHANGED)
     rows = [
         ("dispatch", "dispatch on the object's kind", before, after),
         ("slots, mark bits, tails", "slots, mark bits and tails", unchanged, unchanged),
         ("all", f"all, for {counted(objects, 'marked object')}", before + unchanged, after + unchanged),
     ]
-    parts = pd.DataFrame(rows, columns=["caption", "part", "before", "after"])
-    return parts.assign(all_before=parts.before, saved=parts.before - parts.after)
+    return pd.DataFrame(rows, columns=["caption", "part", "before", "after"])
 
 
 def _saving(header: str) -> Column:
-    return figure(header, lambda row: share(row["saved"], row["all_before"]))
+    return figure(
+        header,
+        lambda row: (
+            NOT_KNOWN
+            if pd.isna(row["before"])
+            else share(row["before"] - row["after"], row["before"] + _unchanged(row))
+        ),
+    )

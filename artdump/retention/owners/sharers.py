@@ -18,6 +18,8 @@ from artdump_parsers.compute.columns import Longs
 from artdump_parsers.notices import Notice, warning
 
 _MOST_WAYS = 1 << 17
+# Each takes a row as long as the deepest path.
+_WAYS_AT_ONCE = 1 << 14
 _FEWEST_SHARERS = 2
 _FARTHEST_WAY_IN = 16
 
@@ -51,8 +53,11 @@ class Sharers:
             self._paths.setdefault(texts, path)
             return texts, words.is_own_code(field)
 
-        for node, labels, field, is_short, through, count in _traced(folded, ways):
-            self._ways[node][Way(*described(labels, field, is_short), through or None)] += count
+        for first in range(0, len(ways), _WAYS_AT_ONCE):
+            for node, labels, field, is_short, through, count in _traced(
+                folded, ways[first : first + _WAYS_AT_ONCE]
+            ):
+                self._ways[node][Way(*described(labels, field, is_short), through or None)] += count
 
     def ranked(self, instances: Mapping[int, int]) -> dict[int, list[Way]]:
         """The ways into each node of shared objects, the most telling first. `instances` is by node."""
