@@ -11,7 +11,6 @@ from artdump.heap.model import HeapModel
 from artdump.retention.view import Retention, View
 from artdump_parsers.compute.columns import NULL, Integers, Longs
 
-GROUPINGS = ("class", "package", "loader")
 BOOT_LOADER = "(boot)"
 
 
