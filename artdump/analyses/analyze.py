@@ -6,14 +6,14 @@ from artdump.analyses import census
 from artdump.analyses.leaks import leak_count
 from artdump.analyses.parameters import ClearSoft, Collection
 from artdump.session.analysis import Command, analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 
 if TYPE_CHECKING:
     from artdump.core.result import Result
     from artdump.session.session import Session
 
 
-LOADS = Table(
+LOADS = Schema(
     "loads",
     {
         "kind": Unit.TEXT,
@@ -25,7 +25,7 @@ LOADS = Table(
         "tails": Unit.LOADS,
     },
 )
-_COLLECTION = Table(
+_COLLECTION = Schema(
     "collection",
     {
         "collection": Unit.TEXT,

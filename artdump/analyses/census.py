@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from artdump.session.analysis import analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 
 if TYPE_CHECKING:
     from artdump.core.result import Result
@@ -21,7 +21,7 @@ PRICE_COLUMNS = {"bytes": Unit.BYTES, "low": Unit.BYTES, "high": Unit.BYTES}
 
 
 @analysis(
-    Table(
+    Schema(
         "summary",
         {
             "file": Unit.TEXT,
@@ -52,7 +52,7 @@ def summary(session: "Session") -> "Result":
     return session.result({"summary": summary_table(session.flagged)})
 
 
-@analysis(Table("spaces", {"space": Unit.TEXT, "objects": Unit.COUNT, "bytes": Unit.BYTES}))
+@analysis(Schema("spaces", {"space": Unit.TEXT, "objects": Unit.COUNT, "bytes": Unit.BYTES}))
 def spaces(session: "Session") -> "Result":
     """Objects and bytes in the app, zygote and image spaces, garbage included."""
     from artdump.flags.tables import spaces_table
@@ -61,7 +61,7 @@ def spaces(session: "Session") -> "Result":
 
 
 @analysis(
-    Table("flags", {"kind": Unit.TEXT, "classes": Unit.COUNT, "objects": Unit.COUNT, "bytes": Unit.BYTES})
+    Schema("flags", {"kind": Unit.TEXT, "classes": Unit.COUNT, "objects": Unit.COUNT, "bytes": Unit.BYTES})
 )
 def flags(session: "Session") -> "Result":
     """Classes, objects and bytes of each kind, garbage included."""
@@ -70,7 +70,7 @@ def flags(session: "Session") -> "Result":
     return session.result({"flags": flags_table(session.flagged)})
 
 
-@analysis(Table("overhead", {"space": Unit.TEXT, "classes": Unit.COUNT, **PRICE_COLUMNS}))
+@analysis(Schema("overhead", {"space": Unit.TEXT, "classes": Unit.COUNT, **PRICE_COLUMNS}))
 def overhead(session: "Session") -> "Result":
     """The bytes that the flags field costs in each space: expected, `low` and `high`."""
     from artdump.flags.tables import overhead_table
@@ -78,7 +78,7 @@ def overhead(session: "Session") -> "Result":
     return session.result({"overhead": overhead_table(session.flagged)})
 
 
-@analysis(Table("mismatches", CLASS_COLUMNS))
+@analysis(Schema("mismatches", CLASS_COLUMNS))
 def mismatches(session: "Session") -> "Result":
     """The classes whose rebuilt flag word differs from the one that the runtime stored."""
     from artdump.flags.tables import mismatches_table
@@ -86,7 +86,7 @@ def mismatches(session: "Session") -> "Result":
     return session.result({"mismatches": mismatches_table(session.flagged)})
 
 
-@analysis(Table("largest", {"name": Unit.TEXT, "instances": Unit.COUNT, "shallow_bytes": Unit.BYTES}))
+@analysis(Schema("largest", {"name": Unit.TEXT, "instances": Unit.COUNT, "shallow_bytes": Unit.BYTES}))
 def largest(session: "Session") -> "Result":
     """The three classes whose instances take the most bytes."""
     from artdump.flags.tables import largest_table
@@ -95,7 +95,7 @@ def largest(session: "Session") -> "Result":
 
 
 @analysis(
-    Table(
+    Schema(
         "input",
         {"dangling_roots": Unit.COUNT, "dangling_references": Unit.COUNT, "mapped_classes": Unit.COUNT},
     )

@@ -7,7 +7,7 @@ from artdump.analyses.objects import RETAINED_COLUMNS
 from artdump.analyses.parameters import Like, Retain
 from artdump.retention.levels import level_named
 from artdump.session.analysis import Command, Option, analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 
 if TYPE_CHECKING:
     from artdump.core.result import Result
@@ -25,7 +25,7 @@ _AMOUNTS = {"instances": Unit.COUNT, "shallow_bytes": Unit.BYTES, **RETAINED_COL
 
 @analysis(
     *(
-        Table(name, {**_NAMING[by], **_AMOUNTS}, arguments={"by": by, "retained": True})
+        Schema(name, {**_NAMING[by], **_AMOUNTS}, arguments={"by": by, "retained": True})
         for by, name in _TABLE_NAMES.items()
     ),
     *summary.tables,

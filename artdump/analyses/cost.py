@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from artdump.analyses.census import PRICE_COLUMNS, overhead, summary
 from artdump.session.analysis import Command, Option, analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 from artdump_parsers.notices import warning
 
 if TYPE_CHECKING:
@@ -20,11 +20,11 @@ _ESTIMATED = warning(
 @analysis(
     *summary.tables,
     *overhead.tables,
-    Table(
+    Schema(
         "layouts",
         {"layout": Unit.TEXT, "class_struct_bytes": Unit.BYTES, "in_use": Unit.BOOLEAN, **PRICE_COLUMNS},
     ),
-    Table("change", {"space": Unit.TEXT, "kind": Unit.TEXT, "objects": Unit.COUNT, **PRICE_COLUMNS}),
+    Schema("change", {"space": Unit.TEXT, "kind": Unit.TEXT, "objects": Unit.COUNT, **PRICE_COLUMNS}),
     command=Command(
         "Price the flags field under other layouts, or a change of yours.",
         ["system/framework/arm64", "app.hprof --class-bytes 8", "app.hprof --header-bytes -4"],

@@ -6,7 +6,7 @@ from artdump.analyses.objects import OBJECT_COLUMNS
 from artdump.analyses.parameters import Retain
 from artdump.retention.levels import level_named
 from artdump.session.analysis import analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 from artdump_parsers.notices import warning
 
 if TYPE_CHECKING:
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 
 @analysis(
-    Table("objects", {"id": Unit.ID, "class": Unit.TEXT, "class_id": Unit.ID, **OBJECT_COLUMNS}),
-    Table(
+    Schema("objects", {"id": Unit.ID, "class": Unit.TEXT, "class_id": Unit.ID, **OBJECT_COLUMNS}),
+    Schema(
         "references",
         {
             "holder": Unit.ID,
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
             "strength": Unit.TEXT,
         },
     ),
-    Table("roots", {"id": Unit.ID, "kind": Unit.TEXT, "thread_serial": Unit.NUMBER, "frame": Unit.NUMBER}),
+    Schema("roots", {"id": Unit.ID, "kind": Unit.TEXT, "thread_serial": Unit.NUMBER, "frame": Unit.NUMBER}),
 )
 def graph(session: "Session", *, retain: Retain = "soft") -> "Result":
     """Every object in order of id, every reference between two objects, and every root."""
@@ -42,7 +42,7 @@ def graph(session: "Session", *, retain: Retain = "soft") -> "Result":
     )
 
 
-@analysis(Table("strings", {"id": Unit.ID, "value": Unit.TEXT}, is_private=True))
+@analysis(Schema("strings", {"id": Unit.ID, "value": Unit.TEXT}, is_private=True))
 def strings(session: "Session") -> "Result":
     """Every string's contents."""
     from artdump.retention.graph_tables import string_batches

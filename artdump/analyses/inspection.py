@@ -6,7 +6,7 @@ from artdump.analyses.objects import OBJECT_COLUMNS
 from artdump.analyses.parameters import Limit, Values
 from artdump.retention.levels import LEVEL_NAMES, Level, level_named
 from artdump.session.analysis import Command, Option, analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 from artdump_parsers.errors import UsageError
 from artdump_parsers.notices import warning
 
@@ -39,7 +39,7 @@ _NO_VALUES = warning(
 
 
 @analysis(
-    Table(
+    Schema(
         "paths",
         {
             "path": Unit.NUMBER,
@@ -53,9 +53,9 @@ _NO_VALUES = warning(
             **ROOT_COLUMNS,
         },
     ),
-    Table("steps", {"path": Unit.NUMBER, "step": Unit.NUMBER, **REFERENCE_COLUMNS}),
-    Table("class_objects", {"id": Unit.ID, "represents": Unit.TEXT}),
-    Table("cuts", CUT_COLUMNS),
+    Schema("steps", {"path": Unit.NUMBER, "step": Unit.NUMBER, **REFERENCE_COLUMNS}),
+    Schema("class_objects", {"id": Unit.ID, "represents": Unit.TEXT}),
+    Schema("cuts", CUT_COLUMNS),
     command=Command(
         "Why an object, or a class's instances, are alive.",
         ["app.hprof 0x12c00000", "app.hprof MainActivity --all"],
@@ -87,8 +87,8 @@ def path(
 
 
 @analysis(
-    Table("object", {**OBJECT_COLUMNS, "length": Unit.COUNT, "roots": Unit.TEXT, "text": Unit.TEXT}),
-    Table(
+    Schema("object", {**OBJECT_COLUMNS, "length": Unit.COUNT, "roots": Unit.TEXT, "text": Unit.TEXT}),
+    Schema(
         "fields",
         {
             "name": Unit.TEXT,
@@ -100,8 +100,8 @@ def path(
             "text": Unit.TEXT,
         },
     ),
-    Table("referrers", {**REFERENCE_COLUMNS, "reachability": Unit.TEXT}),
-    Table("stack", {"class": Unit.TEXT, "method": Unit.TEXT, "file": Unit.TEXT, "line": Unit.NUMBER}),
+    Schema("referrers", {**REFERENCE_COLUMNS, "reachability": Unit.TEXT}),
+    Schema("stack", {"class": Unit.TEXT, "method": Unit.TEXT, "file": Unit.TEXT, "line": Unit.NUMBER}),
     command=Command("One object's fields, referrers and allocation stack.", ["app.hprof 0x12c00000"]),
 )
 def show(
@@ -132,7 +132,7 @@ def show(
 
 
 @analysis(
-    Table("instances", {"id": Unit.ID, "class": Unit.TEXT, "space": Unit.TEXT, "shallow_bytes": Unit.BYTES})
+    Schema("instances", {"id": Unit.ID, "class": Unit.TEXT, "space": Unit.TEXT, "shallow_bytes": Unit.BYTES})
 )
 def instances(
     session: "Session",

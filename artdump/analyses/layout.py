@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 from artdump.session.analysis import Option, analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 
 if TYPE_CHECKING:
     from artdump.core.result import Result
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @analysis(
-    Table(
+    Schema(
         "releases",
         {
             "release": Unit.TEXT,
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
             "pointer_source": Unit.TEXT,
         },
     ),
-    Table(
+    Schema(
         "types",
         {
             "name": Unit.TEXT,
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
             "ambiguous": Unit.BOOLEAN,
         },
     ),
-    Table(
+    Schema(
         "fields",
         {
             "type": Unit.TEXT,

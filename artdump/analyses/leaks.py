@@ -7,7 +7,7 @@ from artdump.analyses.inspection import CUT_COLUMNS, REFERENCE_COLUMNS, ROOT_COL
 from artdump.analyses.objects import RETAINED_COLUMNS
 from artdump.core.arguments import path_list
 from artdump.session.analysis import Command, Option, analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 from artdump_parsers.errors import AnyPath
 
 if TYPE_CHECKING:
@@ -21,8 +21,8 @@ _RULES = Option("A TOML file with more rules.", metavar="FILE", is_repeated=True
 
 
 @analysis(
-    Table("leaks", {"leak": Unit.NUMBER, **_LEAKED, "fingerprint": Unit.TEXT, **RETAINED_COLUMNS}),
-    Table(
+    Schema("leaks", {"leak": Unit.NUMBER, **_LEAKED, "fingerprint": Unit.TEXT, **RETAINED_COLUMNS}),
+    Schema(
         "causes",
         {
             "leak": Unit.NUMBER,
@@ -35,7 +35,7 @@ _RULES = Option("A TOML file with more rules.", metavar="FILE", is_repeated=True
             **RETAINED_COLUMNS,
         },
     ),
-    Table(
+    Schema(
         "steps",
         {
             "leak": Unit.NUMBER,
@@ -46,8 +46,8 @@ _RULES = Option("A TOML file with more rules.", metavar="FILE", is_repeated=True
             "note": Unit.TEXT,
         },
     ),
-    Table("cuts", {"leak": Unit.NUMBER, **CUT_COLUMNS}),
-    Table(
+    Schema("cuts", {"leak": Unit.NUMBER, **CUT_COLUMNS}),
+    Schema(
         "rules", {"rule": Unit.TEXT, "examined": Unit.COUNT, "leaked": Unit.COUNT, "cannot_tell": Unit.TEXT}
     ),
     command=Command(
@@ -73,7 +73,7 @@ def leaks(
 
 
 @analysis(
-    Table(
+    Schema(
         "leak_count",
         {"leaks": Unit.COUNT, "objects": Unit.COUNT, "examined": Unit.COUNT, "undecided_rules": Unit.COUNT},
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from artdump.analyses.parameters import InSpace, Like, Limit, Retain
 from artdump.retention.levels import LEVEL_NAMES, level_named
 from artdump.session.analysis import Command, Option, analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 from artdump_parsers.model.spaces import Space
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _CLASS_NAME = Option(
 
 
 @analysis(
-    Table(
+    Schema(
         "reachability",
         {
             "reachability": Unit.TEXT,
@@ -58,7 +58,7 @@ _by_reachability = reachability
 
 
 @analysis(
-    Table("objects", OBJECT_COLUMNS),
+    Schema("objects", OBJECT_COLUMNS),
     *reachability.tables,
     command=Command(
         "The objects that retain the most.",

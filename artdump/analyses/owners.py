@@ -6,7 +6,7 @@ from artdump.analyses.objects import reachability
 from artdump.analyses.parameters import Retain
 from artdump.retention.levels import level_named
 from artdump.session.analysis import Command, analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 
 if TYPE_CHECKING:
     from artdump.core.result import Result
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @analysis(
-    Table(
+    Schema(
         "owners",
         {
             "path": Unit.PATH,
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
             "class": Unit.TEXT,
             "mixed": Unit.BOOLEAN,
             "shared_by": Unit.TEXT,
+            "steps": Unit.TEXT,
         },
     ),
     *reachability.tables,

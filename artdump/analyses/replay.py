@@ -9,7 +9,7 @@ from artdump.analyses.census import summary
 from artdump.analyses.parameters import ClearSoft, Collection
 from artdump.collector.choices import BUILD_NAMES
 from artdump.session.analysis import Command, Option, analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 
 if TYPE_CHECKING:
     from artdump.collector.scanning.files import ScannerSource
@@ -41,8 +41,8 @@ _ROUNDS = Option("How often to time each. By default, for about 5 seconds.")
 _DISPATCH = {"as_written": Unit.LOADS, "merged": Unit.LOADS, "distinct": Unit.LOADS}
 _MISSES = [f"{cause}{level}_misses" for cause in ("", "dispatch_", "prefetch_") for level in ("l1", "l2")]
 _EVENTS = dict.fromkeys(["accesses", "lines", *_MISSES], Unit.COUNT)
-_counted = partial(Table, arguments={"caches": None})
-_timed = partial(Table, arguments={"caches": None, "time": True}, is_exported=False)
+_counted = partial(Schema, arguments={"caches": None})
+_timed = partial(Schema, arguments={"caches": None, "time": True}, is_exported=False)
 
 
 @analysis(
@@ -85,7 +85,7 @@ _timed = partial(Table, arguments={"caches": None, "time": True}, is_exported=Fa
             "saved": Unit.LOADS,
         },
     ),
-    Table(
+    Schema(
         "cache",
         {
             "cache": Unit.TEXT,

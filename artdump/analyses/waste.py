@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from artdump.analyses.parameters import InSpace, Values
 from artdump.session.analysis import Command, analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 from artdump_parsers.model.spaces import Space
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @analysis(
-    Table(
+    Schema(
         "duplicates",
         {
             "kind": Unit.TEXT,
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
         },
         private_columns=["value"],
     ),
-    Table(
+    Schema(
         "collections",
         {
             "class": Unit.TEXT,
@@ -65,7 +65,7 @@ def duplicates(session: "Session", *, space: InSpace = None, values: Values = Fa
 
 
 @analysis(
-    Table(
+    Schema(
         "bitmaps",
         {
             "id": Unit.ID,
@@ -97,7 +97,7 @@ def bitmaps(session: "Session") -> "Result":
 
 
 @analysis(
-    Table(
+    Schema(
         "thumbnails",
         {
             "id": Unit.ID,

@@ -45,7 +45,7 @@ class Heap(Noticed):
     """One heap at one moment; `load()` makes it. Any number of threads may use it at once.
 
     Each method returns fresh DataFrames. What they cannot vouch for is in a `Result`'s `notices`, and in each
-    DataFrame's `attrs`. Each raises InputError if the file has changed since it was loaded.
+    DataFrame's `attrs`.
     """
 
     def __init__(self, session: Session) -> None:
@@ -62,7 +62,7 @@ class Heap(Noticed):
         return self._session.result(tables)._repr_html_()
 
     def run(self, analysis: str, /, **arguments: Any) -> Result:
-        """All the tables of an analysis, by its name: for a command's, those that `--format json` prints."""
+        """All the tables of an analysis of one heap, such as "owners": those that `--format json` prints."""
         one_of("the analysis", analysis, list(ANALYSES))
         return ANALYSES[analysis](self._session, **arguments)
 
@@ -294,7 +294,7 @@ class Heap(Noticed):
         return check(self._session, baseline._session if baseline else None, path, update)
 
     def sql(self, query: str, *, values: bool = False) -> pd.DataFrame:
-        """Short for `artdump.Tables(heap).sql(query)`."""
+        """As `artdump.Tables(heap).sql(query)`."""
         from artdump.store.catalogs import SessionCatalog
         from artdump.store.queries import run_query
 
@@ -308,7 +308,7 @@ class Heap(Noticed):
         tables: str | Iterable[str] | None = None,
         values: bool = False,
     ) -> pd.DataFrame:
-        """Short for `artdump.Tables(heap).export(folder)`."""
+        """As `artdump.Tables(heap).export(folder)`."""
         from artdump.store.catalogs import SessionCatalog
         from artdump.store.folders import export_tables
 

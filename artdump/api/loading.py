@@ -32,7 +32,8 @@ def load(
     """Opens a heap dump, a Perfetto trace or an ART image, compressed or not.
 
     Args:
-        path: The file. It is mapped and never changed. If it changes later, the heap refuses to answer.
+        path: The file. It is never changed. It is copied into scratch space, so it may change afterwards.
+            Past 4 GiB, or without room, it is read in place and must stay as it is.
             A folder of images, or its boot.art, stands for the whole boot set. "-" is standard input, and
             "dumps.zip/app.hprof" one of the dumps in an archive.
         process: A pid or a name, for a trace that has several processes.

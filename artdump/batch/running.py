@@ -50,7 +50,7 @@ class Runner:
 
 
 def _watched(job: Job, work: Callable[[Watch], Value], limits: Limits) -> Value | Failure:
-    watch = Watch()
+    watch = Watch(may_end_process=True)
     try:
         with applied(limits), watch.collecting(), watch.guarding():
             return _attempt(job, partial(work, watch))

@@ -5,16 +5,16 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 
-from artdump import UsageError
 from artdump.cli.status import abandon
 from artdump.core.atomic import replacing, unwritable
 from artdump.core.outputs import check_replaceable
+from artdump_parsers.errors import STANDARD_INPUT, UsageError
 
-_STANDARD_INPUT = _STANDARD_OUTPUT = "-"
+_STANDARD_OUTPUT = "-"
 
 
 def check_inputs(inputs: Sequence[str]) -> None:
-    if inputs.count(_STANDARD_INPUT) > 1:
+    if inputs.count(STANDARD_INPUT) > 1:
         raise UsageError("standard input can be read only once. Give the others as files.")
 
 

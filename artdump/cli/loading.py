@@ -13,6 +13,7 @@ import artdump
 from artdump.cli.command import INPUT_PATH, Decorator, RareOption, bundled
 from artdump.core.byte_sizes import parse_size
 from artdump_parsers.compute.importing import importing_meanwhile
+from artdump_parsers.errors import STANDARD_INPUT
 
 _FOR_EACH_DUMP = ("mapping", "process", "snapshot")
 _FOR_A_DEVICE = ("android", "pointer_size", "dex", "mapping", "limits")
@@ -41,7 +42,9 @@ class Loading:
         for name in _FOR_EACH_DUMP:
             if len(getattr(self, name)) not in (0, 1, len(paths)):
                 raise click.UsageError(f"Give --{name} once, or once for each dump.")
-        if len(self.mapping) == 1 < len(paths) and (self.mapping[0] == "-" or _is_pipe(self.mapping[0])):
+        if len(self.mapping) == 1 < len(paths) and (
+            self.mapping[0] == STANDARD_INPUT or _is_pipe(self.mapping[0])
+        ):
             raise click.UsageError("A pipe can be read only once. Save the mapping to a file.")
         for place, path in enumerate(paths):
             options: dict[str, Any] = dict(vars(self))

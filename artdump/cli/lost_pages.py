@@ -1,4 +1,4 @@
-"""Tells the user of a dump that shrank in the middle of a computation, which the library cannot survive."""
+"""Tells the user of a dump that shrank in the middle of a computation."""
 
 import os
 import signal

@@ -20,6 +20,7 @@ from artdump.cli.progress_bars import progress_on_terminal
 from artdump.cli.report_command import report
 from artdump.cli.status import Exit, tell
 from artdump.cli.table_commands import export, sql
+from artdump_parsers.io.watching import Watch
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -45,9 +46,10 @@ cli.commands.update({name: command_for(each) for name, each in ANALYSES.items() 
 cli.commands.update({str(each.name): each for each in _HAND_WRITTEN})
 
 
-def run(arguments: Sequence[str] | None = None) -> int:
+def run(arguments: Sequence[str] | None = None, watch: Watch | None = None) -> int:
+    """A command maps its dumps where they lie, which is faster than the library's copy."""
     try:
-        with progress_on_terminal():
+        with progress_on_terminal(), (watch or Watch(may_end_process=True)).collecting():
             status = cli.main(arguments, "artdump", standalone_mode=False, windows_expand_args=False)
             return int(status or Exit.DONE)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -26,10 +26,9 @@ def _run() -> int:
     from artdump.cli.main import run
     from artdump_parsers.io.watching import Watch
 
-    watch = Watch()
+    watch = Watch(may_end_process=True)
     report_lost_pages(watch)
-    with watch.collecting():
-        return run()
+    return run(watch=watch)
 
 
 def tune_interpreter() -> None:

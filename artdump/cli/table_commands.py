@@ -66,9 +66,7 @@ def export(
     """
     check_inputs([*paths, *source["loading"].files])
     files = _open(paths, **source).export(folder, format=file_format, tables=names)
-    return Output().emit(
-        "export", artdump.Result({"files": files}, files.attrs["notices"], arguments={"folder": folder})
-    )
+    return Output().emit("export", artdump.Result({"files": files}, arguments={"folder": folder}))
 
 
 @command(
@@ -105,7 +103,7 @@ def sql(origin: str, query: str | None, file: str | None, output: Output, **sour
         name, table = "columns", tables.columns()
     else:
         name, table = "rows", tables.sql(query, limit=output.rows_needed)
-    return output.emit(name, artdump.Result({name: table}, table.attrs["notices"]), origin)
+    return output.emit(name, artdump.Result({name: table}), origin)
 
 
 def _read_query(file: str) -> str:

@@ -1,13 +1,10 @@
 """A field path is a sequence of steps. It becomes text only to be shown; no code takes that text apart."""
 
-from collections.abc import Iterable
+import json
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from artdump_parsers.model.snapshot import RootKind
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 ARROW = " → "
 
@@ -42,8 +39,6 @@ class Link(StrEnum):
 
 
 class Step(NamedTuple):
-    """Made of tuples, texts and numbers, since pandas saves a table's `attrs` as JSON."""
-
     link: Link
     name: str
     """For a root and for shared objects, their class without its package."""
@@ -95,26 +90,26 @@ def group_path(name: str) -> Path:
     return Path([Step(Link.GROUP, name)])
 
 
-class PathIndex(dict[str, Path]):
-    """The paths behind a column of text. It travels in the table's `attrs`, and so survives a filter."""
+class ListedStep(NamedTuple):
+    """A step as a table's column `steps` lists it."""
 
-    def __missing__(self, text: str) -> Path:
-        # A table that has been through a file has only the text.
-        return group_path(text)
-
-    def __deepcopy__(self, _memo: object) -> "PathIndex":
-        # pandas copies `attrs` at every step.
-        return self
-
-    def __repr__(self) -> str:
-        return f"<the steps of {len(self):,} paths>"
+    link: Link
+    name: str
+    text: str
+    """As it reads inside a longer path."""
 
 
-def with_paths(table: "pd.DataFrame", paths: Iterable[Path]) -> "pd.DataFrame":
-    table.attrs["paths"] = PathIndex((str(path), path) for path in paths)
-    return table
+def steps_cell(path: Path) -> str:
+    """As JSON, so that the steps stay with their row through a merge, a file or a query."""
+    listed = (
+        {"link": step.link, "name": step.name} | ({} if (text := str(step)) == step.name else {"text": text})
+        for step in path
+    )
+    return json.dumps(list(listed), ensure_ascii=False, separators=(",", ":"))
 
 
-def paths_of(table: "pd.DataFrame") -> PathIndex:
-    found = table.attrs.get("paths")
-    return found if isinstance(found, PathIndex) else PathIndex()
+def steps_in(cell: str) -> list[ListedStep]:
+    return [
+        ListedStep(Link(each["link"]), each["name"], each.get("text", each["name"]))
+        for each in json.loads(cell)
+    ]

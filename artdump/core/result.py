@@ -16,7 +16,7 @@ _NOTEBOOK_ROWS = 20
 class Result(Mapping[str, pd.DataFrame], Noticed):
     """Named tables, as `result["flags"]` or `result.flags`: the same ones that `--format json` prints.
 
-    `notices` says what they cannot vouch for. Each table has those in its `attrs` too.
+    `notices` says what they cannot vouch for. Each table has those in its `attrs`, and brings its own along.
     """
 
     def __init__(
@@ -27,11 +27,15 @@ class Result(Mapping[str, pd.DataFrame], Noticed):
         main_table: str | None = None,
         arguments: Mapping[str, Any] | None = None,
     ) -> None:
-        self.notices = tuple(notices)
+        frames = (each for each in tables.values() if isinstance(each, pd.DataFrame))
+        carried = (
+            each for frame in frames for each in frame.attrs.get("notices", ()) if isinstance(each, Notice)
+        )
+        self.notices = tuple(dict.fromkeys([*notices, *carried]))
         self.main_table = main_table
         """The one that CSV holds unless another is named; None for all of them."""
         self.arguments = dict(arguments or {})
-        """Those of the analysis."""
+        """Those of the analysis that are texts or numbers."""
         self._tables = {
             name: self._noted(table) if isinstance(table, pd.DataFrame) else table
             for name, table in tables.items()

@@ -17,8 +17,6 @@ from artdump_parsers.vm.releases import ASSUMED_RELEASE
 @dataclass(frozen=True)
 class ClassShapes:
     statics: FieldCounts
-    first_reference_offsets: Longs
-    """Where a class's own reference fields begin in an instance. They are contiguous."""
     reference_extents: Longs
     """The offset just past an instance's last reference field."""
     referent_slots: Indexes
@@ -35,11 +33,12 @@ def class_shapes(snapshot: Snapshot) -> ClassShapes:
     else:
         least = header + REFERENCE_SIZE * classes.slot_counts * (classes.instance_sizes == UNKNOWN)
         object_sizes = np.maximum(classes.instance_sizes, least)
+    # A class's own reference fields are contiguous, and come first.
     firsts = round_up(classes.hierarchy.of_superclass(object_sizes, header), REFERENCE_SIZE)
     own = classes.own_slot_counts
     extents = classes.hierarchy.max(np.where(own > 0, firsts + REFERENCE_SIZE * own, header))
 
-    return ClassShapes(count_declared(classes.statics), firsts, extents, _referent_slots(classes))
+    return ClassShapes(count_declared(classes.statics), extents, _referent_slots(classes))
 
 
 def count_declared(fields: Fields) -> FieldCounts:

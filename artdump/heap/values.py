@@ -67,9 +67,6 @@ class Values:
     def is_instance(self, objects: Integers, *class_names: str) -> Bools:
         return (objects >= 0) & self._classes.extending(*class_names)[self._class_of(objects)]
 
-    def has_field(self, objects: Integers, class_name: str, name: str) -> Bools:
-        return self._fields(objects, class_name, name) >= 0
-
     def references(self, objects: Integers, class_name: str, name: str) -> Indexes:
         """MISSING also where the object has no such reference field."""
         fields = self._fields(objects, class_name, name)

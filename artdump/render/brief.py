@@ -83,8 +83,9 @@ class BriefRenderer(ABC):
 
 
 def _rest_note(shown: int, total: int | None, noun: Noun) -> str:
-    amount = counted(shown, *noun) if total is None else f"{shown:,} of {counted(total, *noun)}"
-    return f"The first {amount}; --limit N shows more."
+    if total is None:
+        return f"There are more {noun.several or noun.one + 's'}; --limit N shows N."
+    return f"The first {shown:,} of {counted(total, *noun)}; --limit N shows more."
 
 
 def _why_partial(document: Document, result: Result) -> str:

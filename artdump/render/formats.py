@@ -29,6 +29,12 @@ def render(
         document = document_of(presenter, result)
     else:
         document = Document(
-            [Section(table, table, plain_blocks(result[table], is_open_ended="limit" in result.arguments))]
+            [
+                Section(
+                    table,
+                    table,
+                    plain_blocks(result[table], len(result[table]) == result.arguments.get("limit")),
+                )
+            ]
         )
     return [(TextRenderer if format_name == "text" else MarkdownRenderer)(limit).render(document, result)]

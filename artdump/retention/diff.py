@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from artdump.core.frames import text_column
-from artdump.core.paths import with_paths
 from artdump.heap.class_names import stable_name
 from artdump.retention.owners.matching import counterparts
 from artdump.retention.owners.ranking import choose_rows
@@ -130,4 +129,4 @@ def _owners(digests: Sequence[Digest]) -> pd.DataFrame:
     order = np.lexsort(
         (-(table.bytes_delta + table.native_bytes_delta).to_numpy(), ~table.grew_every_time.to_numpy())
     )
-    return with_paths(table.iloc[order].reset_index(drop=True), (each[0] for each in changed))
+    return table.iloc[order].reset_index(drop=True)

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, NamedTuple, ParamSpec, get_args
 
 from artdump.core.arguments import one_of, whole_number
-from artdump.session.tables import Table
+from artdump.session.schemas import Schema
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,7 +73,7 @@ class Command(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Analysis(Generic[P]):
     function: Callable[Concatenate["Session", P], "Result"]
-    tables: Sequence[Table]
+    tables: Sequence[Schema]
     command: Command | None
     on_page: Mapping[str, Any] | None
     """The arguments with which the page runs it; None if it has no section there."""
@@ -106,8 +106,10 @@ class Analysis(Generic[P]):
             else self._shown(name, table, arguments)
             for name, table in tables_of(found).items()
         }
-        notices = dict.fromkeys([*found.notices, *session.watch.verify()])
-        return Result(tables, notices, main_table=found.main_table, arguments=arguments)
+        notices = [*found.notices, *session.watch.verify()]
+        # A scanner or a generator would keep the result from being pickled.
+        plain = {name: value for name, value in arguments.items() if isinstance(value, str | int | None)}
+        return Result(tables, notices, main_table=found.main_table, arguments=plain)
 
     def _shown(self, name: str, table: "pd.DataFrame", arguments: Mapping[str, Any]) -> "pd.DataFrame":
         (declared,) = (each for each in self.tables if each.name == name)
@@ -128,7 +130,7 @@ def _guarded(session: "Session", batches: "Batches") -> Iterator["pd.DataFrame"]
 
 
 def analysis(
-    *tables: Table, command: Command | None = None, on_page: Mapping[str, Any] | None = None
+    *tables: Schema, command: Command | None = None, on_page: Mapping[str, Any] | None = None
 ) -> Callable[[Callable[Concatenate["Session", P], "Result"]], Analysis[P]]:
     """Declares a function from a session to a result. Each parameter is annotated with an `Option`."""
     return lambda function: Analysis(function, tables, command, on_page)

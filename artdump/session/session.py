@@ -51,7 +51,7 @@ class Session:
         main_table: str | None = None,
     ) -> Result:
         """With the input's notices ahead of these."""
-        return Result(tables, dict.fromkeys([*self.notices, *notices]), main_table=main_table)
+        return Result(tables, [*self.notices, *notices], main_table=main_table)
 
     def collection(self, name: str | None, clear_soft: bool) -> Collection:
         extent = default_extent(self.heap) if name is None else extent_named(name)

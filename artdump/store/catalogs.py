@@ -18,8 +18,8 @@ from artdump.core.printable import well_formed
 from artdump.core.result import Result, batches_of
 from artdump.retention.levels import LEVEL_NAMES
 from artdump.session.analysis import Analysis
+from artdump.session.schemas import Schema
 from artdump.session.session import Session
-from artdump.session.tables import Table
 from artdump.store.database import Connection, quoted, stage
 from artdump.store.duckdb_messages import first_line
 from artdump.store.manifest import read_manifest
@@ -81,7 +81,7 @@ class SessionCatalog(ComputedCatalog):
         one_of("retain", retain, LEVEL_NAMES)
         self._session, self._results = session, Cache()
         self._arguments = {"values": values, "retain": retain}
-        self._sources: dict[str, tuple[Analysis[Any], Table]] = {}
+        self._sources: dict[str, tuple[Analysis[Any], Schema]] = {}
         for analysis in ANALYSES.values():
             if not any(each.is_required for each in analysis.parameters.values()):
                 for table in analysis.tables:

@@ -30,19 +30,20 @@ def export_tables(
     names = list(dict.fromkeys([tables] if isinstance(tables, str) else tables or catalog.exported_names))
     if unknown := [name for name in names if name not in catalog.names]:
         raise catalog.no_table(unknown[0])
-    manifest = _write_folder(catalog, names, Path(folder), file_format)
-    files = [manifest.file_name(name) for name in names]
+    manifest, sizes = _write_folder(catalog, names, Path(folder), file_format)
     written = {
         "table": text_column(names),
-        "file": text_column(files),
+        "file": text_column([manifest.file_name(name) for name in names]),
         "rows": [manifest.tables[name].rows for name in names],
-        "bytes": [Path(folder, file).stat().st_size for file in files],
+        "bytes": sizes,
     }
     return Result({"files": pd.DataFrame(written)}, manifest.all_notices)
 
 
-def _write_folder(catalog: ComputedCatalog, names: Sequence[str], folder: Path, file_format: str) -> Manifest:
-    """An earlier export is replaced as a whole, lest its tables pass for this heap's."""
+def _write_folder(
+    catalog: ComputedCatalog, names: Sequence[str], folder: Path, file_format: str
+) -> tuple[Manifest, list[int]]:
+    """Also returns the files' sizes. An earlier export is replaced whole, lest it pass for this heap's."""
     if unfit := [name for name in names if not TABLE_NAME.fullmatch(name)]:
         raise UsageError(f"the table name {unfit[0]!r} must be of small letters, digits and _.")
     if unfit := [name for name in names if fit_stem(name) != name]:
@@ -64,6 +65,7 @@ def _write_folder(catalog: ComputedCatalog, names: Sequence[str], folder: Path, 
                     }
                 manifest = Manifest(file_format, catalog.notices, tables)
                 manifest.write(drafts)
+                sizes = [path.stat().st_size for path in paths]
                 _move_in(drafts, folder, files)
         finally:
             with suppress(OSError):
@@ -78,7 +80,7 @@ def _write_folder(catalog: ComputedCatalog, names: Sequence[str], folder: Path, 
             else str(error)
         )
         raise UsageError(f"{folder}: cannot export here: {cause}. Choose another folder.") from error
-    return manifest
+    return manifest, sizes
 
 
 def _move_in(drafts: Path, folder: Path, files: Sequence[str]) -> None:
@@ -113,5 +115,6 @@ def _write_table(
 ) -> StoredTable:
     result = catalog.result_with(name)
     rows = write(batches_of(result, name), path)
-    own_notices = tuple(each for each in result.notices if each not in catalog.notices)
+    of_input = {each.as_warning() for each in catalog.notices}
+    own_notices = tuple(each for each in result.notices if each.as_warning() not in of_input)
     return StoredTable(rows, catalog.columns(name), own_notices)

@@ -36,8 +36,14 @@ class Manifest:
     @property
     def all_notices(self) -> list[Notice]:
         """What one table cannot tell leaves the export as a whole complete."""
-        of_tables = (each for table in self.tables.values() for each in table.notices)
-        return list(dict.fromkeys([*self.notices, *(each.as_warning() for each in of_tables)]))
+        tables_by_notice: dict[Notice, list[str]] = {}
+        for name, table in self.tables.items():
+            for notice in table.notices:
+                tables_by_notice.setdefault(notice.as_warning(), []).append(name)
+        return [
+            *self.notices,
+            *(each.prefixed(f"in {', '.join(names)}: ") for each, names in tables_by_notice.items()),
+        ]
 
     def file_name(self, table: str) -> str:
         return f"{table}.{self.format}"

@@ -52,7 +52,7 @@ def run_query(catalog: Catalog, query: str, limit: int | None) -> Result:
             with progress.stage("Querying"):
                 wanted = relation if limit is None else relation.limit(min(limit, 2**62 - 1))
                 rows = interruptibly(connection, lambda: _fetched(wanted))
-            return Result({"rows": rows}, dict.fromkeys([*catalog.notices, *notices]))
+            return Result({"rows": rows}, [*catalog.notices, *notices])
         except duckdb.OutOfMemoryException:
             raise
         except duckdb.PermissionException as error:

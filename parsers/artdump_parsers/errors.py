@@ -3,6 +3,7 @@
 import os
 
 AnyPath = str | os.PathLike[str]
+STANDARD_INPUT = "-"
 
 CAPTURE_ONE = "Capture one with `artdump capture PACKAGE`"
 """The advice for a file that is no heap dump."""

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import pickle
 import subprocess
 import sys
 from types import ModuleType
@@ -16,10 +17,9 @@ from artdump.cli.declared import command_for
 from artdump.cli.main import cli
 from artdump.core.batches import column_types
 from artdump.core.result import batches_of
-from artdump.render.document import Document, Section, number, words
-from artdump.render.document import Table as ShownTable
+from artdump.render.document import Document, Section, Table, number, words
 from artdump.session.analysis import Command, Option, analysis
-from artdump.session.tables import Table, Unit
+from artdump.session.schemas import Schema, Unit
 from dumpbuilder.perfetto import to_trace
 from tests.support import SAMPLE
 from tests.support.every_command import page_words
@@ -85,7 +85,7 @@ def test_a_frames_notices_survive_a_filter_and_can_be_saved(load):
     assert json.loads(json.dumps(owners.attrs))["complete"] is False
 
 
-@pytest.mark.parametrize("name", ANALYSES.keys() & set(dir(artdump.Heap)))
+@pytest.mark.parametrize("name", [name for name in ANALYSES if hasattr(artdump.Heap, name)])
 def test_a_method_takes_its_analysis_parameters(name):
     def listed(function):
         return [
@@ -103,7 +103,7 @@ def test_the_commands_are_made_without_numpy_or_pandas():
 
 
 @analysis(
-    Table(
+    Schema(
         "longest", {"name": Unit.TEXT, "letters": Unit.COUNT, "secret": Unit.TEXT}, private_columns=["secret"]
     ),
     command=Command("The longest names.", ["app.hprof"]),
@@ -122,7 +122,7 @@ def longest(
 
 
 def present(result):
-    table = ShownTable("Longest", result.longest, [words("Name", "name"), number("Letters", "letters")])
+    table = Table("Longest", result.longest, [words("Name", "name"), number("Letters", "letters")])
     return Document([Section("longest", "Long names", [table])])
 
 
@@ -149,3 +149,13 @@ def test_a_declaration_a_presenter_and_a_line_make_an_analysis(run, monkeypatch,
     assert "longest.parquet" in run("export", path, "-o", tmp_path / "tables").out
     assert run("report", path, "-o", tmp_path / "page.html").status == 0
     assert f"Long names Longest Name Letters {name} 100" in page_words(tmp_path / "page.html")
+
+
+def test_a_result_pickles_whatever_its_arguments_were(load):
+    result = load(app()).leaks(expect_gone=(name for name in ["java.lang.String"]))
+    assert pickle.loads(pickle.dumps(result)) == result
+
+
+def test_a_result_made_of_a_partial_table_is_partial(load):
+    result = artdump.Result({"mine": load(app().to_bytes()[:-9]).owners()})
+    assert artdump.Tables(result).sql("FROM mine").attrs["complete"] is False

@@ -47,7 +47,7 @@ def test_json_has_the_librarys_tables_and_csv_the_loads(run, path):
     assert run("replay", path, "--format", "csv").out.startswith(
         "kind,objects,before,after,slots,mark_bits,tails"
     )
-    assert "### cache" in run("replay", path, "--format", "markdown").out
+    assert "Cache small" in run("replay", path, "--format", "markdown").out
 
 
 def test_the_manual_names_every_table_and_column(path):

@@ -17,6 +17,7 @@ import pytest
 import artdump
 from artdump.cli.main import cli
 from artdump_parsers import limits
+from artdump_parsers.io import scratch
 from artdump_parsers.io.decompression import zstd_module
 from artdump_parsers.io.signatures import HPROF_MAGIC
 from dumpbuilder import Dump
@@ -100,7 +101,7 @@ def test_every_command_that_reads_a_dump_keeps_the_limits(run, tmp_path, monkeyp
     assert "limit of 1,024 bytes" in refused.err
 
 
-@pytest.mark.parametrize(("text", "size"), [("1.5kb", "1,536"), ("2 KiB", "2,048"), ("0.001M", "1,048")])
+@pytest.mark.parametrize(("text", "size"), [("1.5kb", "1,500"), ("2 KiB", "2,048"), ("0.001M", "1,049")])
 def test_sizes(run, tmp_path, text, size):
     (tmp_path / "D").write_bytes(gzip.compress(bytes(5000)))
     assert f"limit of {size} bytes" in run("classes", tmp_path / "D", "--max-unpacked", text).err
@@ -243,6 +244,7 @@ def test_a_stated_size_is_refused_before_anything_is_unpacked(load, monkeypatch,
     packed, size = pack(data), len(data)
     monkeypatch.setattr(shutil, "disk_usage", lambda _folder: SimpleNamespace(free=size))
     assert load(packed, limits=artdump.Limits(max_unpacked=size)).complete
+    monkeypatch.setattr(scratch, "_LARGEST_COPY", 0)
     monkeypatch.delattr(tempfile, "TemporaryFile")
     with pytest.raises(artdump.InputError, match="raise --max-unpacked"):
         load(packed, limits=artdump.Limits(max_unpacked=size - 1))

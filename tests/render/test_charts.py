@@ -1,9 +1,11 @@
 """The report's charts, drawn from DataFrames."""
 
+import pandas as pd
 import pytest
 
 import artdump
 from artdump import charts
+from tests.support import SAMPLE
 from tests.support.framework import App
 
 
@@ -37,3 +39,10 @@ def test_an_empty_table_draws_and_another_table_is_refused(heap, name):
     assert getattr(charts, name)(getattr(heap, name)().iloc[:0]).to_json()
     with pytest.raises(artdump.UsageError, match="lacks the column"):
         getattr(charts, name)(heap.roots())
+
+
+def test_the_treemap_is_nested_however_its_table_was_come_by(tmp_path):
+    heap = artdump.load(SAMPLE)
+    heap.owners().to_csv(tmp_path / "owners.csv")
+    for table in (heap.sql("FROM owners"), pd.read_csv(tmp_path / "owners.csv")):
+        assert "SyncManager.sListeners<br>[]<br>this$0" in charts.owners(table).data[0].labels

@@ -8,8 +8,6 @@ from itertools import pairwise
 import pytest
 
 import artdump
-from artdump.core.paths import Link, paths_of
-from artdump_parsers.model.snapshot import RootKind
 from dumpbuilder import Dump, Library
 from tests.parsers.hprof.test_real_dumps import find
 
@@ -112,14 +110,14 @@ def test_a_rows_steps_travel_with_the_table(load, dump):
     static(dump, "app.A", sScreens=dump.array("java.lang.Object", [screen]))
     dump.root(holder(dump, "app.Stub", screen=screen), "jni_global")
     table = pickle.loads(pickle.dumps(load(dump).owners().head(1)))
-    shared, field = paths_of(table)[table.path[0]]
-    assert (shared.link, shared.name, field.link, field.name) == (Link.SHARED, "Screen", Link.FIELD, "a → (b")
-    assert [[(step.link, step.name, step.root) for step in path] for path in shared.sharers] == [
-        [(Link.ROOT, "Stub", RootKind.JNI_GLOBAL), (Link.FIELD, "screen", None)],
-        [(Link.STATIC, "A.sScreens", None), (Link.CONTENTS, "[]", None)],
+    assert json.loads(table.steps[0]) == [
+        {
+            "link": "shared",
+            "name": "Screen",
+            "text": "(Screen shared by (JNI global) Stub → screen, A.sScreens → [])",
+        },
+        {"link": "field", "name": "a → (b"},
     ]
-    assert str(shared) == "(Screen shared by (JNI global) Stub → screen, A.sScreens → [])"
-    assert table.path[0] in json.loads(json.dumps(table.attrs))["paths"]
 
 
 def test_a_librarys_field_twice_on_a_path_is_no_recursion(load, dump):

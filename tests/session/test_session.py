@@ -4,6 +4,7 @@ import gc
 import lzma
 import os
 import shutil
+import subprocess
 import sys
 import weakref
 from collections import Counter
@@ -108,7 +109,45 @@ def leaking(tmp_path):
 
 @not_on_windows
 @pytest.mark.parametrize("overwrite", OVERWRITES.values(), ids=OVERWRITES)
-def test_nothing_answers_for_a_file_that_was_overwritten(leaking, tmp_path, overwrite):
+def test_a_heap_answers_for_the_file_that_it_loaded(leaking, overwrite):
+    heap = artdump.load(leaking)
+    overwrite(leaking)
+    assert heap.check().checks.status.tolist() == ["failed"]
+
+
+def test_a_file_may_be_emptied_in_the_middle_of_a_method(leaking):
+    script = """if True:
+        import os, sys, artdump
+        from artdump.android import heap as android
+        heap, graph_of = artdump.load(sys.argv[1]), android.graph_of
+        android.graph_of = lambda *given: os.truncate(sys.argv[1], 0) or graph_of(*given)
+        print(*heap.check().checks.status, os.path.getsize(sys.argv[1]))
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", script, leaking], capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, done.stdout) == (0, "failed 0\n")
+
+
+def test_a_file_that_changes_while_it_is_copied_is_refused(leaking, monkeypatch):
+    copy = shutil.copyfileobj
+    monkeypatch.setattr(
+        shutil, "copyfileobj", lambda *given: leaking.write_bytes(twin(False)) and copy(*given)
+    )
+    with pytest.raises(artdump.InputError, match="it changed while"):
+        artdump.load(leaking)
+
+
+@pytest.fixture
+def in_place(monkeypatch):
+    """As for a file that is too large to copy."""
+    monkeypatch.setattr("artdump_parsers.io.scratch._LARGEST_COPY", 0)
+
+
+@not_on_windows
+@pytest.mark.usefixtures("in_place")
+@pytest.mark.parametrize("overwrite", OVERWRITES.values(), ids=OVERWRITES)
+def test_nothing_answers_for_a_file_that_was_overwritten_in_place(leaking, tmp_path, overwrite):
     heap, whole = artdump.load(leaking), artdump.load(SAMPLE)
     graph, tables = heap.run("graph"), artdump.Tables(heap)
     overwrite(leaking)
@@ -139,6 +178,7 @@ HARMLESS = {
 
 
 @not_on_windows
+@pytest.mark.usefixtures("in_place")
 @pytest.mark.parametrize("change", HARMLESS.values(), ids=HARMLESS)
 def test_a_file_that_only_lost_its_name_still_answers(leaking, change):
     heap = artdump.load(leaking)
@@ -146,6 +186,7 @@ def test_a_file_that_only_lost_its_name_still_answers(leaking, change):
     assert heap.check().checks.status.tolist() == ["failed"]
 
 
+@pytest.mark.usefixtures("in_place")
 def test_a_compressed_file_may_be_overwritten_once_it_is_unpacked(leaking):
     leaking.write_bytes(lzma.compress(twin(True)))
     heap = artdump.load(leaking)
@@ -154,6 +195,7 @@ def test_a_compressed_file_may_be_overwritten_once_it_is_unpacked(leaking):
 
 
 @not_on_windows
+@pytest.mark.usefixtures("in_place")
 def test_each_file_of_a_boot_set_is_watched(corpus, tmp_path):
     heap = artdump.load(
         shutil.copytree(

@@ -79,7 +79,7 @@ def test_any_result_fits_every_format(run, path):
         FROM range(30)"""
     rows = run("sql", path, query, "--format", "json").json["tables"]["rows"]
     assert rows == 30 * [{"a": 1, "a_1": 2, "l": "[1, 2]", "flags": 0.5, "n": None, "h": 2**60 + 1}]
-    assert "The first 25 rows" in run("sql", path, query).out
+    assert "There are more rows" in run("sql", path, query).out
     assert run("sql", path, query, "--format", "csv", "--limit", 2).out.count("\n") == 3
 
 

@@ -37,15 +37,13 @@ def movers_tables(
     note: str,
 ) -> list[Table]:
     """`changes` has what grew most first."""
-    sides = {"grew": (changes[growth >= 0], 10), "shrank": (changes[growth < 0].iloc[::-1], 5)}
-    return [
-        Table(
-            f"{plural.capitalize()} that {verb}",
-            rows,
-            columns,
-            noun=Noun(f"{noun} that {verb}", f"{plural} that {verb}"),
-            top_rows=top_rows,
-            note=note,
-        )
-        for verb, (rows, top_rows) in sides.items()
-    ]
+    tables = []
+    for verb, rows, top_rows in (
+        ("grew", changes[growth > 0], 10),
+        ("shrank", changes[growth < 0].iloc[::-1], 5),
+    ):
+        title = f"{plural.capitalize()} that {verb}"
+        # Text shows no title.
+        titled = [each._replace(header=title) if each.is_subject else each for each in columns]
+        tables.append(Table(title, rows, titled, noun=Noun(noun, plural), top_rows=top_rows, note=note))
+    return tables

@@ -9,7 +9,7 @@ from artdump.render.wording import count, label, size
 _STATUSES = {"failed": "FAILED", "cannot_tell": "cannot tell", "accepted": "accepted", "passed": "passed"}
 _HOW_TO_ACCEPT = (
     "`artdump leaks DUMP` shows each leak's path."
-    " To accept one, add its fingerprint to the list of accepted leaks in the budget file."
+    ' To accept one, add its fingerprint to "accepted" under [leaks] in the budget file.'
 )
 
 

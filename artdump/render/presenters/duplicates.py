@@ -1,9 +1,11 @@
 """Repeated contents, and collections that are mostly empty."""
 
+from functools import partial
+
 import pandas as pd
 
 from artdump.core.result import Result
-from artdump.render.document import Document, Noun, Row, Section, Table, aside, number, subject, words
+from artdump.render.document import Document, Medium, Noun, Row, Section, Table, aside, number, subject, words
 from artdump.render.presenters.retention_parts import doubts_of
 from artdump.render.wording import (
     counted,
@@ -16,7 +18,7 @@ from artdump.render.wording import (
     size_if_any,
 )
 
-_LONGEST_VALUE = 60
+_LONGEST_VALUE = {Medium.BRIEF: 60, Medium.PAGE: 120}
 _TOP_ROWS = 5
 _KINDS = {"bitmap": "Bitmaps", "string": "Strings", "array": "Arrays"}
 
@@ -69,7 +71,10 @@ def _repeats(kind: str, rows: pd.DataFrame) -> Table:
         number("Native", "wasted_native_bytes", size_if_any),
         number("Copies", "copies"),
         words("Example", "id"),
-        subject(_KINDS[kind], _what_and_where),
+        *(
+            subject(_KINDS[kind], partial(_what_and_where, longest))._replace(only=medium)
+            for medium, longest in _LONGEST_VALUE.items()
+        ),
     ]
     return Table(
         f"Repeated {kind}s",
@@ -82,10 +87,10 @@ def _repeats(kind: str, rows: pd.DataFrame) -> Table:
     )
 
 
-def _what_and_where(row: Row) -> str:
+def _what_and_where(longest_value: int, row: Row) -> str:
     owners = label(row["owner"]) + (f" and {row['owners'] - 1:,} more" if row["owners"] > 1 else "")
     if pd.notna(row["value"]):
-        return f"{quoted(row['value'], _LONGEST_VALUE)} in {owners}"
+        return f"{quoted(row['value'], longest_value)} in {owners}"
     return (
         owners
         if row["kind"] == "bitmap"

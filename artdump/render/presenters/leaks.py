@@ -11,6 +11,7 @@ from artdump.render.document import (
     Cards,
     Document,
     Headline,
+    Line,
     Medium,
     Noun,
     Row,
@@ -19,10 +20,11 @@ from artdump.render.document import (
     Trace,
     aside,
     number,
+    records_of,
     subject,
     words,
 )
-from artdump.render.presenters.retention_parts import cut_lines, doubts_of, path_lines
+from artdump.render.presenters.retention_parts import cut_words, doubts_of, path_lines
 from artdump.render.wording import count, counted, java_and_native, joined, short_name, size, size_if_any
 
 _MOST_CUTS = 10
@@ -88,7 +90,9 @@ def _card(result: Result, cause: Row) -> Card:
         Trace("Path, with the suspect references marked *:", path_lines(cause, steps)),
     ]
     if len(cuts):
-        blocks.append(Trace("Cut:" if len(cuts) == 1 else "Cut all of:", cut_lines(cuts, _MOST_CUTS)))
+        more = [f"... and {len(cuts) - _MOST_CUTS:,} more; --table cuts has all"] * (len(cuts) > _MOST_CUTS)
+        lines = [*map(cut_words, records_of(cuts.iloc[:_MOST_CUTS])), *more]
+        blocks.append(Trace("Cut:" if len(cuts) == 1 else "Cut all of:", list(map(Line, lines))))
     return Card(f"Leak {cause['leak']}: {cause['class']}", cause["fingerprint"], blocks)
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from artdump.core.paths import ARROW, Link, Path, Step, paths_of
+from artdump.core.paths import ARROW, Link, steps_in
 from artdump.core.result import Result
 from artdump.render.document import (
     Block,
@@ -35,7 +35,7 @@ _MOST_ON_PAGE = 1500
 
 
 def present(result: Result) -> Document:
-    owners, paths = _with_held(result.owners), paths_of(result.owners)
+    owners = _with_held(result.owners)
     if owners.empty:
         return Document(
             [Section("owners", "Owners", [heap_totals(result), "No root that was read holds anything."])]
@@ -46,7 +46,7 @@ def present(result: Result) -> Document:
         number("Java", "retained_bytes", size),
         number("Native", "native_bytes", size_if_any),
         number("Instances", "instances", only=Medium.PAGE),
-        subject("Owner", lambda owner: _with_contents(paths[owner["path"]], owner)),
+        subject("Owner", _with_contents),
     ]
     treemap = owner_treemap(result.owners, "All that is held")
     blocks: list[Block] = [
@@ -77,12 +77,12 @@ def present(result: Result) -> Document:
 
 
 def owner_treemap(owners: pd.DataFrame, whole: str) -> Treemap:
-    has_native, paths = owners.native_bytes.any(), paths_of(owners)
+    has_native = owners.native_bytes.any()
     return Treemap(
         whole,
         _with_held(owners),
         {"Java and native": "held", "Java only": "retained_bytes"} if has_native else {"Java": "held"},
-        lambda owner: list(map(_branch, paths[owner["path"]])),
+        _branches,
         ARROW,
         joined("Area is retained bytes, and each byte is in one tile.", HELD, NATIVE if has_native else ""),
     )
@@ -92,16 +92,27 @@ def _with_held(owners: pd.DataFrame) -> pd.DataFrame:
     return owners.assign(held=owners.retained_bytes + owners.native_bytes)
 
 
-def _branch(step: Step) -> Branch:
-    return Branch(str(step), f"{step.name} (shared)" if step.link is Link.SHARED else str(step))
+def _branches(owner: Row) -> list[Branch]:
+    # The caller of `charts.owners` may have left that column out.
+    if "steps" not in owner:
+        return [Branch(owner["path"], owner["path"])]
+    return [
+        Branch(step.text, f"{step.name} (shared)" if step.link is Link.SHARED else step.text)
+        for step in steps_in(owner["steps"])
+    ]
 
 
-def _with_contents(path: Path, owner: Row) -> str:
+def _with_contents(owner: Row) -> str:
+    path: str = owner["path"]
     if pd.isna(owner["class"]) or not owner["instances"]:
-        return str(path)
-    name, instances, last = short_name(owner["class"]), count(owner["instances"]), path[-1]
+        return path
+    name, instances, (*earlier, last) = (
+        short_name(owner["class"]),
+        count(owner["instances"]),
+        steps_in(owner["steps"]),
+    )
     if last.name == name and last.link is Link.ROOT and owner["instances"] == 1:
-        return str(path)
-    if last.name == name and last.link is Link.SHARED and len(path) == 1:
+        return path
+    if last.name == name and last.link is Link.SHARED and not earlier:
         return f"{instances} {path}"
     return f"{path}: {instances} objects, such as {name}" if owner["mixed"] else f"{path}: {instances} {name}"

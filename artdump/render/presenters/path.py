@@ -4,10 +4,10 @@ from functools import partial
 
 from artdump.core.result import Result
 from artdump.render.document import Block, Card, Cards, Document, Noun, Row, Section, Table, Trace, words
-from artdump.render.presenters.retention_parts import among, cut_lines, path_lines
+from artdump.render.presenters.retention_parts import among, cut_words, path_lines
 from artdump.render.wording import counted, joined, label, size
 
-_MOST_CUTS = 60
+_TOP_CUTS = 60
 
 
 def present(result: Result) -> Document:
@@ -17,7 +17,7 @@ def present(result: Result) -> Document:
         blocks += _without_instances(result)
     else:
         blocks.append(Cards(paths, partial(_card, result, is_alone), Noun("path"), top_rows=5))
-        blocks += [_what_to_cut(result, is_alone)] if "cuts" in result else []
+        blocks += _what_to_cut(result, is_alone) if "cuts" in result else []
     return Document([Section("paths", "Paths", blocks)])
 
 
@@ -64,11 +64,12 @@ def _without_instances(result: Result) -> list[Block]:
     ]
 
 
-def _what_to_cut(result: Result, is_alone: bool) -> Block:
+def _what_to_cut(result: Result, is_alone: bool) -> list[Block]:
     cuts, strongest = result.cuts, result.paths.reachability.iloc[0]
     if len(cuts):
         what = "this reference" if len(cuts) == 1 else f"these {len(cuts):,} references"
-        return Trace(f"To free {'it' if is_alone else 'them'}, cut {what}:", cut_lines(cuts, _MOST_CUTS))
+        column = words(f"To free {'it' if is_alone else 'them'}, cut {what}:", cut_words)
+        return [Table("", cuts, [column], noun=Noun("reference"), top_rows=_TOP_CUTS)]
     if strongest in ("strong", "unreachable"):
-        return "There is no reference to cut."
-    return f"There is no stronger reference to cut. --retain {strongest} also cuts {strongest} ones."
+        return ["There is no reference to cut."]
+    return [f"There is no stronger reference to cut. --retain {strongest} also cuts {strongest} ones."]

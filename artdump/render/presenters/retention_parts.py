@@ -93,12 +93,7 @@ def _step_line(step: Row) -> Line:
     return Line(f"{step['id']} {mark} {with_reference(step)}{note}", bool(step.get("suspect")))
 
 
-def cut_lines(cuts: pd.DataFrame, most: int) -> list[Line]:
-    more = [f"... and {len(cuts) - most:,} more; --format json has all"] * (len(cuts) > most)
-    return list(map(Line, [*map(_cut_words, records_of(cuts.iloc[:most])), *more]))
-
-
-def _cut_words(cut: Row) -> str:
+def cut_words(cut: Row) -> str:
     if pd.isna(cut["id"]):
         return f"{root_line(cut['root'], cut['thread'])}, on {cut['target']} {cut['target_class']}"
     return f"{cut['id']}  {with_reference(cut)}" if pd.isna(cut["via"]) else f"{cut['via']}, of {cut['id']}"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from artdump.core.frames import nullable, text_column
-from artdump.core.paths import group_path, with_paths
+from artdump.core.paths import group_path, steps_cell
 from artdump.retention.owners.ranking import choose_rows
 from artdump.retention.owners.tree import Owner, OwnerTree
 from artdump_parsers.compute.columns import UNKNOWN, Longs
@@ -24,7 +24,7 @@ def owners_table(tree: OwnerTree) -> pd.DataFrame:
         amounts.append(rest)
     java, native = np.array(amounts, np.int64).reshape(-1, 2).T
     paths = [each.path if each else REST_PATH for each in owners]
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
             "path": text_column(map(str, paths)),
             "retained_bytes": java,
@@ -35,9 +35,9 @@ def owners_table(tree: OwnerTree) -> pd.DataFrame:
             "shared_by": text_column(
                 map(cache(_sharers_of), (each and each.shared_start for each in owners))
             ),
+            "steps": text_column(map(steps_cell, paths)),
         }
     )
-    return with_paths(table, paths)
 
 
 def _sharers_of(start: Owner | None) -> str | None:

@@ -18,6 +18,8 @@ from artdump_parsers.errors import InputError, no_scratch_space
 from artdump_parsers.notices import Notice, loss
 
 CHUNK_LENGTH = 1 << 20
+# Above any phone's dump. A larger file is more likely an archive, of which only a part is read.
+_LARGEST_COPY = 4 << 30
 Chunk = bytes | memoryview
 
 
@@ -52,6 +54,18 @@ def mapped(file: IO[bytes]) -> Bytes:
         if error.errno == errno.ENOMEM:
             raise MemoryError from error
         raise
+
+
+def private_copy(file: IO[bytes], in_place: Bytes) -> Bytes:
+    """The file's bytes, where nothing else can change them, or `in_place` if scratch space is short."""
+    with suppress(OSError):
+        if len(in_place) <= min(_LARGEST_COPY, shutil.disk_usage(tempfile.gettempdir()).free // 2):
+            with tempfile.TemporaryFile(prefix="artdump-") as copy:
+                file.seek(0)
+                shutil.copyfileobj(file, copy, CHUNK_LENGTH)
+                copy.flush()
+                return mapped(copy)
+    return in_place
 
 
 def chunks_of(data: Bytes) -> Iterable[Chunk]:

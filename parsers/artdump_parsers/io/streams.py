@@ -12,11 +12,10 @@ from typing import IO
 
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import Bytes
-from artdump_parsers.errors import InputError, UsageError, cause_of
-from artdump_parsers.io.scratch import CHUNK_LENGTH, Scratch, mapped
-from artdump_parsers.io.watching import note_mapping
+from artdump_parsers.errors import STANDARD_INPUT, InputError, UsageError, cause_of
+from artdump_parsers.io.scratch import CHUNK_LENGTH, Scratch, mapped, private_copy
+from artdump_parsers.io.watching import needs_private_copy, note_mapping
 
-STANDARD_INPUT = "-"
 _OWN_DESCRIPTOR = re.compile(r"/dev/stdin|/(dev|proc/self)/fd/\d+")
 _SECONDS_BETWEEN_TRIES = 0.01
 
@@ -32,14 +31,14 @@ def is_own_stream(path: str) -> bool:
 
 
 def read_bytes(path: str | os.PathLike[str], scratch: Scratch) -> Bytes:
-    """A file is mapped where it lies. A pipe is copied first."""
+    """A pipe is copied first, and so is a file that must not change under its reader."""
     with _opened(path, scratch.path) as file:
         # Some shared folders and network drives cannot be mapped either.
         with suppress(OSError):
             if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                 data, start = mapped(file), file.tell() if path == STANDARD_INPUT else 0
                 note_mapping(label_of(path), file, data)
-                return data[start:]
+                return (private_copy(file, data) if needs_private_copy() else data)[start:]
         return scratch.spool(_chunks(file, scratch.path)).data
 
 

@@ -99,7 +99,9 @@ class MappedFile:
 class Watch:
     """The files that were mapped while it was `collecting`."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, may_end_process: bool = False) -> None:
+        self.may_end_process = may_end_process
+        """Reading a mapped file that has shrunk ends the process. Set where that is reported to the user."""
         self.files: list[MappedFile] = []
         self.expects_growth = False
         """Set for an input that was read as cut off. What was mapped of it stays right if it only grows."""
@@ -136,6 +138,12 @@ class Watch:
 
 
 _collecting = ContextVar[tuple[Watch, ...]]("watches", default=())
+
+
+def needs_private_copy() -> bool:
+    """Whether the caller is a program of the user's, which no change to a file may end."""
+    watches = _collecting.get()
+    return bool(watches) and not any(watch.may_end_process for watch in watches)
 
 
 def note_mapping(label: str, file: IO[bytes], mapping: object) -> None:

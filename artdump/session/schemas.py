@@ -35,7 +35,7 @@ class Unit(Enum):
 
 
 @dataclass(frozen=True)
-class Table:
+class Schema:
     name: str
     columns: Mapping[str, Unit]
     private_columns: Collection[str] = ()
