@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump.heap.slots import Member, SlotTable, member_of
+from artdump.heap.slots import SlotNames, SlotTable, member_of
 from artdump.retention.graph import LOOK_AHEAD, Graph, level_of, prefetch_ahead, slot_count, target_of
 from artdump.retention.levels import Level
 from artdump.retention.search import Search
@@ -39,39 +39,47 @@ class _Paths(NamedTuple):
     """Counted from 1; 0 until the object's turn."""
 
 
-class _Hashes(NamedTuple):
-    """All are empty where the later member is preferred."""
+class _Ties(NamedTuple):
+    holders: Indexes
+    slots: Indexes
+    targets: Indexes
 
-    is_open: Bools
-    """By object: whether its path may change."""
-    of_members: Ids
-    of_paths: Ids
-    """By object: the least so far."""
+    @classmethod
+    def room_for(cls, count: int) -> "_Ties":
+        return cls(*np.empty((len(cls._fields), count), np.int32))
 
 
 def settle_ties(
-    graph: Graph, table: SlotTable, search: Search, weakest: Level, by_hash: ByHash | None = None
+    graph: Graph, names: SlotNames, search: Search, weakest: Level, by_hash: ByHash | None = None
 ) -> None:
     """Changes the search's paths to what is held. No other reader may have the search yet."""
     depths = np.zeros(len(search.levels), np.int32)
     paths = _Paths(search.order_down_to(weakest), search.levels, search.parents, search.slots, depths)
-    hashes = _Hashes(np.empty(0, np.bool_), np.empty(0, np.uint64), np.empty(0, np.uint64))
-    _settle(graph, table, paths, _first_hashes(graph, table, paths, by_hash) if by_hash else hashes)
+    if by_hash:
+        _settle_by_hash(graph, names, paths, by_hash)
+    else:
+        _settle_by_member(graph, names.table, paths)
 
 
-def _first_hashes(graph: Graph, table: SlotTable, paths: _Paths, by_hash: ByHash) -> _Hashes:
+def _settle_by_hash(graph: Graph, names: SlotNames, paths: _Paths, by_hash: ByHash) -> None:
     """Hashing a name is slow, so it is done only for those on a shortest path to an end."""
-    count, members = len(paths.levels), int(table.members.max(initial=len(Member))) + 1
-    is_open, is_used = np.zeros(count, np.bool_), np.zeros(members, np.bool_)
-    measured = paths._replace(depths=np.zeros(count, np.int32))
-    _find_open(graph, table, measured, by_hash.is_start, by_hash.is_end, is_open, is_used)
-    hashes = _Hashes(is_open, np.zeros(members, np.uint64), np.zeros(count, np.uint64))
-    hashes.of_members[is_used] = list(map(by_hash.of_member, np.flatnonzero(is_used).tolist()))
-    hashes.of_paths[is_open] = np.iinfo(np.uint64).max
+    ends = by_hash.is_start, by_hash.is_end
+    is_open = np.zeros(len(paths.levels), np.bool_)
+    ties = _Ties.room_for(_list_ties(graph, paths, *ends, is_open.copy(), _Ties.room_for(0)))
+    _list_ties(graph, paths, *ends, is_open, ties)
+    labels = _hashed(by_hash.of_member, names.members(ties.holders, ties.slots))
+    # The links of a chain do not count.
+    labels[graph.class_of[ties.holders] == graph.class_of[ties.targets]] = 0
+    hashes = np.zeros(len(is_open), np.uint64)
+    hashes[is_open] = np.iinfo(np.uint64).max
     roots = np.flatnonzero(is_open & (paths.parents < 0))
-    classes, which = np.unique(graph.class_of[roots], return_inverse=True)
-    hashes.of_paths[roots] = np.array(list(map(by_hash.of_class, classes.tolist())), np.uint64)[which]
-    return hashes
+    hashes[roots] = _hashed(by_hash.of_class, graph.class_of[roots])
+    _take_least(ties, labels, hashes, paths.parents, paths.slots)
+
+
+def _hashed(hash_of: Callable[[int], int], keys: Indexes) -> Ids:
+    distinct, which = np.unique(keys, return_inverse=True)
+    return np.array(list(map(hash_of, distinct.tolist())), np.uint64)[which]
 
 
 @helper
@@ -92,34 +100,45 @@ def _is_tie(graph: Graph, paths: _Paths, holder: int, slot: int, target: int) ->
 
 
 @kernel
-def _find_open(
-    graph: Graph,
-    table: SlotTable,
-    paths: _Paths,
-    is_start: Bools,
-    is_end: Bools,
-    is_open: Bools,
-    is_used: Bools,
-) -> None:
-    """Marks the objects and the members on shortest paths to an end.
+def _list_ties(
+    graph: Graph, paths: _Paths, is_start: Bools, is_end: Bools, is_open: Bools, ties: _Ties
+) -> int:
+    """Counts the references on shortest paths to an end and, given room, lists them from the roots down.
 
     Going backwards keeps a later tier of roots from taking over an earlier one's objects.
     """
     for target in paths.order:
         _measure(paths, target)
+    count = 0
     for place in range(len(paths.order) - 1, -1, -1):
         holder = paths.order[place]
         leads_to_an_end = is_end[holder]
-        for slot in range(slot_count(graph, holder)):
+        for slot in range(slot_count(graph, holder) - 1, -1, -1):
             target = target_of(graph, holder, slot)
             if target >= 0 and is_open[target] and _is_tie(graph, paths, holder, slot, target):
-                leads_to_an_end = is_used[member_of(table, holder, slot)] = True
+                leads_to_an_end = True
+                count += 1
+                row = len(ties.holders) - count
+                if row >= 0:
+                    ties.holders[row], ties.slots[row], ties.targets[row] = holder, slot, target
         is_open[holder] = leads_to_an_end and not is_start[holder]
+    return count
 
 
 @kernel
-def _settle(graph: Graph, table: SlotTable, paths: _Paths, hashes: _Hashes) -> None:
-    is_by_hash = len(hashes.is_open) > 0
+def _take_least(ties: _Ties, labels: Ids, hashes: Ids, parents: Indexes, slots: Indexes) -> None:
+    """`hashes` has, by object, the least hash of a path to it so far."""
+    for row in range(len(labels)):
+        holder, target = ties.holders[row], ties.targets[row]
+        own = hashes[holder]
+        if labels[row]:
+            own = (own + labels[row]) * np.uint64(0x9E3779B97F4A7C15)
+        if own < hashes[target]:
+            hashes[target], parents[target], slots[target] = own, holder, ties.slots[row]
+
+
+@kernel
+def _settle_by_member(graph: Graph, table: SlotTable, paths: _Paths) -> None:
     for place, holder in enumerate(paths.order):
         prefetch_ahead(graph, paths.order, place, len(paths.order))
         if place + LOOK_AHEAD < len(paths.order):
@@ -129,17 +148,11 @@ def _settle(graph: Graph, table: SlotTable, paths: _Paths, hashes: _Hashes) -> N
         for slot in range(slot_count(graph, holder)):
             target = target_of(graph, holder, slot)
             # One that has a depth comes before this holder, and its parent must stay before it.
-            if target < 0 or (is_by_hash and not hashes.is_open[target]) or paths.depths[target]:
+            if target < 0 or paths.depths[target] or paths.parents[target] == holder:
                 continue
-            # The search took a holder's first slot, which only a hash can better.
-            is_rival = is_by_hash or paths.parents[target] != holder
-            if not (is_rival and _is_tie(graph, paths, holder, slot, target)):
-                continue
-            if is_by_hash:
-                wins = _lowers_hash(table, hashes, holder, slot, target)
-            else:
-                wins = _has_later_member(table, paths, holder, slot, target)
-            if wins:
+            if _is_tie(graph, paths, holder, slot, target) and _has_later_member(
+                table, paths, holder, slot, target
+            ):
                 paths.parents[target], paths.slots[target] = holder, slot
 
 
@@ -153,15 +166,3 @@ def _has_later_member(table: SlotTable, paths: _Paths, holder: int, slot: int, t
             return own > other
         holder, slot, target = paths.parents[holder], paths.slots[holder], rival
     return False
-
-
-@helper
-def _lowers_hash(table: SlotTable, hashes: _Hashes, holder: int, slot: int, target: int) -> bool:
-    """Keeps the path's hash if it is the least so far. The links of a chain do not count."""
-    own, name = hashes.of_paths[holder], hashes.of_members[member_of(table, holder, slot)]
-    if name and table.class_of[holder] != table.class_of[target]:
-        own = (own + name) * np.uint64(0x9E3779B97F4A7C15)
-    if own >= hashes.of_paths[target]:
-        return False
-    hashes.of_paths[target] = own
-    return True

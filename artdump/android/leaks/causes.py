@@ -71,7 +71,7 @@ class Leaks:
         if (search.levels[self._accused] == Level.STRONG).any():
             words, is_leaked = self._words, self.has_verdict(Verdict.LEAK)
             by_hash = ByHash(self._is_alive, is_leaked, words.hash_of_member, words.hash_of_class)
-            settle_ties(view.graph, self.android.names.table, search, Level.STRONG, by_hash)
+            settle_ties(view.graph, self.android.names, search, Level.STRONG, by_hash)
         return search
 
     @once

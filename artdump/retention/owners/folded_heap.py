@@ -42,7 +42,7 @@ class FoldedHeap:
 
             def first_round() -> trie.Trie:
                 search = self._retention.paths.with_own_paths()
-                settle_ties(view.graph, names.table, search, retention.weakest)
+                settle_ties(view.graph, names, search, retention.weakest)
                 self._paths = self._shortest_paths(search)
                 return self._fold(nothing)
 
