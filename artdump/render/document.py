@@ -218,7 +218,10 @@ def shown_in(medium: Medium, blocks: Sequence[Block]) -> list[Block]:
 
 
 def records_of(table: pd.DataFrame) -> list[Row]:
-    return list(table.to_dict("records"))
+    """As `to_dict("records")`, which is slow over text and nullable columns."""
+    columns = ([None if each is pd.NA else each for each in table[name].to_numpy(object)] for name in table)
+    names = list(table)
+    return [dict(zip(names, row, strict=False)) for row in zip(*columns, strict=True)]
 
 
 def written(columns: Sequence[Column], rows: Sequence[Row], medium: Medium) -> list[tuple[Column, list[str]]]:

@@ -53,8 +53,9 @@ def grid_of(table: Table) -> Grid:
     columns = written(sorted(table.columns, key=lambda each: not each.is_subject), records, Medium.PAGE)
     rows = list(zip(*(_cells(column, texts, records) for column, texts in columns), strict=True))
     budget = table.most_on_page * _BYTES_A_ROW
-    within = sum(used <= budget for used in accumulate(map(_bytes_in_a_page, rows)))
-    by_place = dict(zip(kept.index, rows[:within], strict=False))
+    if _bytes_in_a_page(rows) > budget:
+        rows = rows[: sum(used <= budget for used in accumulate(map(_bytes_in_a_page, rows)))]
+    by_place = dict(zip(kept.index.tolist(), rows, strict=False))
     return Grid([column for column, _ in columns], [by_place[place] for place in sorted(by_place)])
 
 
@@ -65,8 +66,8 @@ def _cells(column: Column, texts: list[str], rows: list[Row]) -> list[Cell]:
     return list(zip(texts, numbers, strict=True))
 
 
-def _bytes_in_a_page(row: tuple[Cell, ...]) -> int:
-    text = _as_json(row)
+def _bytes_in_a_page(cells: Sequence[Any]) -> int:
+    text = _as_json(cells)
     return len(text.encode()) + _LONGER_IF_ESCAPED * len(_ESCAPED_IN_A_PAGE.findall(text))
 
 
