@@ -58,6 +58,7 @@ def tiles_of(treemap: Treemap) -> list[Tile]:
         _add(root, [Branch(_REST, _REST)], rest)
 
     found: list[Tile] = []
+    divisor = np.maximum(whole, 1)
 
     def place(node: _Node, parent: int, side_by_side: int) -> None:
         name = shown(treemap.joiner.join(each.name for each in node.branches), _LONGEST_NAME)
@@ -65,10 +66,13 @@ def tiles_of(treemap: Treemap) -> list[Tile]:
         lines = [shown(each, _LONGEST_LINE) for each in captions]
         if len(lines) > _LINES:
             lines[1 : 2 - _LINES] = ["…"]
-        written = [f"{size(part)} · {share(part, of)}" for part, of in zip(node.total, whole, strict=True)]
+        written = [
+            f"{size(part)} · {share(part, of)}"
+            for part, of in zip(node.total.tolist(), whole.tolist(), strict=True)
+        ]
         found.append(Tile(parent, lines, name, node.own.tolist(), written))
         number = len(found) - 1
-        children = sorted(node.children.values(), key=lambda each: -(each.total / np.maximum(whole, 1)).max())
+        children = sorted(node.children.values(), key=lambda each: -max((each.total / divisor).tolist()))
         for child in children[:side_by_side]:
             place(_without_passages(child), number, _SIDE_BY_SIDE)
         if small := children[side_by_side:]:
