@@ -5,6 +5,7 @@ A kernel has up to three entries in the cache: its machine code, the verdict on 
 
 import os
 import sys
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -71,6 +72,8 @@ class _Entries:
         if verdict is None:
             from artdump_parsers.compute.kernels import trial
 
+            with suppress(OSError):
+                trial.started_child()
             code = self.machine_code()
             verdict = trial.passes(code, self._function is self_test.probe) if code else False
             if verdict is not None:

@@ -28,8 +28,8 @@ def passes(code: MachineCode, is_probe: bool) -> bool | None:
     try:
         # The second is for a thread that cannot start.
         with suppress(OSError, RuntimeError):
-            child = _ready_child()
-            if child and child.stdin:
+            child = started_child()
+            if child and child.stdin and _says(child, _READY):
                 child.stdin.write(pickle.dumps((code, is_probe)))
                 child.stdin.flush()
                 verdict = _says(child, _PASSED)
@@ -39,7 +39,8 @@ def passes(code: MachineCode, is_probe: bool) -> bool | None:
     return verdict
 
 
-def _ready_child() -> subprocess.Popen[bytes] | None:
+def started_child() -> subprocess.Popen[bytes] | None:
+    """It does not wait for the child, which can then start up while the code to try is compiled."""
     child = _children.get(os.getpid())
     if child and child.poll() is None:
         return child
@@ -55,7 +56,7 @@ def _ready_child() -> subprocess.Popen[bytes] | None:
         # Ctrl-C must not pass for a crash.
         start_new_session=True,
     )
-    return child if _says(child, _READY) else None
+    return child
 
 
 def _says(child: subprocess.Popen[bytes], line: bytes) -> bool:
@@ -75,8 +76,8 @@ def _stop_child() -> None:
 
 
 def _serve() -> None:
-    os.write(sys.stdout.fileno(), _READY)
     while True:
+        os.write(sys.stdout.fileno(), _READY)
         code, is_probe = pickle.load(sys.stdin.buffer)
         linked = LinkedKernel("probe", code, self_test.probe_arguments())
         linked.abort_if_unresolved()
