@@ -49,8 +49,8 @@ def words(header: str, source: str | Callable[[Row], str], *, only: Medium | Non
     return Column(header, source if callable(source) else lambda row: label(row[source]), only=only)
 
 
-def subject(header: str, source: str | Callable[[Row], str]) -> Column:
-    return words(header, source)._replace(is_subject=True)
+def subject(header: str, source: str | Callable[[Row], str], *, only: Medium | None = None) -> Column:
+    return words(header, source, only=only)._replace(is_subject=True)
 
 
 class Noun(NamedTuple):

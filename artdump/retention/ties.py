@@ -2,6 +2,8 @@
 
 There are two preferences. By member, it needs no names, and so is fast enough for every object. By hash, it
 also survives a change in the order of classes and fields, which a leak's fingerprint must.
+
+Either changes the search's paths to what is held, so no other reader may have the search yet.
 """
 
 from collections.abc import Callable
@@ -49,20 +51,13 @@ class _Ties(NamedTuple):
         return cls(*np.empty((len(cls._fields), count), np.int32))
 
 
-def settle_ties(
-    graph: Graph, names: SlotNames, search: Search, weakest: Level, by_hash: ByHash | None = None
-) -> None:
-    """Changes the search's paths to what is held. No other reader may have the search yet."""
-    depths = np.zeros(len(search.levels), np.int32)
-    paths = _Paths(search.order_down_to(weakest), search.levels, search.parents, search.slots, depths)
-    if by_hash:
-        _settle_by_hash(graph, names, paths, by_hash)
-    else:
-        _settle_by_member(graph, names.table, paths)
+def settle_by_member(graph: Graph, names: SlotNames, search: Search, weakest: Level) -> None:
+    _settle_by_member(graph, names.table, _paths_of(search, weakest))
 
 
-def _settle_by_hash(graph: Graph, names: SlotNames, paths: _Paths, by_hash: ByHash) -> None:
+def settle_by_hash(graph: Graph, names: SlotNames, search: Search, weakest: Level, by_hash: ByHash) -> None:
     """Hashing a name is slow, so it is done only for those on a shortest path to an end."""
+    paths = _paths_of(search, weakest)
     ends = by_hash.is_start, by_hash.is_end
     is_open = np.zeros(len(paths.levels), np.bool_)
     ties = _Ties.room_for(_list_ties(graph, paths, *ends, is_open.copy(), _Ties.room_for(0)))
@@ -75,6 +70,11 @@ def _settle_by_hash(graph: Graph, names: SlotNames, paths: _Paths, by_hash: ByHa
     roots = np.flatnonzero(is_open & (paths.parents < 0))
     hashes[roots] = _hashed(by_hash.of_class, graph.class_of[roots])
     _take_least(ties, labels, hashes, paths.parents, paths.slots)
+
+
+def _paths_of(search: Search, weakest: Level) -> _Paths:
+    depths = np.zeros(len(search.levels), np.int32)
+    return _Paths(search.order_down_to(weakest), search.levels, search.parents, search.slots, depths)
 
 
 def _hashed(hash_of: Callable[[int], int], keys: Indexes) -> Ids:

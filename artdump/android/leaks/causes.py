@@ -20,7 +20,7 @@ from artdump.retention.levels import Level
 from artdump.retention.owners.conventions import CAPTURE_PREFIXES, folding_for
 from artdump.retention.path_tables import PathWriter
 from artdump.retention.search import Search
-from artdump.retention.ties import ByHash, settle_ties
+from artdump.retention.ties import ByHash, settle_by_hash
 from artdump.retention.view import STACK_ROOTS
 from artdump_parsers.compute.columns import NULL, Bools, Bytes, Ids, Indexes
 from artdump_parsers.compute.kernels import kernel
@@ -71,7 +71,7 @@ class Leaks:
         if (search.levels[self._accused] == Level.STRONG).any():
             words, is_leaked = self._words, self.has_verdict(Verdict.LEAK)
             by_hash = ByHash(self._is_alive, is_leaked, words.hash_of_member, words.hash_of_class)
-            settle_ties(view.graph, self.android.names, search, Level.STRONG, by_hash)
+            settle_by_hash(view.graph, self.android.names, search, Level.STRONG, by_hash)
         return search
 
     @once

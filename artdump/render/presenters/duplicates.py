@@ -72,7 +72,7 @@ def _repeats(kind: str, rows: pd.DataFrame) -> Table:
         number("Copies", "copies"),
         words("Example", "id"),
         *(
-            subject(_KINDS[kind], partial(_what_and_where, longest))._replace(only=medium)
+            subject(_KINDS[kind], partial(_what_and_where, longest), only=medium)
             for medium, longest in _LONGEST_VALUE.items()
         ),
     ]

@@ -11,7 +11,7 @@ from artdump.retention.owners.conventions import Conventions, folding_for
 from artdump.retention.owners.labels import Labels
 from artdump.retention.owners.stack_roots import without_redundant_stack_roots
 from artdump.retention.search import Search
-from artdump.retention.ties import settle_ties
+from artdump.retention.ties import settle_by_member
 from artdump.retention.view import Retention
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.blocks import for_each_block, side_by_side
@@ -42,7 +42,7 @@ class FoldedHeap:
 
             def first_round() -> trie.Trie:
                 search = self._retention.paths.with_own_paths()
-                settle_ties(view.graph, names, search, retention.weakest)
+                settle_by_member(view.graph, names, search, retention.weakest)
                 self._paths = self._shortest_paths(search)
                 return self._fold(nothing)
 
