@@ -8,17 +8,16 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from artdump.collector.applied import apply_scanners
 from artdump.collector.cache.geometry import Caches
 from artdump.collector.cache.simulator import Outcome, Simulator
-from artdump.collector.choices import Build
-from artdump.collector.collection import collect, default_extent
+from artdump.collector.choices import Request
+from artdump.collector.collection import collect
 from artdump.collector.memory.arena import Arena, lay_out
 from artdump.collector.memory.marking import start
 from artdump.collector.memory.traces import modelled_trace
 from artdump.collector.memory.visits import USE_BITS, Use
-from artdump.collector.scanning.counts import AppliedScanner
-from artdump.collector.scanning.scanner import Scanner
-from artdump.collector.timing.markers import TIMEABLE, compiled_marker
+from artdump.collector.timing.markers import Marker
 from artdump.flags.flagged import FlaggedHeap
 from artdump_parsers.compute.kernels.compiler import machine_code
 
@@ -28,7 +27,7 @@ _DRIVER = """
 #include <stdlib.h>
 #define ARRAY(data, length, item) 0L, 0L, length, item, data, length, item
 #define ARRAY_TYPES long, long, long, long, void *, long, long
-int marker(void *, void *, ARRAY_TYPES, {region_types}, ARRAY_TYPES) __asm__("{symbol}");
+int marker(void *, void *, ARRAY_TYPES, {region_types}, ARRAY_TYPES, void *) __asm__("{symbol}");
 static volatile char ballast[1 << 24];
 
 int main(void) {{
@@ -36,24 +35,28 @@ int main(void) {{
     void *result, *error, *memory = aligned_alloc(1 << 20, (({length}L >> 20) + 1) << 20);
     if (fread(memory, 1, {length}L, fopen("memory", "rb")) != {length}L) return 1;
     for (size_t i = 0; i < sizeof ballast; i += 16) ballast[i] = 1;
-    marker(&result, &error, ARRAY(memory, {length}L, 1L), {regions}, ARRAY(position, {positions}L, 8L));
+    marker(&result, &error, ARRAY(memory, {length}L, 1L), {regions}, ARRAY(position, {positions}L, 8L), 0);
     return position[0] != -1;
 }}
 """
 
 
 def compare(flagged: FlaggedHeap, caches: Caches) -> list[dict[str, object]]:
-    arena = lay_out(flagged, collect(flagged, default_extent(flagged.heap), clear_soft=False))
+    collection = collect(flagged, Request())
+    arena = lay_out(flagged, collection)
     rows: list[dict[str, object]] = []
-    for scanner in TIMEABLE:
+    for applied in apply_scanners(flagged, collection):
         simulator = Simulator(caches, len(arena.memory))
-        for piece in modelled_trace(flagged, arena, AppliedScanner(flagged, scanner, Build.RELEASE)):
+        for piece in modelled_trace(flagged, arena, applied):
             # Valgrind ignores prefetches.
             simulator.feed(piece[piece % 2**USE_BITS != Use.PREFETCH])
-        model, seen = simulator.counts.sum(axis=0), _cachegrind(arena, scanner, caches)
+        model, seen = (
+            simulator.counts.sum(axis=0),
+            _cachegrind(arena, Marker(flagged, arena, applied), caches),
+        )
         rows.append(
             {
-                "Scanner": scanner.name,
+                "Scanner": applied.scanner.name,
                 "L1 misses, model": model[Outcome.L1_MISSES],
                 "L1, cachegrind": seen["D1mr"] + seen["D1mw"],
                 "L2 misses, model": model[Outcome.L2_MISSES],
@@ -65,11 +68,10 @@ def compare(flagged: FlaggedHeap, caches: Caches) -> list[dict[str, object]]:
     return rows
 
 
-def _cachegrind(arena: Arena, scanner: Scanner, caches: Caches) -> dict[str, int]:
+def _cachegrind(arena: Arena, marker: Marker, caches: Caches) -> dict[str, int]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        symbol, position = _write_object_file(arena, scanner, folder), start(arena.regions)
-        arena.clear_marks()
+        symbol, position = _write_object_file(arena, marker, folder), marker.prepare()
         arena.memory.tofile(folder / "memory")
         source = _DRIVER.format(
             symbol=symbol,
@@ -96,11 +98,11 @@ def _cachegrind(arena: Arena, scanner: Scanner, caches: Caches) -> dict[str, int
     return dict(zip(events, map(int, counts.split()[1:]), strict=True))
 
 
-def _write_object_file(arena: Arena, scanner: Scanner, folder: Path) -> str:
+def _write_object_file(arena: Arena, marker: Marker, folder: Path) -> str:
     """Returns the marker's symbol."""
-    marker: Any = compiled_marker(scanner, arena.offsets)
+    loop: Any = marker.loop
     code = machine_code(
-        marker.__wrapped__, (arena.memory, arena.regions, start(arena.regions)), checked=False
+        loop.__wrapped__, (arena.memory, arena.regions, start(arena.regions), None), checked=False
     )
     if code is None:
         raise SystemExit("this release of Numba makes no code that runs by itself")

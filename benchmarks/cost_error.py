@@ -32,11 +32,10 @@ def showing(snapshot: Snapshot, shown: Shown) -> FlaggedHeap:
         return whole
     stored, hidden = snapshot.classes.stored, np.full(len(snapshot.classes), UNKNOWN, np.int64)
     has_size = shown in (Shown.SIZE_AND_ACCESS_FLAGS, Shown.SIZE)
-    left = StoredFacts(
-        flags=hidden,
+    left = StoredFacts.of(
+        len(hidden),
         access_flags=stored.access_flags if shown is Shown.SIZE_AND_ACCESS_FLAGS else hidden,
         class_sizes=stored.class_sizes if has_size else hidden,
-        vtable_lengths=hidden,
     )
     origin = replace(
         snapshot.origin, pointer_size=None, releases=whole.layout.own.releases if has_size else ()

@@ -10,10 +10,20 @@ from tabulate import tabulate
 
 import artdump
 from artdump.collector.cache.geometry import PRESETS
+from artdump.collector.choices import COLLECTOR_NAMES
+from artdump.render.presenters.flag_parts import saving_words
 from benchmarks import cachegrind
 
-_EXAMPLES = Path(__file__).parent.parent / "examples/scanners"
-_IN_DEPTH = ("dialer", "art16", "a14-redfin-arm64")
+_IDEAS = (
+    "one_reference",
+    "reference_run",
+    "short_bitmap",
+    "immune_class",
+    "size_in_flags",
+    "unpushed_leaves",
+)
+_RUNNING = ("a5-cms", "a11-cc", "a14-cmc")
+_IN_DEPTH = ("dialer", "art16", "a14-cmc", "a14-redfin-arm64")
 _FEWEST_MARKED = 10_000
 
 Row = dict[str, object]
@@ -23,31 +33,35 @@ Row = dict[str, object]
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--rounds", default=300, show_default=True, help="Timed rounds for each heap.")
 def study(corpus: Path, rounds: int) -> None:
-    """Replay the dumps in CORPUS/hprof and the boot sets in CORPUS/art-images."""
-    paths = [*sorted(corpus.glob("hprof/*/*.hprof.*")), *sorted(corpus.glob("art-images/*/"))]
+    """Replay the Android dumps and the boot sets in CORPUS."""
+    paths = {name: corpus / f"running-art/{name}/child1.hprof.xz" for name in _RUNNING}
+    paths |= {
+        path.name.partition(".hprof")[0]: path for path in sorted(corpus.glob("hprof/android/*.hprof.*"))
+    }
+    paths |= {path.name: path for path in sorted(corpus.glob("art-images/*/"))}
     heaps = {}
-    for path in paths:
-        heap, name = artdump.load(path), path.name.partition(".hprof")[0]
+    for name, path in paths.items():
+        heap = artdump.load(path)
         if heap.complete and heap.loads().objects.sum() >= _FEWEST_MARKED:
             heaps[name] = heap
         else:
             click.echo(f"Left out, as {'too small' if heap.complete else 'incomplete'}: {name}")
-    results = {name: heap.replay(time=True, rounds=rounds) for name, heap in heaps.items()}
+    results = {name: heap.replay(time=True, rounds=rounds, suggest=True) for name, heap in heaps.items()}
     click.echo(f"Timed on {next(iter(results.values())).ratios.cpu[0]}")
-    _show("Loads and misses", (_loads_and_misses(*each) for each in results.items()))
-    _show("Time", (_time(*each) for each in results.items()))
+    _show("Each heap's own collector", (_savings(*each) for each in results.items()))
 
     chosen = {name: heaps[name] for name in _IN_DEPTH}
-    _show("Each flag alone", ({"Heap": name} | _flags(results[name]) for name in chosen))
-    _show("Builds", ({"Heap": name} | _builds(heap) for name, heap in chosen.items()))
     _show(
-        "Other scanners, against after",
+        "Each collector",
         (
-            _variant(name, heap.replay(scanner=scanner, caches="small"))
-            for scanner in ["today", *sorted(map(str, _EXAMPLES.glob("*.py")))]
+            _savings(name, heap.replay(collector=collector, time=True, rounds=rounds))
             for name, heap in chosen.items()
+            for collector in COLLECTOR_NAMES
         ),
     )
+    _show("Each flag alone", ({"Heap": name} | _flags(results[name]) for name in chosen))
+    _show("Builds", ({"Heap": name} | _builds(heap) for name, heap in chosen.items()))
+    _show("The next flag", (_ideas(name, heap, results[name], rounds) for name, heap in chosen.items()))
     _show(
         "Cachegrind, small cache",
         (
@@ -70,28 +84,22 @@ def _change(pair: "pd.Series[Any]") -> str:
     return f"{new / old - 1:+.1%}"
 
 
-def _loads_and_misses(name: str, result: artdump.Result) -> Row:
-    small, big = (result.cache[result.cache.cache == each] for each in PRESETS)
-    return {
-        "Heap": name,
-        "Runtime": result.summary.runtime[0],
-        "Marked": result.replay.marked[0],
-        "Loads": _change(result.scanners.loads),
-        "Lines": _change(small.lines),
-        "Small L1": _change(small.l1_misses),
-        "Small L2": _change(small.l2_misses),
-        "Big L1": _change(big.l1_misses),
-        "Big L2": _change(big.l2_misses),
-    }
-
-
-def _time(name: str, result: artdump.Result) -> Row:
-    before, after = (f"{1000 * seconds:.3f}" for seconds in result.timing.seconds)
+def _savings(name: str, result: artdump.Result) -> Row:
+    replay, small = result.replay.iloc[0], result.cache[result.cache.cache == "small"]
     ratio, control = (
         f"{each['ratio']:.3f} ({each['low']:.3f} to {each['high']:.3f})"
         for _, each in result.ratios.iterrows()
     )
-    return {"Heap": name, "Before, ms": before, "After, ms": after, "Ratio": ratio, "Control": control}
+    return {
+        "Heap": name,
+        "Collector": replay.collector,
+        "Marked": replay.marked,
+        "Loads saved": saving_words(replay).removeprefix("about "),
+        "With bookkeeping": f"{replay.saving_with_bookkeeping:.1%}",
+        "L1 fetches": _change(small.l1_fetches),
+        "Time": ratio,
+        "Control": control,
+    }
 
 
 def _flags(result: artdump.Result) -> Row:
@@ -104,15 +112,15 @@ def _builds(heap: artdump.Heap) -> Row:
     return {build: _change(heap.replay(build=build, caches=None).scanners.loads) for build in builds}
 
 
-def _variant(name: str, result: artdump.Result) -> Row:
-    return {
-        "Scanner": result.replay.scanner[0],
-        "Heap": name,
-        "Loads": _change(result.scanners.loads),
-        "Pushes": _change(result.scanners.pushed),
-        "L1 misses": _change(result.cache.l1_misses),
-        "With prefetches": _change(result.cache.l1_misses + result.cache.prefetch_l1_misses),
-    }
+def _ideas(name: str, heap: artdump.Heap, result: artdump.Result, rounds: int) -> Row:
+    """The loads that each saves, and its time over that of the collector's own scanner."""
+    row: Row = {"Heap": name} | dict.fromkeys(_IDEAS, "")
+    for idea, saving, source in result.suggestions[["idea", "saving", "source"]].to_numpy():
+        names: dict[str, Any] = {}
+        exec(source, names)
+        timed = heap.replay(scanner=names["scanner"], caches=None, time=True, rounds=rounds)
+        row[idea] = f"{saving:.1%}, {timed.ratios.ratio[0]:.2f}"
+    return row
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from artdump.analyses import census
 from artdump.analyses.leaks import leak_count
-from artdump.analyses.parameters import ClearSoft, Collection
+from artdump.analyses.parameters import ClearSoft, Collection, Collector
+from artdump.collector.choices import Request
 from artdump.session.analysis import Command, analysis
 from artdump.session.schemas import Schema, Unit
 
@@ -23,8 +24,11 @@ LOADS = Schema(
         "slots": Unit.LOADS,
         "mark_bits": Unit.LOADS,
         "tails": Unit.LOADS,
+        "native_roots": Unit.LOADS,
     },
 )
+SAVING_COLUMNS = dict.fromkeys(["saving", "saving_low", "saving_high", "saving_with_bookkeeping"], Unit.RATIO)
+COLLECTOR_COLUMNS = {"collector": Unit.TEXT, "collector_source": Unit.TEXT}
 _COLLECTION = Schema(
     "collection",
     {
@@ -40,19 +44,33 @@ _COLLECTION = Schema(
         "phantom_cleared": Unit.COUNT,
         "loads_before": Unit.LOADS,
         "loads_after": Unit.LOADS,
-        "saving": Unit.RATIO,
+        **SAVING_COLUMNS,
+        **COLLECTOR_COLUMNS,
     },
 )
 
 
 @analysis(LOADS, _COLLECTION)
-def loads(session: "Session", *, collection: Collection = None, clear_soft: ClearSoft = False) -> "Result":
+def loads(
+    session: "Session",
+    *,
+    collector: Collector = None,
+    collection: Collection = None,
+    clear_soft: ClearSoft = None,
+) -> "Result":
     """Replays marking, and counts its loads by kind of object, before and after the class flags."""
+    from artdump.collector.applied import apply_scanners
+    from artdump.collector.loads import count_loads
     from artdump.collector.tables import collection_table, loads_table
 
-    replayed = session.collection(collection, clear_soft)
-    table = loads_table(session.flagged, replayed)
-    return session.result({"loads": table, "collection": collection_table(session.flagged, replayed, table)})
+    flagged, replayed = session.flagged, session.collection(Request.of(collector, collection, clear_soft))
+    by_kind, totals = count_loads(flagged, replayed, apply_scanners(flagged, replayed))
+    return session.result(
+        {
+            "loads": loads_table(flagged.kinds, by_kind),
+            "collection": collection_table(flagged, replayed, totals),
+        }
+    )
 
 
 _WITHOUT_MARKING = (
@@ -72,11 +90,17 @@ _TABLES = [table for part in (*_WITHOUT_MARKING[:3], loads, *_WITHOUT_MARKING[3:
     *_TABLES,
     command=Command(
         "What a heap holds, and what class flags save and cost.",
-        ["app.hprof", "app.hprof.gz --collection partial --format json"],
+        ["app.hprof", "app.hprof.gz --collector cc --format json"],
     ),
     on_page={},
 )
-def analyze(session: "Session", *, collection: Collection = None, clear_soft: ClearSoft = False) -> "Result":
+def analyze(
+    session: "Session",
+    *,
+    collector: Collector = None,
+    collection: Collection = None,
+    clear_soft: ClearSoft = None,
+) -> "Result":
     """Say what kinds of object a heap holds, how many loads ART's class flags save its collector, and
     what the flags field costs in memory.
 
@@ -86,7 +110,7 @@ def analyze(session: "Session", *, collection: Collection = None, clear_soft: Cl
     from artdump_parsers.compute.blocks import side_by_side
 
     marked, others = side_by_side(
-        lambda: loads(session, collection=collection, clear_soft=clear_soft),
+        lambda: loads(session, collector=collector, collection=collection, clear_soft=clear_soft),
         lambda: [part(session) for part in _WITHOUT_MARKING],
     )
     found = {name: part[name] for part in (marked, *others) for name in part}

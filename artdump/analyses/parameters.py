@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from artdump.collector.choices import EXTENT_NAMES
+from artdump.collector.choices import COLLECTOR_NAMES, EXTENT_NAMES
 from artdump.retention.levels import LEVEL_NAMES
 from artdump.session.analysis import Option
 from artdump_parsers.model.spaces import SPACE_NAMES
@@ -14,12 +14,25 @@ Like = Annotated[
 InSpace = Annotated[str | None, Option("Only objects in this space.", SPACE_NAMES)]
 Values = Annotated[bool, Option("Include strings' contents, which may be private.")]
 Limit = Annotated[int | None, Option("At most this many rows. A command sets it from --limit.", least=0)]
+Collector = Annotated[
+    str | None,
+    Option(
+        "Mark-sweep, concurrent copying or mark-compact. By default, the one that ran this heap.",
+        COLLECTOR_NAMES,
+    ),
+]
 Collection = Annotated[
     str | None,
     Option(
-        "What to replay: full (the default) skips the boot image, partial skips the zygote too,"
-        " everything (the default for ART images) skips nothing.",
+        "What to replay: full (the default) skips images, and under cc and cmc the zygote; partial always"
+        " skips both; everything (the default for ART images) skips nothing.",
         EXTENT_NAMES,
     ),
 ]
-ClearSoft = Annotated[bool, Option("Clear soft references, rather than keep their referents.")]
+ClearSoft = Annotated[
+    bool | None,
+    Option(
+        "Clear soft references, or keep their referents. By default, only cms clears them.",
+        flag="--clear-soft/--keep-soft",
+    ),
+]

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from artdump.analyses.analyze import LOADS
+from artdump.analyses.analyze import COLLECTOR_COLUMNS, LOADS, SAVING_COLUMNS
 from artdump.analyses.census import summary
-from artdump.analyses.parameters import ClearSoft, Collection
-from artdump.collector.choices import BUILD_NAMES
+from artdump.analyses.parameters import ClearSoft, Collection, Collector
+from artdump.collector.choices import BUILD_NAMES, Request
 from artdump.session.analysis import Command, Option, analysis
 from artdump.session.schemas import Schema, Unit
 
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 
 
 _SCANNER = Option(
-    "The scanner to try: before or after the class flags, today, or a Python file that sets `scanner`."
-    " The file is run.",
+    "The scanner to try: the collector's own before or after the class flags; cms, cc, cmc or today; or a"
+    " Python file that sets `scanner`. The file is run.",
     metavar="NAME|FILE.py",
     is_file=True,
 )
 _BASELINE = Option(
-    "What to compare it with. By default, before for after, and after for any other.",
+    "What to compare it with. By default, the scanner that it derives from; before for after; else after.",
     metavar="NAME|FILE.py",
     is_file=True,
 )
@@ -35,14 +35,16 @@ _CACHES = Option(
     flag="--cache",
     is_repeated=True,
 )
-_TIME = Option("Also run before and after as compiled code, and time them.")
+_TIME = Option("Also compile both scanners, and time them.")
+_SUGGEST = Option("Rank what the spare bits of the flags word could buy on this heap.")
 _ROUNDS = Option("How often to time each. By default, for about 5 seconds.")
 
 _DISPATCH = {"as_written": Unit.LOADS, "merged": Unit.LOADS, "distinct": Unit.LOADS}
 _MISSES = [f"{cause}{level}_misses" for cause in ("", "dispatch_", "prefetch_") for level in ("l1", "l2")]
-_EVENTS = dict.fromkeys(["accesses", "lines", *_MISSES], Unit.COUNT)
+_EVENTS = dict.fromkeys(["accesses", "lines", *_MISSES, "l1_fetches", "l2_fetches"], Unit.COUNT)
 _counted = partial(Schema, arguments={"caches": None})
 _timed = partial(Schema, arguments={"caches": None, "time": True}, is_exported=False)
+_suggested = partial(Schema, arguments={"suggest": True}, is_exported=False)
 
 
 @analysis(
@@ -55,6 +57,8 @@ _timed = partial(Schema, arguments={"caches": None, "time": True}, is_exported=F
             "collection": Unit.TEXT,
             "clear_soft": Unit.BOOLEAN,
             "marked": Unit.COUNT,
+            **SAVING_COLUMNS,
+            **COLLECTOR_COLUMNS,
         },
     ),
     LOADS,
@@ -66,6 +70,8 @@ _timed = partial(Schema, arguments={"caches": None, "time": True}, is_exported=F
             "unchanged": Unit.LOADS,
             "loads": Unit.LOADS,
             "pushed": Unit.COUNT,
+            "bookkeeping": Unit.LOADS,
+            "collector": Unit.TEXT,
         },
     ),
     _counted("conventions", {"kind": Unit.TEXT, "scanner": Unit.TEXT, "objects": Unit.COUNT, **_DISPATCH}),
@@ -112,12 +118,41 @@ _timed = partial(Schema, arguments={"caches": None, "time": True}, is_exported=F
             "cpu": Unit.TEXT,
         },
     ),
+    _suggested("spare_bits", {"bit": Unit.COUNT}),
+    _suggested(
+        "suggestions",
+        {
+            "idea": Unit.TEXT,
+            "bits": Unit.COUNT,
+            "meaning": Unit.TEXT,
+            "classes": Unit.COUNT,
+            "objects": Unit.COUNT,
+            "loads_saved": Unit.LOADS,
+            "saving": Unit.RATIO,
+            "saving_with_bookkeeping": Unit.RATIO,
+            "l1_fetches_saved": Unit.COUNT,
+            "l2_fetches_saved": Unit.COUNT,
+            "source": Unit.TEXT,
+        },
+    ),
+    _suggested(
+        "suggested_classes",
+        {
+            "idea": Unit.TEXT,
+            "id": Unit.ID,
+            "name": Unit.TEXT,
+            "kind": Unit.TEXT,
+            "objects": Unit.COUNT,
+            "saved": Unit.LOADS,
+        },
+    ),
     *summary.tables,
     command=Command(
         "Compare two ways of marking: loads, cache misses and time.",
         [
             "app.hprof --time",
             "app.hprof --build debug --cache 32K:4,1M:16",
+            "app.hprof --suggest --save ideas/",
             "app.hprof --scanner examples/scanners/no_push.py",
         ],
     ),
@@ -131,8 +166,10 @@ def replay(
     caches: Annotated[str | Iterable[str] | None, _CACHES] = ("small", "big"),
     time: Annotated[bool, _TIME] = False,
     rounds: Annotated[int | None, _ROUNDS] = None,
+    suggest: Annotated[bool, _SUGGEST] = False,
+    collector: Collector = None,
     collection: Collection = None,
-    clear_soft: ClearSoft = False,
+    clear_soft: ClearSoft = None,
 ) -> "Result":
     """Mark a heap with two scanners, and compare their loads, their cache misses and their time.
 
@@ -141,6 +178,7 @@ def replay(
     """
     from artdump.collector.replay import plan_experiment, run_experiment
 
-    experiment = plan_experiment(scanner, baseline, build, caches, time, rounds)
-    tables, notices = run_experiment(session.flagged, session.collection(collection, clear_soft), experiment)
-    return session.result({**tables, **summary(session)}, notices, "loads")
+    experiment = plan_experiment(scanner, baseline, build, caches, time, rounds, suggest)
+    replayed = session.collection(Request.of(collector, collection, clear_soft))
+    tables, notices = run_experiment(session.flagged, replayed, experiment)
+    return session.result({**tables, **summary(session)}, notices, "suggestions" if suggest else "loads")

@@ -7,6 +7,7 @@ import numpy as np
 from artdump.android import gaps
 from artdump.android.conventions import CONVENTIONS
 from artdump.android.native_sizes import registered_native_sizes
+from artdump.collector.immortals import immortal_as
 from artdump.core.cache import Cache, once
 from artdump.core.frames import looked_up
 from artdump.flags.flagged import FlaggedHeap
@@ -49,7 +50,7 @@ class AndroidHeap:
         if (graph.targets[for_the_dump] >= 0).any():
             graph = graph._replace(targets=np.array(graph.targets))
             graph.targets[for_the_dump] = NULL
-        return real_view(self.heap, graph, registered_native_sizes(self.values))
+        return real_view(self.heap, graph, registered_native_sizes(self.values), immortal_as(self.flagged))
 
     @property
     def has_native_sizes(self) -> bool:

@@ -66,9 +66,13 @@ class Heap(Noticed):
         one_of("the analysis", analysis, list(ANALYSES))
         return ANALYSES[analysis](self._session, **arguments)
 
-    def analyze(self, *, collection: str | None = None, clear_soft: bool = False) -> Result:
+    def analyze(
+        self, *, collector: str | None = None, collection: str | None = None, clear_soft: bool | None = None
+    ) -> Result:
         """All the tables of `artdump analyze`. The arguments are those of `loads()`."""
-        return analyze.analyze(self._session, collection=collection, clear_soft=clear_soft)
+        return analyze.analyze(
+            self._session, collector=collector, collection=collection, clear_soft=clear_soft
+        )
 
     def summary(self) -> pd.DataFrame:
         """One row: the totals, the layout in use, and how many stored flag words were matched."""
@@ -90,15 +94,20 @@ class Heap(Noticed):
         """The bytes that the flags field costs in each space: expected, `low` and `high`."""
         return census.overhead(self._session)["overhead"]
 
-    def loads(self, *, collection: str | None = None, clear_soft: bool = False) -> pd.DataFrame:
+    def loads(
+        self, *, collector: str | None = None, collection: str | None = None, clear_soft: bool | None = None
+    ) -> pd.DataFrame:
         """Replays marking, and counts its loads by kind of object, before and after the class flags.
 
         Args:
-            collection: "full" (the default) takes the image as immune, "partial" the zygote too,
-                and "everything" nothing. For ART images, "everything" is the default.
-            clear_soft: Clear soft references, rather than keep their referents.
+            collector: "cms", "cc" or "cmc". By default, the one that ran this heap.
+            collection: "full" (the default) takes images as immune, and under "cc" and "cmc" the zygote;
+                "partial" always both; "everything" nothing. For ART images, "everything" is the default.
+            clear_soft: Clear soft references, or keep their referents. By default, only "cms" clears them.
         """
-        return analyze.loads(self._session, collection=collection, clear_soft=clear_soft).loads
+        return analyze.loads(
+            self._session, collector=collector, collection=collection, clear_soft=clear_soft
+        ).loads
 
     def layout(
         self,
@@ -128,20 +137,24 @@ class Heap(Noticed):
         caches: str | Iterable[str] | None = ("small", "big"),
         time: bool = False,
         rounds: int | None = None,
+        suggest: bool = False,
+        collector: str | None = None,
         collection: str | None = None,
-        clear_soft: bool = False,
+        clear_soft: bool | None = None,
     ) -> Result:
         """All the tables of `artdump replay`: two scanners' loads, cache misses and, if asked for, time.
 
         Args:
-            scanner: "before", "after", "today", one made with `artdump.scanners`, or the path of a
-                Python file that sets `scanner`. The file is run.
-            baseline: What to compare it with. By default "before" for "after", and else "after".
+            scanner: The collector's own "before" or "after"; "cms", "cc", "cmc" or "today"; one made with
+                `artdump.scanners`; or the path of a Python file that sets `scanner`. The file is run.
+            baseline: What to compare it with. By default the scanner that it derives from;
+                "before" for "after"; else "after".
             build: "release", "debug" or "no-inline".
             caches: Each "small", "big", or sizes and ways such as "32K:4,512K:8". None simulates none.
-            time: Also time compiled code, which exists for "before" and "after".
+            time: Also compile both scanners, and time them.
             rounds: How often to time each. By default, as often as fits in about 5 seconds.
-            collection: As for `loads()`, and so is `clear_soft`.
+            suggest: Also rank what the spare bits of the flags word could buy.
+            collector, collection, clear_soft: As for `loads()`.
         """
         return replay.replay(
             self._session,
@@ -151,6 +164,8 @@ class Heap(Noticed):
             caches=caches,
             time=time,
             rounds=rounds,
+            suggest=suggest,
+            collector=collector,
             collection=collection,
             clear_soft=clear_soft,
         )
@@ -320,8 +335,9 @@ class Heap(Noticed):
         *,
         baseline: "Heap | None" = None,
         values: bool = False,
+        collector: str | None = None,
         collection: str | None = None,
-        clear_soft: bool = False,
+        clear_soft: bool | None = None,
     ) -> "Page":
         """The page of `artdump report`: a `str` of HTML that also has `notices`, `complete` and `warnings`.
 
@@ -329,7 +345,7 @@ class Heap(Noticed):
             path: Also write it to this file.
             baseline: An earlier heap, to show what changed since.
             values: Include strings' contents and bitmaps' pictures, which may be private.
-            collection: As for `loads()`, and so is `clear_soft`.
+            collector, collection, clear_soft: As for `loads()`.
         """
         if path is not None:
             check_replaceable(os.fspath(path))
@@ -337,7 +353,13 @@ class Heap(Noticed):
         # Unless the caller keeps it, it is freed before the longer part of the work.
         del baseline
         with importing_meanwhile("artdump.render.pages"):
-            results = page_results(self._session, values=values, collection=collection, clear_soft=clear_soft)
+            results = page_results(
+                self._session,
+                values=values,
+                collector=collector,
+                collection=collection,
+                clear_soft=clear_soft,
+            )
         from artdump.render.pages import heap_page
 
         page = heap_page(results, changes, bool(values))

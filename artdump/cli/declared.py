@@ -51,7 +51,7 @@ def _option(parameter: Parameter) -> Decorator:
         return click.argument(parameter.name)
     flag = option.flag or f"--{parameter.name.replace('_', '-')}"
     if parameter.type is bool:
-        return click.option(flag, parameter.name, is_flag=True, help=option.help)
+        return click.option(flag, parameter.name, is_flag=True, default=default, help=option.help)
     usual = " and ".join(default) if option.is_repeated else default
     text = (
         option.help + " May be repeated." * option.is_repeated + (f" By default, {usual}." if usual else "")

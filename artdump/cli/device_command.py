@@ -35,6 +35,13 @@ from artdump.cli.status import Exit
 )
 @click.option("--fleet", is_flag=True, help="Take each subfolder or archive in PATH as a device of its own.")
 @options_of(loads)
+@click.option(
+    "--scanner",
+    metavar="NAME|FILE.py",
+    default="after",
+    type=INPUT_PATH,
+    help="Give this scanner's saving, not the class flags'. As in `artdump replay`; a file is run.",
+)
 @android_option
 @pointer_size_option
 @dex_option
@@ -53,6 +60,6 @@ def device(paths: tuple[str, ...], output: Output, **options: Any) -> Exit:
 
     Each PATH is a folder, a zip or tar archive, a heap dump, a Perfetto trace or an ART image.
     """
-    output.check([*paths, *options["baseline"], *options["mapping"]])
+    output.check([*paths, *options["baseline"], *options["mapping"], options["scanner"]])
     result = artdump.analyze_device(paths, **options)
     return output.emit("fleet" if options["fleet"] else "device", result)

@@ -17,6 +17,7 @@ from artdump.cli.failures import explain, require_room_to_start
 from artdump.cli.first_run import compiling_ahead
 from artdump.cli.layout_command import layout
 from artdump.cli.progress_bars import progress_on_terminal
+from artdump.cli.replay_command import replay
 from artdump.cli.report_command import report
 from artdump.cli.status import Exit, tell
 from artdump.cli.table_commands import export, sql
@@ -41,7 +42,7 @@ def cli() -> None:
     context.with_resource(compiling_ahead(context.invoked_subcommand or ""))
 
 
-_HAND_WRITTEN = (bitmaps, capture, check, device, diff, export, layout, report, sql)
+_HAND_WRITTEN = (bitmaps, capture, check, device, diff, export, layout, replay, report, sql)
 cli.commands.update({name: command_for(each) for name, each in ANALYSES.items() if each.command})
 cli.commands.update({str(each.name): each for each in _HAND_WRITTEN})
 

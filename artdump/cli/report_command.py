@@ -1,5 +1,7 @@
 """The command that writes one page to explore and share."""
 
+from typing import Any
+
 import click
 
 import artdump
@@ -39,8 +41,7 @@ def report(
     device: bool,
     values: bool,
     loading: Loading,
-    collection: str | None,
-    clear_soft: bool,
+    **replayed: Any,
 ) -> Exit:
     """Write a single page that opens offline: the findings, class flags, owners, leaks, duplicates, bitmaps
     and classes. Several paths, or a folder of dumps, are a device. Of two mappings for a dump, the first is
@@ -52,8 +53,7 @@ def report(
             paths,
             baseline=baseline,
             **loading.for_a_device(values=values),
-            collection=collection,
-            clear_soft=clear_soft,
+            **replayed,
         )
         from artdump.render.pages import device_page
 
@@ -64,8 +64,7 @@ def report(
         page = heap.report(
             baseline=earlier.pop() if earlier else None,
             values=values,
-            collection=collection,
-            clear_soft=clear_soft,
+            **replayed,
         )
         # With a baseline, the notices name their files themselves.
         about = None if baseline else paths[0]

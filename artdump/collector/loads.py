@@ -1,101 +1,179 @@
-"""Turns what a collection scanned into the loads that ART would make, before and after the class flags."""
+"""Turns what a collection scanned into the loads that ART would make, under each of two scanners."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from artdump.collector.choices import Build
+from artdump.collector import native_roots
+from artdump.collector.applied import AppliedScanner
 from artdump.collector.collection import Collection
-from artdump.collector.marker import Mark, Tally
-from artdump.collector.scanning.counts import AppliedScanner
-from artdump.collector.scanning.shipped import AFTER, BEFORE
+from artdump.collector.marker import Tally
+from artdump.collector.native_roots import Guess
+from artdump.collector.plans import Tails
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
 from artdump.flags.tables import sum_by_kind
-from artdump.heap.shapes import instantiable_by_access_flags
+from artdump.heap.shapes import is_abstract_class
 from artdump_parsers.compute.columns import Longs
 from artdump_parsers.model.classes import Role
 from artdump_parsers.vm.class_size import bitmap_overflows, overflow_bitmap_words
 
-LOAD_COLUMNS = ("objects", "before", "after", "slots", "mark_bits", "tails")
+UNCHANGED_COLUMNS = ("slots", "mark_bits", "tails", "native_roots")
+LOAD_COLUMNS = ("objects", "before", "after", *UNCHANGED_COLUMNS)
 
-_STATUS_AND_STATIC_COUNT = 2
-# Three to reach the pointer size, then the primitive type, and the access flags twice.
-_FINDING_THE_STATICS = 6
+# Its status, the count of its static references, and four pointers to its native arrays.
+_OF_EVERY_CLASS = 6
+# The primitive type and the access flags twice; then the vtable's length, or the component type.
+_FINDING_THE_STATICS = 4
+# The runtime, its class linker, and the value.
+_FINDING_THE_POINTER_SIZE = 3
 _CLASS_TABLE_POINTER = 1
-_REFERENT = 1
-_PENDING_NEXT = 1
+# A load and a compare-and-swap, to set the gray bit and again to clear it.
+_LOCK_WORDS = 4
 
 
-class UnchangedLoads(NamedTuple):
-    """Per class, over its scanned instances: the loads that are the same with and without the flags."""
+class _Unchanged(NamedTuple):
+    """Per class, over its scanned instances: the loads that are the same under every scanner."""
 
     slots: Longs
     mark_bits: Longs
     tails: Longs
+    native_roots: Longs
+    bookkeeping: int
 
 
 class LoadTotals(NamedTuple):
-    """All the loads of a collection, without the flags and with them."""
+    """All the loads of a collection, under the baseline and under the scanner."""
 
     before: int
     after: int
+    bookkeeping_before: int
+    bookkeeping_after: int
+    perhaps_fewer: int
+    perhaps_more: int
+    """How far both totals may be off, since the input does not show all that classes hold natively."""
 
     @classmethod
-    def of(cls, sums: Sequence[int]) -> "LoadTotals":
-        """`sums` are over all kinds, in the order of LOAD_COLUMNS."""
-        _objects, before, after, *unchanged = map(int, sums)
-        return cls(before + sum(unchanged), after + sum(unchanged))
+    def sum_of(cls, totals: Iterable["LoadTotals"]) -> "LoadTotals":
+        return cls(*np.array([[0] * len(cls._fields), *totals]).sum(axis=0).tolist())
 
     @property
-    def saving(self) -> float | None:
-        return 1 - self.after / self.before if self.before else None
+    def shares(self) -> dict[str, float | None]:
+        saved, before = self.before - self.after, self.before
+        with_bookkeeping = saved + self.bookkeeping_before - self.bookkeeping_after
+        if not before:
+            return dict.fromkeys(SHARE_COLUMNS)
+        ends = sorted(saved / whole for whole in (before - self.perhaps_fewer, before + self.perhaps_more))
+        shares = saved / before, *ends, with_bookkeeping / (before + self.bookkeeping_before)
+        return dict(zip(SHARE_COLUMNS, shares, strict=True))
 
 
-def loads_by_kind(flagged: FlaggedHeap, collection: Collection, dispatch: Longs | None = None) -> Longs:
-    """Indexed by kind, then as LOAD_COLUMNS. `dispatch` stands in for `dispatch_loads()`."""
-    dispatch = dispatch_loads(flagged) if dispatch is None else dispatch
-    scanned = collection.tallies[:, Tally.SCANNED]
-    per_class = np.array([scanned, *(scanned * dispatch), *unchanged_loads(flagged, collection)])
-    return sum_by_kind(flagged.kinds, per_class.T)
+SHARE_COLUMNS = ("saving", "saving_low", "saving_high", "saving_with_bookkeeping")
 
 
-def dispatch_loads(flagged: FlaggedHeap) -> Longs:
-    """Per instance: indexed by before and after, then by class."""
-    return np.array(
-        [AppliedScanner(flagged, each, Build.RELEASE).dispatch_loads() for each in (BEFORE, AFTER)]
+class Loads(NamedTuple):
+    by_kind: Longs
+    """Indexed by kind, then as LOAD_COLUMNS."""
+    totals: LoadTotals
+
+
+def count_loads(flagged: FlaggedHeap, collection: Collection, applied: Sequence[AppliedScanner]) -> Loads:
+    """`applied` is the baseline, and then the scanner."""
+    scanned, of_objects = collection.scanned, _of_objects(flagged, collection)
+    of_classes = [_of_class_objects(flagged, collection, guess) for guess in Guess]
+    usual = of_classes[Guess.EXPECTED]
+    dispatch = [scanned * each.dispatch_loads() for each in applied]
+    per_class = np.array([scanned, *dispatch, *(np.array(of_objects[:-1]) + usual[:-1])])
+    by_kind = sum_by_kind(flagged.kinds, per_class.T)
+    _objects, before, after, *unchanged = by_kind.sum(axis=0).tolist()
+    expected, fewest, most = (int(np.sum(each[:-1])) for each in of_classes)
+    bookkeeping = of_objects.bookkeeping + usual.bookkeeping
+    totals = (
+        *(each + sum(unchanged) for each in (before, after)),
+        *(bookkeeping + _bookkeeping_of(each, collection) for each in applied),
+        *(max(each, 0) for each in (expected - fewest, most - expected)),
     )
+    return Loads(by_kind, LoadTotals(*totals))
 
 
-def unchanged_loads(flagged: FlaggedHeap, collection: Collection) -> UnchangedLoads:
-    heap, kinds = flagged.heap, flagged.kinds
-    classes = heap.classes
-    scanned, listed, mark_tests, delayed = (collection.tallies[:, tally] for tally in Tally)
+def _bookkeeping_of(applied: AppliedScanner, collection: Collection) -> int:
+    """The part that depends on the scanner. Marking the roots is not counted."""
+    costs, scanned = collection.plan.bookkeeping, collection.scanned
+    pushed_by_scans = scanned - collection.tallies[:, Tally.SEEDS]
+    of_stack = (costs.pop * scanned + costs.push * pushed_by_scans) @ applied.is_pushed
+    # Position-independent code loads a global's address first.
+    return int(of_stack + scanned @ (applied.global_loads() - costs.immune_test * ~applied.marks_class))
 
-    has_referent = np.isin(kinds, REFERENCE_KINDS) & (heap.shapes.referent_slots >= 0)
-    own_fields = len(flagged.layout.release.reference_members("mirror::Class"))
-    fields = np.where(kinds == Kind.CLASS, own_fields, classes.slot_counts - has_referent)
+
+def _of_objects(flagged: FlaggedHeap, collection: Collection) -> _Unchanged:
+    """All but what depends on which class a class object stands for."""
+    heap, kinds, plan = flagged.heap, flagged.kinds, collection.plan
+    classes, scanned, tally = heap.classes, collection.scanned, collection.tallies.T
+    listed, is_reference = tally[Tally.LISTED_SLOTS], np.isin(kinds, REFERENCE_KINDS)
+
+    has_referent = is_reference & (heap.shapes.referent_slots >= 0)
+    fields = np.where(kinds == Kind.CLASS, _own_references(flagged), classes.slot_counts - has_referent)
     slots = np.where(classes.is_array, listed, scanned * fields)
+    entries = np.where(np.isin(kinds, (Kind.CLASS_LOADER, Kind.DEX_CACHE)), listed - slots, 0)
+    caches, unlisted = native_roots.unlisted_entries(heap, collection)
+    np.add.at(entries, heap.objects.classes[caches], unlisted)
 
-    holds_natively = np.isin(kinds, (Kind.CLASS_LOADER, Kind.DEX_CACHE))
-    tails = np.where(holds_natively, listed - slots, 0)
-    tails += scanned * (kinds == Kind.CLASS_LOADER) * _CLASS_TABLE_POINTER
-    tails += scanned * (kinds == Kind.CLASS) * _STATUS_AND_STATIC_COUNT
+    is_gray = plan.tails.uses_gray_bit
+    by_kind = np.zeros(len(Kind), np.int64)
+    by_kind[[Kind.CLASS, Kind.CLASS_LOADER]] = (
+        _OF_EVERY_CLASS + _more_references(flagged, plan.tails),
+        _CLASS_TABLE_POINTER,
+    )
+    by_kind[Kind.DEX_CACHE], by_kind[list(REFERENCE_KINDS)] = plan.tails.dex_cache_words, 1 + is_gray
+    tails = scanned * (by_kind[kinds] + _overflow_loads(flagged) + _LOCK_WORDS * is_gray)
+    tails += tally[Tally.SET_REFERENTS] * plan.tails.reloads_set_referent
     for tests_to_find_it, kind in enumerate(REFERENCE_KINDS, start=1):
-        tails += (kinds == kind) * (scanned * _REFERENT + delayed * (tests_to_find_it + _PENDING_NEXT))
-    tails += scanned * _overflow_loads(flagged)
+        # Then its `pendingNext`, and that of the queue's head unless it is the first.
+        delayed = tally[Tally.DELAYED] * (kinds == kind)
+        tails += delayed * (tests_to_find_it + 2)
+        tails[np.flatnonzero(delayed)[:1]] -= 1
 
-    # A class's statics are loaded when its class object, an instance of java.lang.Class, is scanned.
-    rows = np.flatnonzero(classes.is_present & (collection.marks[classes.objects] == Mark.MARKED))
-    statics = classes.statics.count(classes.statics.is_slot & (classes.statics.roles != Role.HEADER.value))[
-        rows
-    ]
-    loads_vtable_length = instantiable_by_access_flags(classes)[0][rows]
-    class_class = heap.objects.classes[classes.objects[rows]]
-    np.add.at(slots, class_class, statics)
-    np.add.at(tails, class_class, (statics > 0) * (_FINDING_THE_STATICS + loads_vtable_length))
-    return UnchangedLoads(slots, mark_tests, tails)
+    tests, costs = tally[Tally.MARK_TESTS], plan.bookkeeping
+    bookkeeping = costs.mark_test * tests + costs.immune_test * tally[Tally.IMMUNE_TESTS]
+    bookkeeping += scanned * (costs.per_object + _FINDING_THE_POINTER_SIZE * (kinds == Kind.CLASS))
+    mark_bits = tests + is_gray * (scanned + tally[Tally.TESTED_REFERENTS])
+    return _Unchanged(slots, mark_bits, tails, entries, int(bookkeeping.sum()))
+
+
+def _of_class_objects(flagged: FlaggedHeap, collection: Collection, guess: Guess) -> _Unchanged:
+    """A class's statics, fields and methods are loaded when its class object is scanned."""
+    heap, tails, costs = flagged.heap, collection.plan.tails, collection.plan.bookkeeping
+    classes, is_scanned = heap.classes, native_roots.is_scanned(heap, collection)
+    statics = classes.statics.count(classes.statics.is_slot & (classes.statics.roles != Role.HEADER.value))
+    fields, field_arrays, methods, method_arrays = native_roots.class_members(heap, collection, guess)
+
+    more_references = _more_references(flagged, tails)
+    words = (statics > 0) * (_FINDING_THE_STATICS + is_abstract_class(classes))
+    words += methods * tails.tests_proxy
+    roots = fields + methods * tails.method_roots
+    native = roots + methods * tails.method_reloads + field_arrays + method_arrays
+    to_dex_cache = native_roots.is_from_dex(heap, collection) * (more_references + roots - fields - methods)
+    is_tested = native_roots.has_marked_dex_cache(heap, collection)
+    tests = fields + methods + to_dex_cache * is_tested
+    bookkeeping = costs.mark_test * tests + costs.immune_test * to_dex_cache * ~is_tested
+    bookkeeping += costs.native_root * roots
+
+    columns = np.zeros((len(classes), len(UNCHANGED_COLUMNS)), np.int64)
+    class_class = heap.objects.classes[classes.objects[is_scanned]]
+    by_class_object = np.array([statics, tests, words, native])[:, is_scanned]
+    for row in np.unique(class_class).tolist():
+        columns[row] = by_class_object[:, class_class == row].sum(axis=1)
+    return _Unchanged._make([*columns.T, int(bookkeeping.sum())])
+
+
+def _own_references(flagged: FlaggedHeap) -> int:
+    return len(flagged.layout.release.reference_members("mirror::Class"))
+
+
+def _more_references(flagged: FlaggedHeap, tails: Tails) -> int:
+    """That a class object has in the collector's own time."""
+    return max(tails.class_references - _own_references(flagged), 0)
 
 
 def _overflow_loads(flagged: FlaggedHeap) -> Longs:
@@ -106,7 +184,8 @@ def _overflow_loads(flagged: FlaggedHeap) -> Longs:
         # The class size, then each word of the longer bitmap.
         loads = 1 + overflow_bitmap_words(release, extents)
     else:
-        # The class pointer again. Then for each class its count and superclass, and that one's object size.
-        loads = 1 + classes.hierarchy.sum(2 + (classes.own_slot_counts > 0).astype(np.int64))
+        # The class pointer again. Each class has its count and its superclass loaded. One with references
+        # has its superclass loaded once more, with that one's object size; Object's is the class pointer.
+        loads = 2 + classes.hierarchy.sum(2 + 2 * (classes.own_slot_counts > 0).astype(np.int64))
     is_fixed_size = ~classes.is_array & ~np.isin(flagged.kinds, (Kind.CLASS, Kind.STRING))
     return np.where(is_fixed_size & bitmap_overflows(release, extents), loads, 0)

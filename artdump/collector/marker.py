@@ -1,4 +1,4 @@
-"""The compiled marking loop of ART's mark-sweep collector, as of commit 52a7f5caeb."""
+"""The compiled marking loop of the counting replay: a stack, and a prefetch queue if the plan has one."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -8,8 +8,6 @@ import numpy as np
 from artdump_parsers.compute.columns import Bytes, Indexes, Longs
 from artdump_parsers.compute.kernels import kernel, prefetch
 from artdump_parsers.model.snapshot import References
-
-PREFETCH_QUEUE_LENGTH = 4
 
 
 class Mark(IntEnum):
@@ -27,6 +25,12 @@ class Tally(IntEnum):
     MARK_TESTS = 2
     DELAYED = 3
     """References that were queued because their referent was still unmarked."""
+    IMMUNE_TESTS = 4
+    SET_REFERENTS = 5
+    TESTED_REFERENTS = 6
+    """Those of the last that are not immune."""
+    SEEDS = 7
+    """The instances that no counted scan pushed, such as roots."""
 
 
 class Graph(NamedTuple):
@@ -43,6 +47,7 @@ class Workspace(NamedTuple):
     tallies: Longs
     stack: Indexes
     prefetch_queue: Indexes
+    """Its length is a power of two. With one place, objects come straight off the stack."""
     delayed: Indexes
     order: Indexes
     """Receives the scanned objects in turn, unless it is empty."""
@@ -66,10 +71,12 @@ def mark_from(
     starts, targets = graph.references
     marks, stack, queue = work.marks, work.stack, work.prefetch_queue
     scanned, delayed, forwarded = so_far.scanned, so_far.delayed, 0
+    queue_mask = len(queue) - 1
     top = queue_head = queue_tail = immune_visited = next_delayed = 0
     for seed in seeds:
         if marks[seed] == Mark.WHITE.value:
             marks[seed] = Mark.MARKED.value
+            work.tallies[graph.class_of[seed], Tally.SEEDS.value] += 1
             stack[top] = seed
             top += 1
 
@@ -82,18 +89,19 @@ def mark_from(
                     referent = targets[starts[reference] + graph.referent_slots[owner]]
                     if graph.kinds[owner] == forwarded_kind and marks[referent] == Mark.WHITE.value:
                         marks[referent] = Mark.MARKED.value
+                        work.tallies[graph.class_of[referent], Tally.SEEDS.value] += 1
                         stack[top] = referent
                         top += 1
                 next_delayed = delayed
                 forwarded += top
                 if top == 0:
                     return scanned, delayed, forwarded
-            while top > 0 and queue_tail - queue_head < PREFETCH_QUEUE_LENGTH:
+            while top > 0 and queue_tail - queue_head < len(queue):
                 top -= 1
-                queue[queue_tail % PREFETCH_QUEUE_LENGTH] = stack[top]
+                queue[queue_tail & queue_mask] = stack[top]
                 queue_tail += 1
                 prefetch(targets, starts[stack[top]])
-            holder = queue[queue_head % PREFETCH_QUEUE_LENGTH]
+            holder = queue[queue_head & queue_mask]
             queue_head += 1
         else:
             holder = immune[immune_visited]
@@ -103,17 +111,22 @@ def mark_from(
         first = np.int64(starts[holder])
         count = np.int64(starts[holder + 1]) - first
         referent_slot = graph.referent_slots[owner]
-        mark_tests = 0
+        mark_tests = immune_tests = 0
         # Slot -1 is the class pointer.
         for slot in range(-1, count):
             target = graph.class_objects[owner] if slot < 0 else targets[first + slot]
-            if target < 0 or marks[target] == Mark.IMMUNE.value:
+            if target < 0:
+                continue
+            if marks[target] == Mark.IMMUNE.value:
+                immune_tests += 1
                 continue
             mark_tests += 1
             if marks[target] == Mark.WHITE.value and (slot < 0 or slot != referent_slot):
                 marks[target] = Mark.MARKED.value
                 stack[top] = target
                 top += 1
+                if not is_counted:
+                    work.tallies[graph.class_of[target], Tally.SEEDS.value] += 1
                 prefetch(starts, target)
                 prefetch(graph.class_of, target)
         # The referent is looked at last, and another field may just have marked it.
@@ -126,7 +139,11 @@ def mark_from(
             work.tallies[owner, Tally.SCANNED.value] += 1
             work.tallies[owner, Tally.LISTED_SLOTS.value] += count
             work.tallies[owner, Tally.MARK_TESTS.value] += mark_tests
-            work.tallies[owner, Tally.DELAYED.value] += is_delayed
+            work.tallies[owner, Tally.IMMUNE_TESTS.value] += immune_tests
+            if referent >= 0:
+                work.tallies[owner, Tally.DELAYED.value] += is_delayed
+                work.tallies[owner, Tally.SET_REFERENTS.value] += 1
+                work.tallies[owner, Tally.TESTED_REFERENTS.value] += marks[referent] != Mark.IMMUNE.value
             if len(work.order):
                 work.order[scanned] = holder
             scanned += 1

@@ -17,6 +17,8 @@ _ROOT_WORDS = {
     RootKind.VM_INTERNAL: "VM",
     RootKind.JNI_MONITOR: "JNI monitor",
     RootKind.UNKNOWN: "root",
+    RootKind.ZYGOTE: "never collected: zygote",
+    RootKind.APP_IMAGE: "never collected: app image",
 }
 
 

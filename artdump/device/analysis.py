@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from functools import partial
 
 from artdump.batch.many import map_dumps
-from artdump.collector.choices import extent_named
+from artdump.collector.choices import Request
+from artdump.collector.scanning.files import ScannerSource, find_scanner
 from artdump.core.arguments import path_list, whole_number
 from artdump.core.result import Result
 from artdump.device.comparison import with_changes
@@ -22,8 +23,10 @@ def analyze_device(
     *,
     baseline: AnyPath | Iterable[AnyPath] | None = None,
     fleet: bool = False,
+    collector: str | None = None,
     collection: str | None = None,
-    clear_soft: bool = False,
+    clear_soft: bool | None = None,
+    scanner: ScannerSource = "after",
     android: str | int | float | None = None,
     pointer_size: int | None = None,
     dex: AnyPath | Iterable[AnyPath] = (),
@@ -38,7 +41,8 @@ def analyze_device(
         paths: Folders, archives and files, in any mix of formats.
         baseline: Another device, or fleet, to compare with.
         fleet: Take each subfolder or archive in `paths` as a device of its own.
-        collection, clear_soft: As for `Heap.loads()`. Images are always replayed whole.
+        collector, collection, clear_soft: As for `Heap.loads()`. Images are always replayed whole.
+        scanner: As for `Heap.replay()`. The loads and savings are then its own, against its usual baseline.
         android, pointer_size, dex, limits: As for `load()`.
         mapping: R8 or ProGuard mappings. Each process gets the one that fits it, if any does.
         workers: How many processes to use; by default one for each core.
@@ -54,8 +58,8 @@ def analyze_device(
     settings = Settings(
         android=None if android is None else release_named(android).name,
         pointer_size=checked_pointer_size(pointer_size),
-        extent=None if collection is None else extent_named(collection),
-        clear_soft=bool(clear_soft),
+        request=Request.of(collector, collection, clear_soft),
+        scanner=find_scanner(scanner),
     )
     sides = [inputs, baseline_inputs] if baseline_inputs else [inputs]
     fleets = [devices_in(side) for side in sides] if fleet else []

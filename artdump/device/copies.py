@@ -17,7 +17,7 @@ class Copies:
         for table in (
             reduction.objects,
             reduction.bytes,
-            reduction.loads,
+            reduction.loads.by_kind,
             reduction.app_class_ids,
         ):
             digest.update(table.tobytes())

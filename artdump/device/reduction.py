@@ -10,9 +10,12 @@ from artdump.android import gaps
 from artdump.android.process import process_name
 from artdump.batch.jobs import Source
 from artdump.batch.reading import Dump
-from artdump.collector.choices import Extent
-from artdump.collector.collection import collect, default_extent
-from artdump.collector.loads import loads_by_kind
+from artdump.collector.applied import apply_scanners
+from artdump.collector.choices import Request
+from artdump.collector.collection import collect
+from artdump.collector.loads import Loads, count_loads
+from artdump.collector.scanning.scanner import Scanner
+from artdump.collector.tables import collector_columns
 from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.model import HeapModel
 from artdump.heap.values import Values
@@ -27,8 +30,8 @@ from artdump_parsers.vm.releases import release_named
 class Settings(NamedTuple):
     android: str | None = None
     pointer_size: int | None = None
-    extent: Extent | None = None
-    clear_soft: bool = False
+    request: Request = Request()
+    scanner: Scanner | str = "after"
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,8 @@ class Reduction(Noticed):
     is_what_if: bool
     pointer_size: int | None
     own_pointer_size: int | None
-    collection: str
+    replay: dict[str, str]
+    """The columns of `processes` that say what was replayed."""
     notices: tuple[Notice, ...]
     class_names: list[str]
     kinds: Bytes
@@ -67,8 +71,7 @@ class Reduction(Noticed):
     """Both by class, then by space."""
     costs: Floats
     """Indexed by expected, low and high; then by possible pointer size; then by class."""
-    loads: Longs
-    """Indexed by kind, then as LOAD_COLUMNS."""
+    loads: Loads
     shared: dict[Space, SharedSpace]
     app_class_ids: Longs
     app_class_sizes: Longs
@@ -78,7 +81,9 @@ def reduce_dump(dump: Dump, settings: Settings) -> Reduction:
     job, heap = dump.job, HeapModel(dump.snapshot)
     release = None if settings.android is None else release_named(settings.android)
     flagged = FlaggedHeap(heap, release, settings.pointer_size)
-    extent = default_extent(heap) if heap.origin.is_image else settings.extent or default_extent(heap)
+    request = settings.request._replace(extent=None) if heap.origin.is_image else settings.request
+    collection = collect(flagged, request)
+    baseline, scanner = apply_scanners(flagged, collection, settings.scanner)
     app_classes = heap.classes.objects[heap.class_spaces == Space.APP]
     shared = [space for space in (Space.IMAGE, Space.ZYGOTE) if heap.census.objects[:, space].any()]
     costs = np.array(flagged.costs, np.float64)
@@ -95,15 +100,20 @@ def reduce_dump(dump: Dump, settings: Settings) -> Reduction:
         is_what_if=flagged.layout.is_what_if,
         pointer_size=flagged.layout.pointer_size,
         own_pointer_size=flagged.layout.own.pointer_size,
-        collection=extent.value,
-        notices=tuple(notices),
+        replay={
+            "collection": collection.extent.value,
+            **collector_columns(collection),
+            "baseline_scanner": baseline.scanner.name,
+            "scanner": scanner.scanner.name,
+        },
+        notices=(*notices, *scanner.notices),
         class_names=heap.classes.names,
         kinds=flagged.kinds,
         class_spaces=heap.class_spaces,
         objects=heap.census.objects,
         bytes=heap.census.bytes,
         costs=np.repeat(costs, len(POINTER_SIZES) // costs.shape[1], axis=1),
-        loads=loads_by_kind(flagged, collect(flagged, extent, settings.clear_soft)),
+        loads=count_loads(flagged, collection, [baseline, scanner]),
         shared={space: _shared_space(heap, space) for space in shared},
         app_class_ids=heap.objects.ids[app_classes].astype(np.int64),
         app_class_sizes=heap.sizes.of_objects[app_classes],

@@ -6,14 +6,13 @@ import numpy as np
 
 from artdump.device.reduction import Reduction
 from artdump_parsers.compute.columns import Bools, Ids, Longs
-from artdump_parsers.model.spaces import Space
+from artdump_parsers.model.spaces import SMALLEST_PAGE, Space
 
 # A class that one view lacks says little, so this much in common is enough if next to nothing conflicts.
 _LEAST_AGREEMENT = 0.5
 _MOST_CONFLICTS = 0.02
 # Sizes say less than names, so they have to agree better.
 _LEAST_AGREEMENT_OF_SIZES = 0.95
-_SMALLEST_PAGE = 4096
 _MARK_BITS = 30
 _MARK_MASK = (1 << _MARK_BITS) - 1
 
@@ -165,5 +164,5 @@ def holds_app_image(ids: Longs, sizes: Longs, image_ids: Longs, image_sizes: Lon
     keys = _keys(ids, sizes)
     return any(
         np.isin(_keys(image_ids + shift, image_sizes), keys).mean() >= _LEAST_AGREEMENT_OF_SIZES
-        for shift in shifts[shifts % _SMALLEST_PAGE == 0]
+        for shift in shifts[shifts % SMALLEST_PAGE == 0]
     )

@@ -1,6 +1,7 @@
 """The tables of a device, and of a fleet."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from artdump.batch.failures import Failure
 from artdump.batch.jobs import Source
 from artdump.collector.loads import LoadTotals
-from artdump.collector.tables import table_of_loads
+from artdump.collector.tables import SHARE_TYPES, loads_table
 from artdump.core.frames import text_column, typed_table
 from artdump.core.printable import well_formed
 from artdump.device.totals import AMOUNTS, CLASS_AMOUNTS, DeviceTotals
@@ -44,7 +45,7 @@ def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
         return pd.DataFrame({"space": names} | {name: column[spaces] for name, column in columns.items()})
 
     return {
-        "summary": typed_table([summary_row(totals)], saving="Float64"),
+        "summary": typed_table([summary_row(totals)], **SHARE_TYPES),
         "processes": processes,
         "groups": _groups(totals, processes),
         "spaces": by_space(
@@ -66,7 +67,7 @@ def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
             naive_bytes=naive["field_bytes"],
         ),
         "flags": table_of_flags(kinds, totals.by_kind),
-        "loads": table_of_loads(kinds, totals.loads),
+        "loads": loads_table(kinds, totals.loads),
         "savings": _savings(processes),
         "classes": classes,
         "packages": _packages(classes),
@@ -76,7 +77,7 @@ def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
 
 def fleet_tables(rows: list[dict[str, Any]], failures: Sequence[Failure]) -> dict[str, pd.DataFrame]:
     """There is a row for each device."""
-    devices = typed_table(rows, saving="Float64")
+    devices = typed_table(rows, **SHARE_TYPES)
     percentiles = [{"measure": measure, **_spread(devices[measure])} for measure in _FLEET_MEASURES]
     return {
         "devices": devices,
@@ -91,8 +92,7 @@ def summary_row(totals: DeviceTotals) -> dict[str, Any]:
     )
     spaces = [group.signature.space for group in totals.groups.all]
     counted = [row for row in totals.processes if row["source"] != Source.BOOT_IMAGE.value]
-    compared = [row for row in totals.processes if row["source"] == Source.DUMP.value] or totals.processes
-    loads = LoadTotals(*(sum(row[name] for row in compared) for name in ("loads_before", "loads_after")))
+    loads = LoadTotals.sum_of(totals.load_totals.get(Source.DUMP) or chain(*totals.load_totals.values()))
     return {
         "processes": len(counted),
         "failures": len(totals.failures),
@@ -105,7 +105,7 @@ def summary_row(totals: DeviceTotals) -> dict[str, Any]:
         "naive_field_bytes": naive["field_bytes"],
         "loads_before": loads.before,
         "loads_after": loads.after,
-        "saving": loads.saving,
+        **loads.shares,
         "what_if": any(row["what_if"] for row in totals.processes),
     }
 
@@ -139,10 +139,8 @@ def _rounded(amounts: Floats) -> dict[str, Longs]:
 def _processes(totals: DeviceTotals) -> pd.DataFrame:
     texts = dict.fromkeys(("image", "zygote", "build", "mapping"), "string")
     table = typed_table(
-        totals.processes, pointer_size="Int64", pid="Int64", collected_first="boolean", **texts
+        totals.processes, pointer_size="Int64", pid="Int64", collected_first="boolean", **texts, **SHARE_TYPES
     )
-    savings = [LoadTotals(row["loads_before"], row["loads_after"]).saving for row in totals.processes]
-    table.insert(len(table.columns) - 1, "saving", pd.Series(savings, dtype="Float64"))
     return table.sort_values("bytes", ascending=False, kind="stable", ignore_index=True)
 
 

@@ -69,6 +69,7 @@ class DeviceTotals:
         self.copies_if_dirtied = np.zeros((len(Space), len(AMOUNTS)))
         self.by_kind = np.zeros((len(Kind), len(FLAGS_COLUMNS)), np.int64)
         self.loads = np.zeros((len(Kind), len(LOAD_COLUMNS)), np.int64)
+        self.load_totals: dict[Source, list[LoadTotals]] = {}
         self.class_rows: dict[str, int] = {}
         self.by_class = np.zeros((0, len(CLASS_AMOUNTS)))
         self.processes: list[dict[str, Any]] = []
@@ -108,7 +109,8 @@ class DeviceTotals:
         self._count(reduction, whole[Space.APP], is_private=True)
         if job.source is not Source.BOOT_IMAGE:
             self.copies_if_dirtied[list(groups)] += amounts[list(groups)]
-        self.loads += reduction.loads
+        self.loads += reduction.loads.by_kind
+        self.load_totals.setdefault(job.source, []).append(reduction.loads.totals)
         self.processes.append(_process_row(done, amounts, groups))
         if job.source is Source.DUMP:
             self.copies.note(self.processes[-1]["name"], job.label, reduction)
@@ -176,7 +178,7 @@ def _whole_space(reduction: Reduction, space: Space) -> Part:
 
 def _process_row(done: Done[Reduction], amounts: Floats, groups: dict[Space, Group]) -> dict[str, Any]:
     job, reduction = done.job, done.value
-    loads = LoadTotals.of(reduction.loads.sum(axis=0).tolist())
+    loads = reduction.loads.totals
     own = dict(zip(AMOUNTS, np.rint(amounts[Space.APP]).astype(np.int64).tolist(), strict=True))
     size = AMOUNTS.index("bytes")
     return {
@@ -193,11 +195,13 @@ def _process_row(done: Done[Reduction], amounts: Floats, groups: dict[Space, Gro
         **own,
         "zygote_bytes": int(amounts[Space.ZYGOTE, size]),
         "image_bytes": int(amounts[Space.IMAGE, size]),
-        "collection": reduction.collection,
+        "collection": reduction.replay["collection"],
         "loads_before": loads.before,
         "loads_after": loads.after,
         "complete": reduction.complete,
         "pid": reduction.pid,
         "build": reduction.build,
         "collected_first": job.saved.gc if job.saved else None,
+        **loads.shares,
+        **reduction.replay,
     }

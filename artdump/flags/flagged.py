@@ -8,8 +8,10 @@ from artdump.flags.cost import ClassCosts, flags_field_costs
 from artdump.flags.kinds import Kind, classify, rebuilt_kinds, stated_kinds
 from artdump.flags.layout import Layout, choose_layout
 from artdump.flags.schemes import rebuild_flags
+from artdump.heap.app_images import app_image_objects
+from artdump.heap.class_tables import held_by_omitted_fields
 from artdump.heap.model import HeapModel
-from artdump_parsers.compute.columns import UNKNOWN, Bools, Bytes, Longs
+from artdump_parsers.compute.columns import UNKNOWN, Bools, Bytes, Indexes, Longs
 from artdump_parsers.model.snapshot import Runtime
 from artdump_parsers.notices import Notice, warning
 from artdump_parsers.vm.releases import Release
@@ -50,6 +52,14 @@ class FlaggedHeap:
     def is_mismatched(self) -> Bools:
         mismatched: Bools = self.is_checked & (self.flags_as_stored != self.stored_flags)
         return mismatched
+
+    @once
+    def app_images(self) -> Indexes:
+        return app_image_objects(self.heap)
+
+    @once
+    def held_by_omitted_fields(self) -> Indexes:
+        return held_by_omitted_fields(self.heap)
 
     @once
     def costs(self) -> ClassCosts:

@@ -47,6 +47,13 @@ class Scheme:
         } | {kind: self.soft_reference << position for position, kind in enumerate(REFERENCE_KINDS)}
         return np.array([bits.get(kind, 0) for kind in Kind], np.int64)
 
+    def spare_bits(self) -> list[int]:
+        """The positions that no flag takes."""
+        others = self.record | self.normal | self.has_static_references | self.has_embedded_vtable
+        used = int(np.bitwise_or.reduce(self.bits_by_kind())) | others
+        end = _ELEMENT_SHIFT_POSITION if self.stores_element_shift else 32
+        return [bit for bit in range(end) if not used >> bit & 1]
+
 
 _ORIGINAL = Scheme("2015", no_reference_fields=0x1, soft_reference=0x40)
 _A = replace(_ORIGINAL, name="A", dex_cache=0x40, soft_reference=0x80, record=0x800)

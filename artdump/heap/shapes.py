@@ -13,6 +13,10 @@ from artdump_parsers.vm.class_size import FieldCounts
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import ASSUMED_RELEASE
 
+WALK_SUPERCLASSES = 0xC0000000
+"""Stands for a bitmap that does not fit its word."""
+_BITMAP_BITS = 32
+
 
 @dataclass(frozen=True)
 class ClassShapes:
@@ -21,6 +25,9 @@ class ClassShapes:
     """The offset just past an instance's last reference field."""
     referent_slots: Indexes
     """Which of an instance's slots is `Reference.referent`, or NULL."""
+    instance_sizes: Longs
+    reference_bitmaps: Longs
+    """As Android 6 to 15 store them. Bit `i` is for offset 8 + 4i, and the referent has none."""
 
 
 def class_shapes(snapshot: Snapshot) -> ClassShapes:
@@ -38,7 +45,15 @@ def class_shapes(snapshot: Snapshot) -> ClassShapes:
     own = classes.own_slot_counts
     extents = classes.hierarchy.max(np.where(own > 0, firsts + REFERENCE_SIZE * own, header))
 
-    return ClassShapes(count_declared(classes.statics), extents, _referent_slots(classes))
+    referent_slots = _referent_slots(classes)
+    fits = extents <= header + REFERENCE_SIZE * _BITMAP_BITS
+    places = np.clip((firsts - header) // REFERENCE_SIZE, 0, _BITMAP_BITS)
+    bitmaps = classes.hierarchy.sum(((1 << own * fits) - 1) << places)
+    referent = ASSUMED_RELEASE.offsetof("mirror::Reference", "referent_")
+    bitmaps[referent_slots >= 0] &= ~(1 << (referent - header) // REFERENCE_SIZE)
+    object_sizes[classes.is_array] = ASSUMED_RELEASE.sizeof("mirror::Array")
+    bitmaps = np.where(fits, bitmaps, WALK_SUPERCLASSES)
+    return ClassShapes(count_declared(classes.statics), extents, referent_slots, object_sizes, bitmaps)
 
 
 def count_declared(fields: Fields) -> FieldCounts:
@@ -59,6 +74,15 @@ def instantiable_by_access_flags(classes: Classes) -> tuple[Bools, Bools]:
         is_stored = is_abstract = classes.graph.lacks_vtable
     instantiable = classes.is_array | ~(is_abstract | classes.is_primitive)
     return instantiable, is_stored | classes.is_array | classes.is_primitive
+
+
+def is_abstract_class(classes: Classes) -> Bools:
+    """Known to have no instances, and not known to be an interface."""
+    access = classes.stored.access_flags
+    abstract: Bools = ~instantiable_by_access_flags(classes)[0] & (
+        (access == UNKNOWN) | (access & ACC_INTERFACE == 0)
+    )
+    return abstract
 
 
 def _referent_slots(classes: Classes) -> Indexes:

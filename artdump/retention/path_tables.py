@@ -32,15 +32,13 @@ class PathWriter:
     def __init__(self, view: View, search: Search, names: SlotNames, values: Values) -> None:
         self.view, self.search, self.names, self._values = view, search, names, values
 
-    def root_columns(self, records: Integers) -> dict[str, object]:
-        roots = self.view.roots
-        kinds = np.append(roots.kinds, RootKind.VM_INTERNAL)[records]
-        serials = np.append(roots.threads, UNKNOWN)[records].tolist()
+    def root_columns(self, starts: Roots) -> dict[str, object]:
+        roots, serials = self.view.roots, starts.threads.tolist()
         threads = np.flatnonzero((roots.kinds == RootKind.THREAD_OBJECT) & np.isin(roots.threads, serials))
         texts = self._values.texts(self._values.references(roots.objects[threads], _THREAD, "name"))
         names = dict(zip(roots.threads[threads].tolist(), texts, strict=True))
         return {
-            "root": looked_up(ROOT_KIND_NAMES, kinds),
+            "root": looked_up(ROOT_KIND_NAMES, starts.kinds),
             "thread": text_column(
                 None if each == UNKNOWN else names.get(each) or f"#{each}" for each in serials
             ),
@@ -85,9 +83,7 @@ class PathWriter:
         if described[start] >= 0:
             origin = Step(Link.CLASS, simple_name(heap.classes.names[described[start]]))
         else:
-            kind = np.append(self.view.roots.kinds, RootKind.VM_INTERNAL)[
-                self.view.root_records(objects[:1])[0]
-            ]
+            kind = self.view.roots_of(objects[:1]).kinds[0]
             name = simple_name(heap.classes.names[heap.objects.classes[objects[0]]])
             origin = Step(Link.ROOT, name, RootKind(kind))
         if len(objects) - start <= _STEPS_IN_A_SUMMARY:
@@ -116,9 +112,7 @@ def path_tables(writer: PathWriter, folded: FoldedHeap, targets: Indexes) -> dic
     examples = targets[firsts[order]]
     is_held = search.levels[examples] != Level.UNREACHABLE
     paths = [search.path_to(each) for each in examples[is_held][:_MOST_TRACED].tolist()]
-    roots = pd.DataFrame(
-        writer.root_columns(view.root_records(np.array([path[0] for path in paths], np.int32)))
-    )
+    roots = pd.DataFrame(writer.root_columns(view.roots_of(np.array([path[0] for path in paths], np.int32))))
     table = pd.DataFrame(
         {
             "path": np.arange(1, len(order) + 1),
@@ -148,11 +142,15 @@ def find_cut(
     targets: Indexes,
     is_fixed: Bools | None = None,
     keeps_its_own: Bools | None = None,
+    stays: Bools | None = None,
 ) -> tuple[Cut, Longs] | None:
-    """A smallest cut that frees the targets, and the records of its roots. Options are as in `Rules`."""
+    """A smallest cut that frees the targets, and the records of its roots.
+
+    `stays` pins more objects than the immortal ones. The other options are as in `Rules`.
+    """
     view, heap = writer.view, writer.view.heap
     is_held = writer.search.levels <= weakest.value
-    is_pinned = np.zeros(len(is_held), np.bool_) if view.immortal is None else view.immortal.copy()
+    is_pinned = view.immortal if stays is None else view.immortal | stays
     if not heap.classes.extending(CLASS, CLASS_LOADER)[heap.objects.classes[targets]].any():
         # Nobody frees an object by unloading the class whose static holds it.
         class_objects = heap.classes.objects[heap.classes.is_present]
@@ -190,7 +188,9 @@ def cuts_table(writer: PathWriter, found: tuple[Cut, Longs] | None) -> pd.DataFr
     table = writer.reference_columns(holders, np.arange(len(cut.holders)), cut.slots)
     table["target"] = id_column(heap.objects.ids[targets])
     table["target_class"] = looked_up(heap.classes.names, heap.objects.classes[targets])
-    table = table.join(pd.DataFrame(writer.root_columns(records), np.arange(len(cut.holders), len(holders))))
+    table = table.join(
+        pd.DataFrame(writer.root_columns(roots.take(records)), np.arange(len(cut.holders), len(holders)))
+    )
     summaries = [
         writer.summary(*each).compact()
         for each in zip(cut.holders[:_MOST_TRACED].tolist(), cut.slots.tolist(), strict=False)

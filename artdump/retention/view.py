@@ -15,7 +15,6 @@ from artdump.retention.search import Search
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Bytes, Indexes, Integers, Longs
 from artdump_parsers.model.snapshot import Objects, RootKind, Roots
-from artdump_parsers.model.spaces import Space
 
 _LEVELS = {
     Kind.SOFT_REFERENCE: Level.SOFT,
@@ -57,16 +56,29 @@ class View:
     native: NativeSizes
     roots: Roots
     """Each is of an object in the heap."""
-    immortal: Bools | None = None
-    """Objects that live whether or not anything holds them. They are roots only if nothing does."""
+    immortal_as: Bytes | None = None
+    """By object: 0, or if it lives whether or not anything holds it, the root that it is if nothing does."""
     own_sizes: Longs | None = None
 
     @property
     def sizes(self) -> Longs:
         return self.heap.sizes.of_objects if self.own_sizes is None else self.own_sizes
 
+    @property
+    def immortal(self) -> Bools:
+        return np.zeros(len(self.objects), np.bool_) if self.immortal_as is None else self.immortal_as > 0
+
+    def roots_of(self, objects: Integers) -> Roots:
+        """For each, its most telling record, or one that says why it lives without any."""
+        records, roots = self.root_records(objects), self.roots
+        kinds = np.zeros(len(objects), np.uint8) if self.immortal_as is None else self.immortal_as[objects]
+        kinds[kinds == 0] = RootKind.VM_INTERNAL
+        kinds[records >= 0] = roots.kinds[records[records >= 0]]
+        threads, frames = (np.append(each, UNKNOWN)[records] for each in (roots.threads, roots.frames))
+        return Roots(objects.astype(np.int32), kinds, threads, frames)
+
     def root_records(self, objects: Integers) -> Longs:
-        """Each root's most telling record; NULL for an image object that nothing holds."""
+        """Each root's most telling record; NULL for an immortal object that nothing holds."""
         roots, records = self._first_records
         rows = np.searchsorted(roots[:-1], objects)
         return np.where(roots[rows] == objects, records[rows], NULL)
@@ -95,7 +107,7 @@ class View:
             for tier in [] if tiers is None else np.unique(tiers):
                 search.start_from(self.roots.objects[tiers == tier])
             search.start_from(self.roots.objects)
-            if self.immortal is not None:
+            if self.immortal_as is not None:
                 search.adopt(self.immortal)
             search.finish(adopts_garbage)
         return search
@@ -108,7 +120,7 @@ def graph_of(heap: HeapModel, kinds: Bytes) -> Graph:
     return Graph(*heap.references, heap.objects.classes, heap.classes.objects, referent_slots, levels)
 
 
-def real_view(heap: HeapModel, graph: Graph, native: NativeSizes) -> View:
+def real_view(heap: HeapModel, graph: Graph, native: NativeSizes, immortal_as: Bytes | None) -> View:
     """The objects, references, sizes and roots that the runtime has."""
     roots = heap.real_roots
     if heap.origin.is_image:
@@ -120,10 +132,7 @@ def real_view(heap: HeapModel, graph: Graph, native: NativeSizes) -> View:
     ranks = np.full(len(RootKind), len(ROOTS_BY_PREFERENCE))
     ranks[list(ROOTS_BY_PREFERENCE)] = range(len(ROOTS_BY_PREFERENCE))
     roots = roots.take(np.argsort(ranks[roots.kinds], kind="stable"))
-    if not heap.origin.is_image and not heap.census.objects[:, Space.IMAGE].any():
-        return View(heap, heap.objects, graph, native, roots)
-    immortal = (heap.objects.spaces == Space.IMAGE.value) | heap.origin.is_image
-    return View(heap, heap.objects, graph, native, roots, immortal)
+    return View(heap, heap.objects, graph, native, roots, immortal_as)
 
 
 class Retention:
@@ -155,7 +164,7 @@ class Retention:
 
     @property
     def roots(self) -> Indexes:
-        if self.view.immortal is None and self.weakest is not Level.UNREACHABLE:
+        if self.view.immortal_as is None and self.weakest is not Level.UNREACHABLE:
             # Nothing is adopted, so the dominators need not wait for a search.
             return self.view.roots.objects
         return np.concatenate([self.view.roots.objects, self._reached[1]])

@@ -48,14 +48,14 @@ class Parameter(NamedTuple):
     @classmethod
     def of(cls, declared: inspect.Parameter) -> "Parameter":
         annotation, option = get_args(declared.annotation)
-        kind = bool if annotation is bool else int if annotation in (int, int | None) else str
+        kind = bool if annotation in (bool, bool | None) else int if annotation in (int, int | None) else str
         return cls(declared.name, kind, declared.default, declared.default is declared.empty, option)
 
     def checked(self, value: Any) -> Any:
-        if self.type is bool:
-            return bool(value)
         if value is None and self.default is None:
             return None
+        if self.type is bool:
+            return bool(value)
         if self.type is int:
             return whole_number(self.name, value, self.option.least)
         if self.option.choices:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from artdump.android.heap import AndroidHeap
-from artdump.collector.choices import extent_named
-from artdump.collector.collection import Collection, collect, default_extent
+from artdump.collector.choices import Request
+from artdump.collector.collection import Collection, collect
 from artdump.core.batches import Batches
 from artdump.core.cache import Cache
 from artdump.core.result import Result
@@ -53,8 +53,5 @@ class Session:
         """With the input's notices ahead of these."""
         return Result(tables, [*self.notices, *notices], main_table=main_table)
 
-    def collection(self, name: str | None, clear_soft: bool) -> Collection:
-        extent = default_extent(self.heap) if name is None else extent_named(name)
-        return self.cache.get(
-            (Collection, extent, clear_soft), lambda: collect(self.flagged, extent, clear_soft)
-        )
+    def collection(self, request: Request) -> Collection:
+        return self.cache.get((Collection, request), lambda: collect(self.flagged, request))

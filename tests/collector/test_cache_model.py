@@ -6,40 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import artdump
-from artdump.collector.choices import Build, Extent
-from artdump.collector.collection import collect
 from artdump.collector.memory import traces
-from artdump.collector.memory.arena import lay_out
-from artdump.collector.memory.visits import USE_BITS, Use
-from artdump.collector.scanning.counts import AppliedScanner
-from artdump.collector.scanning.files import find_scanner
 from dumpbuilder import Dump
 from tests.reference import naive_cache
 from tests.support import ROOT
 from tests.support.random_heaps import random_heap
+from tests.support.replayed import Replayed
 
 EXAMPLES = sorted((ROOT / "examples/scanners").glob("*.py"))
-SCANNERS = ["before", "after", "today", *EXAMPLES]
+SCANNERS = ["before", "after", "today", "cc", *EXAMPLES]
 NO_PUSH = EXAMPLES[-1]
 SIZES = ["l1_bytes", "l1_ways", "l2_bytes", "l2_ways", "line_bytes"]
-
-
-class Replayed:
-    def __init__(self, heap, collection="full"):
-        self.flagged = heap._session.flagged
-        self.collection = collect(self.flagged, Extent(collection), False, keep_order=True)
-        self.arena = lay_out(self.flagged, self.collection)
-        self.addresses = dict(
-            zip(heap._session.heap.objects.ids.tolist(), self.arena.addresses.tolist(), strict=True)
-        )
-
-    def accesses(self, scanner, build="release"):
-        applied = AppliedScanner(self.flagged, find_scanner(scanner), Build(build))
-        return [
-            (access >> USE_BITS, Use(access % 2**USE_BITS).name.lower())
-            for piece in traces.modelled_trace(self.flagged, self.arena, applied)
-            for access in piece.tolist()
-        ]
 
 
 @settings(max_examples=30)
@@ -50,9 +27,13 @@ class Replayed:
 )
 def test_the_counts_equal_a_naive_simulators(load, seed, scanner, caches):
     heap = load(random_heap(seed))
-    row = heap.replay(scanner=scanner, caches=caches, collection="everything").cache.iloc[1]
+    row = heap.replay(
+        scanner=scanner, caches=caches, collector="cms", collection="everything", clear_soft=False
+    ).cache.iloc[1]
     expected = naive_cache.simulate(Replayed(heap, "everything").accesses(scanner), *row[SIZES])
     ours = row.drop(["cache", "scanner", *SIZES]).to_dict()
+    for level in ("l1", "l2"):
+        expected[f"{level}_fetches"] = expected[f"{level}_misses"] + expected[f"prefetch_{level}_misses"]
     assert ours == {column: expected[column] for column in ours}
     assert expected["l2_misses"] > 0
 
@@ -63,17 +44,20 @@ def test_the_counts_equal_a_naive_simulators(load, seed, scanner, caches):
     android=st.sampled_from(["dalvik", "6", "14", "16", "jvm"]),
     scanner=st.sampled_from(SCANNERS),
     build=st.sampled_from(["release", "debug", "no-inline"]),
+    collector=st.sampled_from(["cms", "cc", "cmc"]),
 )
 def test_every_scanner_marks_alike_and_streams_the_loads_that_are_counted(
-    load, seed, android, scanner, build
+    load, seed, android, scanner, build, collector
 ):
     heap = load(random_heap(seed, android))
-    counted = heap.replay(scanner=scanner, build=build, caches=None).scanners.iloc[1]
-    replayed = Replayed(heap)
+    counted = heap.replay(
+        scanner=scanner, build=build, caches=None, collector=collector, clear_soft=False
+    ).scanners.iloc[1]
+    replayed = Replayed(heap, collector=collector)
     uses = [use for _, use in replayed.accesses(scanner, build)]
     assert uses.count("dispatch") == counted.merged
-    assert uses.count("prefetch") == (0 if scanner == "today" else counted.pushed)
-    assert np.array_equal(replayed.arena.marked(), replayed.collection.marks == 1)
+    assert uses.count("prefetch") == (counted.pushed if counted.collector == "cms" else 0)
+    assert replayed.has_marked_alike()
 
 
 @pytest.mark.parametrize("android", ["dalvik", "7.1", "16", "jvm"])

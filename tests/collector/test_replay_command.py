@@ -23,6 +23,8 @@ def path(tmp_path):
     "options",
     [
         ["--time", "--rounds", "6"],
+        ["--suggest"],
+        ["--suggest", "--cache", "none"],
         ["--build", "debug", "--cache", "1K:2,8K:4,32"],
         ["--scanner", "today", "--baseline", "before", "--build", "no-inline", "--cache", "none"],
         *(["--scanner", each] for each in sorted(ROOT.glob("examples/scanners/*.py"))),
@@ -30,8 +32,8 @@ def path(tmp_path):
 )
 def test_the_report_opens_with_the_answer_and_fits_80_columns(run, path, options):
     done = run("replay", path, *options)
-    assert (done.status, done.err) == (0, "")
-    assert re.match(r"A full collection of app.hprof marks \d+ objects\. ", done.out)
+    assert (done.status, "warning" in done.err) == (0, "new_flag" in str(options))
+    assert re.match(r"In app.hprof, a full collection by mark-compact marks \d+ objects\.\s", done.out)
     assert (
         f"Build: {options[options.index('--build') + 1] if '--build' in options else 'release'}," in done.out
     )
@@ -52,7 +54,7 @@ def test_json_has_the_librarys_tables_and_csv_the_loads(run, path):
 
 def test_the_manual_names_every_table_and_column(path):
     manual = (ROOT / "docs/replay.md").read_text()
-    result = artdump.load(path).replay(time=True, rounds=6)
+    result = artdump.load(path).replay(time=True, rounds=6, suggest=True)
     names = {name for key, table in result.items() if key != "summary" for name in (key, *table)}
     assert {name for name in {*names, *artdump.scanners.__all__} if f"`{name}" not in manual} == set()
 
@@ -74,12 +76,43 @@ def test_the_verdict_follows_the_interval(path, differs, expected, is_doubted):
     assert ("quiet machine" in text) == is_doubted
 
 
+def test_suggested_files_are_saved_but_never_over_an_edited_one(run, path, tmp_path):
+    folder = tmp_path / "ideas"
+    assert run("replay", path, "--suggest", "--save", folder).status == 0
+    assert run("replay", path, "--scanner", folder / "size_in_flags.py").status == 0
+    (folder / "size_in_flags.py").write_text("mine")
+    assert "Kept size_in_flags.py" in run("replay", path, "--suggest", "--save", folder).err
+    assert (folder / "size_in_flags.py").read_text() == "mine"
+
+
+def test_the_headline_counts_prefetches_with_misses(path):
+    result = artdump.load(path).replay(scanner=artdump.scanners.CMC.prefetching(8), caches="small")
+    cache = result.cache.assign(l1_misses=[100, 20], l1_fetches=[100, 110])
+    opening = present(artdump.Result({**result, "cache": cache})).findings[0]
+    assert opening.index("fetch 10.0% more lines into L1") < opening.index("80.0% fewer L1 misses")
+
+
+def test_a_device_gives_the_spread_of_a_scanners_saving(run, tmp_path):
+    (tmp_path / "device").mkdir()
+    paths = [random_heap(seed).write(tmp_path / f"device/{seed}.hprof") for seed in (1, 2, 3)]
+    file = ROOT / "examples/scanners/new_flag.py"
+    alone = [
+        artdump.load(each).replay(scanner=file, collector="cms", caches=None).replay.saving[0]
+        for each in paths
+    ]
+    result = artdump.analyze_device(paths, scanner=file, collector="cms", workers=2)
+    assert result.savings.loc[0, ["min", "p50", "max"]].tolist() == sorted(alone)
+    assert set(result.processes.scanner) == {"new_flag"}
+    text = run("device", tmp_path / "device", "--scanner", file, "--collector", "cms", "--workers", 1).out
+    assert "Under mark-sweep, against 'after', 'new_flag' saves" in " ".join(text.split())
+
+
 def test_a_heap_in_which_nothing_is_marked(run, tmp_path):
     done = run(
         "replay", Dump().write(tmp_path / "empty.hprof"), "--collection", "partial", "--time", "--rounds", 6
     )
     assert done.status == 0
-    assert "marks no object" in done.out
+    assert "marks no object" in " ".join(done.out.split())
 
 
 def test_a_heap_too_large_for_32_bit_references_still_has_its_loads_counted(run, path, monkeypatch):
@@ -134,7 +167,7 @@ def test_a_scanner_file_neither_spoils_the_output_nor_is_overwritten(run, path, 
     [
         (["--scanner", "tomorrow"], "choose from before, after, today"),
         (["--scanner", "missing.py"], "no such scanner file"),
-        (["--scanner", "today", "--time"], "only `before` and `after`"),
+        (["--save", "ideas"], "--suggest"),
         (["--build", "debug", "--time"], "in a release build"),
         (["--time", "--rounds", "5"], "from 6"),
         (["--rounds", "50"], "--time"),

@@ -6,9 +6,14 @@ import artdump
 from artdump.scanners import (
     AFTER,
     BEFORE,
+    CC,
+    CMC,
     GET_CLASS,
     GET_CLASS_FLAGS,
     GET_LENGTH,
+    GET_REFERENCE_OFFSETS,
+    SIZE_OF,
+    TODAY,
     VISIT_CLASS,
     VISIT_SLOTS,
     Access,
@@ -22,6 +27,7 @@ from dumpbuilder import Dump
 from tests.reference.naive_marker import SEQUENCES, merged
 from tests.support import ROOT
 from tests.support.random_heaps import random_heap
+from tests.support.replayed import Replayed
 
 EXAMPLES = ROOT / "examples/scanners"
 CONVENTIONS = ["as_written", "merged", "distinct"]
@@ -48,7 +54,9 @@ def heap(load):
 
 def per_object(heap, scanner, **options):
     """By kind: as written, merged and distinct."""
-    table = heap.replay(scanner=scanner, baseline=scanner, caches=None, **options).conventions
+    table = heap.replay(
+        scanner=scanner, baseline=scanner, caches=None, collector="cms", **options
+    ).conventions
     table = table.drop_duplicates().set_index("kind")
     assert table.objects.all()
     return {kind: (row[CONVENTIONS] / row.objects).tolist() for kind, row in table.iterrows()}
@@ -128,7 +136,7 @@ def test_replay_counts_what_analyze_does(load, android):
 
 
 def test_a_flag_alone_costs_every_other_object_a_load(heap):
-    flags = heap.replay(caches=None).flag_savings.set_index("flag")
+    flags = heap.replay(caches=None, collector="cms").flag_savings.set_index("flag")
     assert flags.loc["normal"].tolist() == [3, 3 * 4, 3 * 4 - 11]
     assert flags.loc["no_reference_fields"].tolist() == [3, 5 + 2 + 2, 9 - 11]
     assert flags.loc["class"].tolist() == [1, 0, -13]
@@ -157,6 +165,108 @@ def test_what_a_where_prints_stays_out_of_the_output(heap, capsys):
     assert (printed.out, "app.Node" in printed.err) == ("", True)
 
 
+@pytest.mark.parametrize(
+    ("scanner", "expected"),
+    [
+        (TODAY.prefetching(True), ["today", "today, changed"]),
+        (CC.prefetching(2).named("mine").prefetching(3), ["cc", "mine"]),
+        (BEFORE.prefetching(False).named("mine"), ["before", "mine"]),
+        (AFTER, ["before", "after"]),
+        ("before", ["after", "before"]),
+        ("cmc", ["before", "cmc"]),
+        ("cc", ["after", "cc"]),
+        ("today", ["after", "today"]),
+    ],
+)
+def test_the_baseline_is_the_scanners_parent(heap, scanner, expected):
+    result = heap.replay(scanner=scanner, caches=None)
+    assert result.scanners.scanner.tolist() == expected
+    if not isinstance(scanner, str) and scanner != AFTER:
+        assert result.replay.saving[0] == 0
+
+
+def test_not_pushing_is_charged_the_loads_that_it_takes(heap):
+    leaves = ["no_references", "string", "primitive_array"]
+    honest = per_object(heap, AFTER.on_marking([GET_CLASS, GET_CLASS_FLAGS]).not_pushing(leaves))
+    assert per_object(heap, AFTER.not_pushing(leaves)) == honest
+    assert per_object(heap, AFTER.on_marking([GET_CLASS]).not_pushing(leaves)) == honest
+    # With the kind in the header, only what is not pushed needs its class so soon.
+    in_header = per_object(heap, AFTER.on_marking([MONITOR]).not_pushing(leaves))
+    assert (in_header["string"][1], in_header["normal"][1]) == (1 + 1, 1 + 3)
+    # Mark-compact still needs the size: 8 of a string's 11 loads.
+    assert per_object(heap, CMC.not_pushing(leaves))["string"][1] == 2 + 8
+
+
+def test_a_prefetch_queue_has_the_length_that_is_asked_for(load):
+    dump = Dump()
+    for _ in range(20):
+        dump.root(dump.string("hi"))
+    replayed = Replayed(load(dump))
+    for asked, length in ((8, 8), (True, 4), (1, 1), (0, 0), (False, 0)):
+        uses = [use for _, use in replayed.accesses(AFTER.prefetching(asked))]
+        assert uses[: uses.index("dispatch")].count("prefetch") == length
+
+
+def test_a_where_sees_the_classs_space_size_and_bitmap(heap):
+    seen = {}
+    scanner = AFTER.skipping(
+        GET_REFERENCE_OFFSETS,
+        ["normal", "weak_reference"],
+        where=lambda cls: not seen.setdefault(cls.name, cls),
+    )
+    result = heap.replay(scanner=scanner, caches=None)
+    facts = {name: (cls.space, cls.is_immune, cls.size, cls.bitmap) for name, cls in seen.items()}
+    assert facts["app.Gappy"] == ("image", True, 20, 0b100)
+    # As ART stores it, without the referent.
+    assert facts["java.lang.ref.WeakReference"] == ("image", True, 24, 0x7)
+    assert [notice.code for notice in result.notices] == ["where_matches_nothing"]
+
+
+def test_only_an_immune_class_may_go_unmarked(heap):
+    scanner = CMC.skipping(VISIT_CLASS, "normal", where=lambda cls: cls.space == "image")
+    old, new = heap.replay(scanner=scanner, caches=None).scanners.itertuples()
+    # Each of the three spares the class pointer, and both ends of the immune range.
+    assert (old.loads - new.loads, old.bookkeeping - new.bookkeeping) == (3, 3 * 2)
+    with pytest.raises(artdump.UsageError, match=r"does not mark the class app\.Node, which is not immune"):
+        heap.replay(scanner=scanner, caches=None, collection="everything")
+
+
+def test_a_scanner_prints_its_loads():
+    lines = str(AFTER.not_pushing("string", where=bool)).splitlines()
+    assert lines[:3] == [
+        "Scanner 'after', with a prefetch queue of 4",
+        "on marking",
+        "  2 loads: object.klass_, class.class_flags_",
+    ]
+    assert lines[lines.index("no_references, string, primitive_array") + 1] == (
+        "  2 loads: object.klass_, (mark the class), class.class_flags_"
+    )
+    assert lines[lines.index("string (the classes that `where` picks)") + 1] == "  not pushed; 0 loads"
+
+
+def test_suggestions_are_ranked_and_their_files_save_what_they_say(heap, tmp_path):
+    result = heap.replay(suggest=True, caches="small")
+    assert result.spare_bits.bit.tolist() == [1, *range(12, 32)]
+    ideas = result.suggestions.set_index("idea")
+    assert ideas.loads_saved.to_dict() == {
+        # Three of `normal` and one without references spare SizeOf's eight loads.
+        "size_in_flags": 4 * 8,
+        "immune_class": 7,
+        "short_bitmap": 3,
+        "reference_run": 2,
+        "one_reference": 1,
+        # 11 are loaded twice more, and 3 spare one load of their class.
+        "unpushed_leaves": -2 * 11 + 3,
+    }
+    assert ideas.loads_saved.is_monotonic_decreasing
+    assert result.suggested_classes.query("idea == 'one_reference'").name.tolist() == ["app.Gappy"]
+    for idea, row in ideas.iterrows():
+        (tmp_path / f"{idea}.py").write_text(row.source)
+        tried = heap.replay(scanner=tmp_path / f"{idea}.py", caches="small")
+        assert -tried.scanners.loads.diff()[1] == row.loads_saved
+        assert -tried.cache.l1_fetches.diff()[1] == row.l1_fetches_saved
+
+
 def scanning_with(word):
     return AFTER.scanning("normal", [VISIT_CLASS, word, VISIT_SLOTS])
 
@@ -168,6 +278,11 @@ def scanning_with(word):
         (lambda: AFTER.scanning("normal", [GET_CLASS, VISIT_CLASS]), "VISIT_SLOTS once"),
         (lambda: AFTER.scanning("normal", [VISIT_SLOTS]), "VISIT_CLASS once"),
         (lambda: AFTER.scanning("string", [VISIT_CLASS, "flags"]), "not 'flags'"),
+        (lambda: AFTER.skipping(VISIT_CLASS, "normal"), "VISIT_CLASS once"),
+        (lambda: AFTER.skipping(SIZE_OF, "normal"), "never takes the step SizeOf"),
+        (lambda: AFTER.prefetching(65), "from 0 to 64"),
+        (lambda: AFTER.prefetching(2.5), "prefetch queue"),
+        (lambda: AFTER.prefetching("no"), "prefetch queue"),
         (lambda: AFTER.not_pushing("normal"), "must be pushed"),
         (lambda: AFTER.not_pushing("string", where=True), "must be a function"),
         (lambda: AFTER.on_marking([VISIT_CLASS]), "not visit"),
@@ -179,7 +294,7 @@ def scanning_with(word):
         (lambda: AFTER.on_marking([GET_LENGTH]), "'length_' from objects of the kind 'normal'"),
         (lambda: scanning_with(Word(Holder.OBJECT, "class_flags_")), "have no such member"),
         (lambda: scanning_with(Word(Holder.COMPONENT, "class_flags_")), "only arrays have one"),
-        (lambda: AFTER.not_pushing("string", where=lambda cls: cls.size), "failed on java.lang.String"),
+        (lambda: AFTER.not_pushing("string", where=lambda cls: cls.colour), "failed on java.lang.String"),
     ],
 )
 def test_a_faulty_scanner_is_refused(heap, make, message):

@@ -8,37 +8,67 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import artdump
-from artdump.collector.choices import Build, Extent
-from artdump.collector.collection import collect
-from artdump.collector.memory.arena import lay_out
-from artdump.collector.memory.marking import start
-from artdump.collector.memory.traces import instrumented_trace, modelled_trace
+from artdump.collector.memory import instructions
 from artdump.collector.memory.visits import USE_BITS
-from artdump.collector.scanning.counts import AppliedScanner
-from artdump.collector.tables import loads_table
 from artdump.collector.timing.intervals import median_with_interval
-from artdump.collector.timing.markers import compiled_marker
+from artdump.collector.timing.markers import Marker
 from artdump.collector.timing.rounds import Timings
 from artdump.collector.timing.tables import timing_tables
-from artdump.scanners import AFTER, BEFORE
+from artdump.scanners import AFTER, BEFORE, CC, CMC, SIZE_OF, VISIT_CLASS, VISIT_SLOTS, Holder, Word
 from artdump_parsers.compute.kernels.compiler import dispatcher_for
 from dumpbuilder import DIALECTS, Dump
+from tests.support import ROOT
 from tests.support.random_heaps import random_heap
+from tests.support.replayed import Replayed
 
 COLLECTIONS = ["full", "partial", "everything"]
+COLLECTORS = ["cms", "cc", "cmc"]
+COUNTED = ["after", "slots", "mark_bits", "tails", "native_roots"]
+LOCK_WORD = Word(Holder.OBJECT, "monitor_")
+IDEAS = [
+    *sorted((ROOT / "examples/scanners").glob("*.py")),
+    AFTER.prefetching(13),
+    CMC.not_pushing(["string", "no_references"], where=lambda cls: len(cls.name) % 2).prefetching(True),
+    CC.on_marking([LOCK_WORD]).not_pushing("primitive_array"),
+    BEFORE.skipping(VISIT_CLASS, ["normal", "object_array"], where=lambda cls: cls.is_immune),
+    CMC.skipping(SIZE_OF, "normal", where=lambda cls: cls.size < 24),
+]
 
 
-def assert_instrumented_runs_match_the_model(heap, collection, clear_soft=False):
-    flagged = heap._session.flagged
-    counted = collect(flagged, Extent(collection), clear_soft)
-    loads, arena = loads_table(flagged, counted), lay_out(flagged, counted)
-    for scanner in (BEFORE, AFTER):
-        made = np.concatenate([piece.copy() for piece in instrumented_trace(flagged, arena, scanner)])
-        assert np.array_equal(arena.marked(), counted.marks == 1)
-        by_use = np.bincount(made % 2**USE_BITS, minlength=4)[:4]
-        assert by_use.tolist() == loads[[scanner.name, "slots", "mark_bits", "tails"]].sum().tolist()
-        modelled = modelled_trace(flagged, arena, AppliedScanner(flagged, scanner, Build.RELEASE))
-        assert np.array_equal(made, np.concatenate([piece.copy() for piece in modelled]))
+def assert_streams_what_is_counted(heap, replayed, scanner):
+    collection = replayed.collection
+    loads = heap.replay(
+        scanner=scanner,
+        collector=collection.plan.collector.value,
+        collection=collection.extent.value,
+        clear_soft=collection.clear_soft,
+        caches=None,
+    ).loads
+    trace = replayed.trace(scanner)
+    assert replayed.has_marked_alike()
+    assert np.bincount(trace % 2**USE_BITS, minlength=5)[:5].tolist() == loads[COUNTED].sum().tolist()
+    return trace
+
+
+def traced(replayed, marker, loop, room):
+    trace = np.zeros(room + 1, np.int64)
+    loop(replayed.arena.memory, replayed.arena.regions, marker.prepare(), trace)
+    assert replayed.has_marked_alike()
+    return trace[1 : trace[0] + 1]
+
+
+@pytest.fixture
+def uncompiled(monkeypatch):
+    """Lets Python run a loop, since compiling each takes seconds."""
+
+    def execute(instruction, memory, address, value):
+        assert 0 <= address <= len(memory) - 4
+        word = memory[address : address + 4].view(np.uint32)
+        if instruction is instructions.store:
+            word[0] = value
+        return int(word[0])
+
+    monkeypatch.setattr(type(instructions.store), "__call__", execute)
 
 
 @settings(max_examples=80)
@@ -46,59 +76,63 @@ def assert_instrumented_runs_match_the_model(heap, collection, clear_soft=False)
     seed=st.integers(0, 10**6),
     android=st.sampled_from(DIALECTS),
     layout=st.sampled_from([None, None, None, "5.0", "2015", "16-qpr2"]),
+    collector=st.sampled_from(COLLECTORS),
     collection=st.sampled_from(COLLECTIONS),
     clear_soft=st.booleans(),
+    scanner=st.sampled_from(["before", "after"]),
 )
-def test_instrumented_runs_make_exactly_the_models_loads(load, seed, android, layout, collection, clear_soft):
+def test_a_collectors_code_makes_exactly_the_counted_loads(
+    load, uncompiled, seed, android, layout, collector, collection, clear_soft, scanner
+):
     heap = load(random_heap(seed, android).to_bytes(shuffle=seed), android=layout)
-    assert_instrumented_runs_match_the_model(heap, collection, clear_soft)
+    replayed = Replayed(heap, collection, collector, clear_soft)
+    modelled = assert_streams_what_is_counted(heap, replayed, scanner)
+    marker = Marker(replayed.flagged, replayed.arena, replayed.applied(scanner))
+    assert np.array_equal(traced(replayed, marker, marker.loop.__wrapped__, len(modelled)), modelled)
+    assert marker.notices == []
+
+
+@pytest.mark.parametrize("scanner", ["today", *IDEAS])
+@pytest.mark.parametrize(
+    ("seed", "android", "collector"), [(1, "14", "cc"), (2, "dalvik", "cms"), (3, "16", "cmc")]
+)
+def test_any_scanners_code_makes_the_loads_of_its_steps(load, uncompiled, scanner, seed, android, collector):
+    replayed = Replayed(load(random_heap(seed, android)), "full", collector)
+    modelled = replayed.trace(scanner)
+    marker = Marker(replayed.flagged, replayed.arena, replayed.applied(scanner))
+    assert np.array_equal(traced(replayed, marker, marker.loop.__wrapped__, len(modelled)), modelled)
+    assert marker.notices == []
+
+
+def test_steps_that_cannot_tell_the_kinds_apart_are_timed_with_the_load_that_can(load, uncompiled):
+    replayed = Replayed(load(random_heap(1)), "everything")
+    scanner = AFTER.scanning("normal", [VISIT_CLASS, VISIT_SLOTS])
+    marker = Marker(replayed.flagged, replayed.arena, replayed.applied(scanner))
+    traced(replayed, marker, marker.loop.__wrapped__, 10**6)
+    assert "also loads class.class_flags_" in str(marker.notices[0])
 
 
 @pytest.mark.parametrize(
-    "pattern", ["*/*/dialer.hprof.*", "*/*/art16.hprof.*", "*/*/ahat-RI.hprof.*", "art-images/a14-*"]
-)
-def test_instrumented_runs_on_real_heaps(corpus, pattern):
-    heap = artdump.load(next(corpus.glob(pattern)))
-    for collection in COLLECTIONS:
-        assert_instrumented_runs_match_the_model(heap, collection)
-
-
-@settings(max_examples=25)
-@given(
-    seed=st.integers(0, 10**6),
-    android=st.sampled_from(["dalvik", "14", "jvm"]),
-    collection=st.sampled_from(COLLECTIONS),
-    clear_soft=st.booleans(),
-)
-def test_the_timed_markers_mark_the_counting_replays_set(load, seed, android, collection, clear_soft):
-    flagged = load(random_heap(seed, android))._session.flagged
-    counted = collect(flagged, Extent(collection), clear_soft)
-    arena = lay_out(flagged, counted)
-    for scanner in (BEFORE, AFTER):
-        arena.clear_marks()
-        compiled_marker(scanner, arena.offsets)(arena.memory, arena.regions, start(arena.regions))
-        assert np.array_equal(arena.marked(), counted.marks == 1)
-
-
-@pytest.fixture
-def arena(load):
-    flagged = load(Dump())._session.flagged
-    return lay_out(flagged, collect(flagged, Extent.EVERYTHING, False))
-
-
-@pytest.mark.parametrize(
-    ("scanner", "loads_by_offset"),
+    "pattern",
     [
-        # Android 14's access flags: three tests to dispatch, four for a reference's kind, of which the last
-        # is unused, and two for the statics. The component type. Two primitive types. The bitmap.
-        (BEFORE, {64: 3 + 4 + 2, 12: 1, 104: 2, 108: 1}),
-        # The class flags, to dispatch and for a reference's kind. The statics' three loads. The bitmap.
-        (AFTER, {68: 2, 64: 2, 104: 1, 108: 1}),
+        "*/*/dialer.hprof.*",
+        "*/*/ahat-RI.hprof.*",
+        "art-images/a11-*",
+        "*/a14-cmc/child1.hprof.*",
+        "*/a5-cms/child1.hprof.*",
     ],
 )
-def test_the_optimiser_keeps_every_load(arena, scanner, loads_by_offset):
-    arguments = (arena.memory, arena.regions, start(arena.regions))
-    compiled = dispatcher_for(compiled_marker(scanner, arena.offsets).__wrapped__, checked=True)
+def test_the_stream_of_a_real_heap_has_the_counted_loads(corpus, pattern):
+    heap = artdump.load(next(corpus.glob(pattern)))
+    for collector, collection in zip(COLLECTORS, ["full", "everything", "partial"], strict=True):
+        assert_streams_what_is_counted(heap, Replayed(heap, collection, collector), "after")
+
+
+def test_the_optimiser_keeps_every_load(load):
+    replayed = Replayed(load(Dump()), "everything", "cmc")
+    arena, marker = replayed.arena, Marker(replayed.flagged, replayed.arena, replayed.applied("after"))
+    arguments = (arena.memory, arena.regions, marker.prepare(), None)
+    compiled = dispatcher_for(marker.loop.__wrapped__, checked=True)
     compiled.compile(tuple(map(compiled.typeof_pyval, arguments)))
     (code,) = compiled.inspect_llvm().values()
 
@@ -106,16 +140,11 @@ def test_the_optimiser_keeps_every_load(arena, scanner, loads_by_offset):
     addresses = dict(re.findall(r"(%\S+) = getelementptr .*i8, .*, i64 (\S+)$", code, re.MULTILINE))
     sums = dict(re.findall(r"(%\S+) = add .*i64 %\S+, (\d+)$", code, re.MULTILINE))
     offsets = [sums.get(addresses.get(pointer), addresses.get(pointer)) for pointer in loaded]
-    for offset, loads in loads_by_offset.items():
-        assert offsets.count(str(offset)) >= loads
+    # Nothing uses Android 14's class size or object size, or the access flags that tell a proxy.
+    assert {"72", "96", "64"} <= set(offsets)
     assert re.search(r"load atomic i32, .* seq_cst", code)
-    assert "call void @llvm.prefetch" in code
-
-
-def test_a_load_outside_the_memory_raises(arena):
-    arena.clear_marks()
     with pytest.raises(IndexError):
-        compiled_marker(AFTER, arena.offsets)(arena.memory[:4096], arena.regions, start(arena.regions))
+        compiled(arena.memory[:4096], *arguments[1:])
 
 
 def test_the_timing_tables(load):

@@ -51,6 +51,7 @@ class NaiveClass:
         self.name = name
         self.kind = None  # of its instances
         self.super = None
+        self.loader = 0
         self.instance_size = 0
         self.fields = []  # its own, as (name, type)
         self.reference_fields = []  # the names of those that hold a reference in the VM
@@ -82,6 +83,7 @@ class NaiveObject:
         self.references = []
         self.internal_count = 0  # how many at the end of `references` are held natively
         self.referent = 0
+        self.numbers = {}  # its primitive fields
 
 
 class NaiveHeap:
@@ -104,6 +106,9 @@ class NaiveHeap:
             or self.roots_shared_objects
             or any(name in statics for name in OVERHEAD_STATICS)
         )
+
+        is_art = any(cls.name == "java.lang.DexCache" for cls in self.classes.values())
+        self.omits_class_fields = is_art and not has_pseudo_statics
 
         self._invented_fields = INTERNAL_OBJECTS | ({STRING_VALUE} if self.inline_strings else set())
         for cls in self.classes.values():
@@ -131,6 +136,7 @@ class NaiveHeap:
         for record in dumps:
             cls = classes[record.id]
             cls.super = classes.get(record.superclass)
+            cls.loader = record.loader
             cls.instance_size = record.instance_size
             cls.fields = [(strings[field.name], field.type) for field in record.fields]
             cls.statics = [(strings[static.name], static.type, static.value) for static in record.statics]
@@ -189,6 +195,7 @@ class NaiveHeap:
                 value = parsers[value_type].parse_stream(data)
                 field = (cls.name, name)
                 if value_type != ValueType.OBJECT or field == CLASS_POINTER:
+                    obj.numbers[name] = value
                     continue
                 if field == REFERENT and obj.cls.kind.endswith("_reference"):
                     obj.referent = value

@@ -1,11 +1,11 @@
-"""Marks a NaiveHeap as ART's mark-sweep collector would, counting every load on the way."""
+"""Marks a NaiveHeap as each of ART's collectors would, counting every load on the way."""
 
 from collections import deque
-from math import ceil
+from math import ceil, floor
 
 from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.model.value_types import PRIMITIVE_CLASS_NAMES
-from tests.reference.naive_heap import WIDTHS, round_up
+from tests.reference.naive_heap import INTERNAL_OBJECTS, STRING_VALUE, WIDTHS, round_up
 
 # What a scan loads to find an object's references, before and after class flags:
 #   K  the object's class       G  the root for java.lang.Class   C  component type
@@ -29,30 +29,51 @@ SEQUENCES = {
 }
 PLAIN_WORDS = {"K", "G", "C"}
 
-COLUMNS = ("objects", "before", "after", "slots", "mark_bits", "tails")
+# How the later collectors take a size, with X for the word that tells a string: A or F.
+#   M  the class's own class    S  a stored size or count
+SIZES = {
+    "string": "K C K M K X S S",
+    "primitive_array": "K C K C P L",
+    "object_array": "K C K C P L",
+    "class": "K C K M S",
+}
+FIXED_SIZE = "K C K M K X K S"
+
+COLUMNS = ("objects", "before", "after", "slots", "mark_bits", "tails", "native_roots")
 STRENGTHS = ("soft", "weak", "finalizer", "phantom")  # in the order that ART tests for them
 VARIABLE_SIZE = {"string", "primitive_array", "object_array", "class"}
-IMMUNE_SPACES = {"full": {"image"}, "partial": {"image", "zygote"}, "everything": set()}
-FIFO_SIZE = 4
+CACHE_LENGTHS = (
+    "numStrings",
+    "numResolvedTypes",
+    "numResolvedMethodTypes",
+    "numResolvedCallSites",
+    "numPreResolvedStrings",
+)
+HEAP_MEMBERS = {f"java.lang.reflect.Art{each}" for each in ("Method", "Field", "Method[]", "Field[]")}
 ACC_INTERFACE = 0x200
 ACC_ABSTRACT = 0x400
 
 
-def mark(
-    heap,
-    collection="full",
-    clear_soft=False,
-    class_reference_fields=8,
-    bitmap_bits=32,
-    overflow_bitmap=False,
-):
+def mark(heap, collector, collection, clear_soft, **layout):
     """Run one collection. The result has `marked`, `order`, `loads` (all twelve kinds) and `cleared`."""
-    marker = Marker(heap, collection, class_reference_fields, bitmap_bits, overflow_bitmap)
+    marker = Marker(heap, collector, collection, **layout)
     marker.mark_roots()
     marker.mark_from_shared_spaces()
     marker.drain()
-    marker.process_references(clear_soft)
+    marker.process_references(collector == "cms" if clear_soft is None else clear_soft)
+    marker.count_native_roots()
     return marker
+
+
+def dispatch(collector, kind):
+    """Before and after."""
+    if collector == "cms":
+        return [len(merged(each)) for each in SEQUENCES[kind]]
+    # Their references are atomic, so nothing merges.
+    more = SIZES.get(kind, FIXED_SIZE)
+    if collector == "cc":
+        more += " K X X" if kind.endswith("_reference") else " K X"
+    return [len(f"{each} {more}".split()) for each in SEQUENCES[kind]]
 
 
 def merged(sequence):
@@ -66,13 +87,22 @@ def merged(sequence):
 
 
 class Marker:
-    def __init__(self, heap, collection, class_reference_fields, bitmap_bits, overflow_bitmap):
+    def __init__(self, heap, collector, collection, class_reference_fields, bitmap_bits, overflow_bitmap):
         self.heap = heap
+        self.collector = collector
         self.collection = collection
         self.class_reference_fields = class_reference_fields
         self.bitmap_bits = bitmap_bits
         self.overflow_bitmap = overflow_bitmap
-        self.immune = {obj.id for obj in heap.objects.values() if obj.space in IMMUNE_SPACES[collection]}
+        spaces = {"image"} if (collector, collection) == ("cms", "full") else {"image", "zygote"}
+        spaces = set() if collection == "everything" else spaces
+        self.immune = {obj.id for obj in heap.objects.values() if obj.space in spaces}
+        self.has_immune_image = any(heap.objects[each].space == "image" for each in self.immune)
+        self.has_heap_methods = any(
+            obj.cls.name == "java.lang.reflect.ArtMethod" for obj in heap.objects.values()
+        )
+        self.used_queues = set()
+        self.scanned_classes = []
         self.stack = []
         self.queues = {strength: [] for strength in STRENGTHS}
         self.marked = set()
@@ -98,6 +128,20 @@ class Marker:
             shared = self.heap.objects[target].space != "app"
             if not (tag == SubTag.ROOT_VM_INTERNAL and shared and self.heap.roots_shared_objects):
                 self.push(target)
+        if self.heap.omits_class_fields:
+            by_id = [obj for _, obj in sorted(self.heap.objects.items())]
+            for obj in [each for each in by_id if each.cls.name in HEAP_MEMBERS] + list(
+                filter(self.is_interface_table, by_id)
+            ):
+                self.push(obj.id)
+
+    def is_interface_table(self, obj):
+        names = [
+            self.heap.objects[each].cls.name if each in self.heap.objects else each for each in obj.references
+        ]
+        arrays = {0, "java.lang.reflect.ArtMethod[]", "int[]", "long[]"}
+        is_paired = obj.cls.name == "java.lang.Object[]" and len(names) % 2 == 0
+        return is_paired and set(names[::2]) == {"java.lang.Class"} and set(names[1::2]) <= arrays
 
     def mark_from_shared_spaces(self):
         for object_id, obj in sorted(self.heap.objects.items()):
@@ -109,21 +153,27 @@ class Marker:
     def drain(self):
         fifo = deque()
         while self.stack or fifo:
-            while self.stack and len(fifo) < FIFO_SIZE:
+            while self.stack and len(fifo) < (4 if self.collector == "cms" else 1):
                 fifo.append(self.stack.pop())
             obj = self.heap.objects[fifo.popleft()]
             self.order.append(obj.id)
             self.scan(obj, self.loads[obj.cls.kind])
+            self.scanned_classes += [self.heap.classes[obj.id]] if obj.id in self.heap.classes else []
 
     def scan(self, obj, counts):
         kind = obj.cls.kind
         # A String that points to its characters has to be scanned like any object.
-        before, after = WITH_FIELDS if kind == "string" and obj.references else SEQUENCES[kind]
+        before, after = dispatch(self.collector, "normal" if kind == "string" and obj.references else kind)
         counts["objects"] += 1
-        counts["before"] += len(merged(before))
-        counts["after"] += len(merged(after))
+        counts["before"] += before
+        counts["after"] += after
         counts["slots"] += self.slots(obj)
         counts["tails"] += len(self.tail(obj))
+        counts["native_roots"] += obj.internal_count
+        if kind == "dex_cache" and self.collector != "cms":
+            entries = sum(obj.numbers.get(name, 0) for name in CACHE_LENGTHS)
+            counts["native_roots"] += max(entries - obj.internal_count, 0)
+        counts["mark_bits"] += self.collector == "cc"
         for target in [obj.cls.id, *obj.references]:
             counts["mark_bits"] += self.has_mark_bit(target)
             self.push(target)
@@ -131,11 +181,13 @@ class Marker:
             self.visit_referent(obj, kind.removesuffix("_reference"), counts)
 
     def visit_referent(self, obj, strength, counts):
-        loads = ["referent"]
-        counts["mark_bits"] += self.has_mark_bit(obj.referent)
+        looks = 2 if self.collector == "cc" else 1
+        loads = ["referent"] * (looks + (self.collector == "cms" and obj.referent in self.heap.objects))
+        counts["mark_bits"] += looks * self.has_mark_bit(obj.referent)
         if self.is_unmarked(obj.referent):
             loads += [f"is it {tested}?" for tested in STRENGTHS[: STRENGTHS.index(strength) + 1]]
-            loads += ["pendingNext"]
+            loads += ["pendingNext"] + ["the head's pendingNext"] * (strength in self.used_queues)
+            self.used_queues |= set() if obj.id in self.immune else {strength}
             self.queues[strength].append(obj)
         counts["tails"] += len(loads)
 
@@ -151,14 +203,18 @@ class Marker:
 
     def tail(self, obj):
         """The other loads that class flags leave unchanged, apart from those for a referent."""
-        loads = ["native root"] * obj.internal_count
+        loads = ["lock word"] * 4 if self.collector == "cc" else []
+        if obj.cls.kind == "dex_cache":
+            loads += ["array or length"] * {"cms": 0, "cc": 9, "cmc": 14}[self.collector]
         if obj.cls.kind == "class":
-            loads += ["status", "static count"]
+            loads += ["status", "static count"] + ["native array"] * 4
+            loads += ["dex cache's strings"] * (9 - self.class_reference_fields) * (self.collector == "cms")
             if self.reference_statics(obj):
-                loads += ["runtime", "class linker", "pointer size"]
-                loads += ["primitive type", "access flags", "access flags"]
-                if is_instantiable(self.heap.classes[obj.id]):
-                    loads += ["vtable length"]
+                cls = self.heap.classes[obj.id]
+                loads += ["primitive type", "is it an interface?"]
+                if not (cls.static("$class$accessFlags") or 0) & ACC_INTERFACE:
+                    loads += ["is it abstract?"]
+                loads += ["vtable length"] if is_instantiable(cls) else ["is it abstract?", "component type"]
         if obj.cls.kind == "class_loader":
             loads += ["class table"]
         if obj.cls.kind not in VARIABLE_SIZE:
@@ -174,8 +230,10 @@ class Marker:
         loads = ["class pointer"]
         for ancestor in cls.chain():
             loads += ["reference count", "superclass"]
-            if ancestor.reference_fields and ancestor.name != "java.lang.Object":
-                loads += ["superclass's object size"]
+            if ancestor.super is None:
+                loads += ["superclass"]
+            elif ancestor.reference_fields:
+                loads += ["superclass", "superclass's object size"]
         return loads
 
     def bitmap_length(self, cls):
@@ -211,6 +269,38 @@ class Marker:
         self.clear("soft")
         self.clear("weak")
         self.clear("phantom")
+
+    def count_native_roots(self):
+        """Afterwards and in order of id, since the estimate's fractions are carried from class to class."""
+        counts, is_2015, estimated = self.loads["class"], self.collector == "cms", 0
+        for cls in sorted(self.scanned_classes, key=lambda cls: cls.id):
+            to_dex_cache = 9 - self.class_reference_fields if is_2015 else 0
+            if cls.name.endswith("[]") or cls.name in PRIMITIVE_CLASS_NAMES:
+                continue
+            if not self.has_heap_methods:
+                declared, direct = (
+                    cls.static(f"$class${each}MethodsOffset") for each in ("copied", "virtual")
+                )
+                mean, estimated = 11.3 if declared is None else 0.6, estimated + 1
+                methods = (
+                    (declared or 0) + floor(estimated * mean + 0.5) - floor((estimated - 1) * mean + 0.5)
+                )
+                direct = min(1 if direct is None else direct, methods)
+                invented = INTERNAL_OBJECTS | ({STRING_VALUE} if self.heap.inline_strings else set())
+                fields = [
+                    sum((cls.name, name) not in invented for name, _ in cls.fields),
+                    sum(
+                        not name.startswith(("$class", "$staticOverhead", "<")) for name, _, _ in cls.statics
+                    ),
+                ]
+                arrays = [*fields, *([direct, methods - direct] if is_2015 else [methods])]
+                per_method = {"cms": 3, "cc": 3, "cmc": 2}[self.collector]
+                counts["native_roots"] += sum(map(bool, arrays)) + sum(fields) + per_method * methods
+                counts["mark_bits"] += sum(fields) + methods
+                counts["tails"] += 0 if is_2015 else methods
+                to_dex_cache += 2 * methods * is_2015
+            if cls.loader or not self.has_immune_image:
+                counts["mark_bits"] += to_dex_cache
 
     def take(self, strength):
         queue, self.queues[strength] = self.queues[strength], []

@@ -1,8 +1,7 @@
 """Holds the product against the plain reference implementations."""
 
-from artdump.collector.choices import Extent
+from artdump.collector.choices import Request
 from artdump.collector.collection import collect
-from artdump.collector.tables import loads_table
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
 from artdump_parsers.compute.columns import MISSING, NULL
 from artdump_parsers.model.snapshot import RootKind
@@ -46,21 +45,27 @@ def assert_same_heap(heap, plain, naive):
     ]
 
 
-def assert_same_marking(heap, naive, collection="full", clear_soft=False):
+def assert_same_marking(heap, naive, collector, collection="full", clear_soft=None):
     flagged = heap._session.flagged
     release = flagged.layout.release
     theirs = naive_marker.mark(
         naive,
+        collector,
         collection,
         clear_soft,
         class_reference_fields=9 if release.name in ("2015", "7.0", "7.1") else 8,
         bitmap_bits=31 if release.overflow_bitmap else 32,
         overflow_bitmap=release.overflow_bitmap,
     )
-    ours = collect(flagged, Extent(collection), clear_soft, keep_order=True)
+    ours = collect(flagged, Request.of(collector, collection, clear_soft), keep_order=True)
     assert flagged.heap.objects.ids[ours.order].tolist() == theirs.order
     assert set(flagged.heap.objects.ids[ours.marks == 1].tolist()) == theirs.marked
-    assert loads_table(flagged, ours).set_index("kind").to_dict("index") == theirs.loads
+    assert (
+        heap.loads(collector=collector, collection=collection, clear_soft=clear_soft)
+        .set_index("kind")
+        .to_dict("index")
+        == theirs.loads
+    )
     assert {
         kind.label.removesuffix("_reference"): ours.processed[kind] for kind in REFERENCE_KINDS
     } == theirs.cleared

@@ -1,7 +1,5 @@
 """Finds the references to cut for a leak, among those that an app's code can do something about."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from artdump.android.leaks.causes import BINDER, Cause, Leaks
@@ -10,7 +8,7 @@ from artdump.heap.slots import FIRST_FIELD, Member
 from artdump.retention.cuts import Cut
 from artdump.retention.levels import Level
 from artdump.retention.owners.conventions import MemberKind
-from artdump.retention.path_tables import PathWriter, find_cut
+from artdump.retention.path_tables import find_cut
 from artdump_parsers.compute.columns import Bools, Longs
 from artdump_parsers.model.classes import CLASS, CLASS_LOADER
 from artdump_parsers.model.snapshot import RootKind
@@ -21,20 +19,21 @@ _QUEUE_LINKS = (("android.os.Message", "next"), (_MESSAGE_QUEUE, "mMessages"), (
 
 class Cutter:
     def __init__(self, leaks: Leaks) -> None:
-        android, heap = leaks.android, leaks.android.heap
+        heap = leaks.android.heap
         self._leaks = leaks
         is_gone = leaks.has_verdict(Verdict.GONE, Verdict.LEAK)
         # The cut goes above whatever should be gone itself, and above a Binder, whose holders are the news.
         self._keeps_its_own: Bools = is_gone | heap.classes.extending(BINDER)[heap.objects.classes]
         self._is_plumbing = _plumbing(leaks)
-        view = replace(android.view, immortal=_staying(leaks, is_gone))
-        self._writer = PathWriter(view, leaks.search, android.names, android.values)
+        self._stays = _staying(leaks, is_gone)
 
     def cut(self, cause: Cause) -> tuple[Cut, Longs] | None:
         targets, leaks = np.union1d(cause.heads, cause.objects), self._leaks
         # Only a capture can be cut where, for one, a running thread is itself the inner class.
         for is_fixed in (self._is_plumbing | leaks.is_capture, self._is_plumbing):
-            if found := find_cut(self._writer, Level.STRONG, targets, is_fixed, self._keeps_its_own):
+            if found := find_cut(
+                leaks.writer, Level.STRONG, targets, is_fixed, self._keeps_its_own, self._stays
+            ):
                 return found
         return find_cut(leaks.writer, Level.STRONG, targets)
 
@@ -60,4 +59,4 @@ def _staying(leaks: Leaks, is_gone: Bools) -> Bools:
     stays[leaks.android.values.instances_of(_MESSAGE_QUEUE)] = True
     stays[view.roots.objects[view.roots.kinds == RootKind.THREAD_OBJECT]] = True
     stays &= ~is_gone & (leaks.levels_once_fixed == Level.STRONG)
-    return stays if view.immortal is None else stays | view.immortal
+    return stays

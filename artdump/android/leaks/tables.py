@@ -19,6 +19,11 @@ from artdump_parsers.model.snapshot import RootKind
 _MOST_CUT = 25
 _ONLY_A_BINDER = "held through a Binder, which another process keeps until its own collector has run"
 _A_RUNNING_THREAD = "held by a running thread: stop the thread, or have it let go"
+_NEVER_COLLECTED = {
+    kind: f"held from an object of {space}, which is never collected although nothing refers to it:"
+    " clear its field before dropping it"
+    for kind, space in ((RootKind.ZYGOTE, "the zygote"), (RootKind.APP_IMAGE, "an app image"))
+}
 _ROOTS_OF_A_THREAD = (RootKind.THREAD_OBJECT, RootKind.JAVA_FRAME, RootKind.JNI_LOCAL)
 
 
@@ -94,8 +99,8 @@ def _leaked_objects(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
 
 def _causes(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
     writer = leaks.writer
-    records = writer.view.root_records(_joined([cause.path[:1] for cause in causes]))
-    roots = writer.root_columns(records)
+    starts = _joined([cause.path[:1] for cause in causes])
+    records, roots = writer.view.root_records(starts), writer.root_columns(writer.view.roots_of(starts))
     suspects = []
     for cause in causes:
         steps = np.flatnonzero(cause.suspects)
@@ -121,7 +126,7 @@ def _causes(leaks: Leaks, causes: Sequence[Cause]) -> pd.DataFrame:
 
 def _note(leaks: Leaks, cause: Cause, record: int, thread: object) -> str | None:
     if record < 0:
-        return None
+        return _NEVER_COLLECTED.get(leaks.android.view.roots_of(cause.path[:1]).kinds[0])
     if leaks.is_binder_root[record]:
         return _ONLY_A_BINDER
     is_of_a_thread = leaks.android.view.roots.kinds[record] in _ROOTS_OF_A_THREAD

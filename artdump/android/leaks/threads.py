@@ -2,13 +2,11 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 
 from artdump.core.frames import text_column
 from artdump.retention.path_tables import PathWriter
-from artdump_parsers.compute.columns import UNKNOWN, Integers
-from artdump_parsers.model.snapshot import RootKind
+from artdump_parsers.model.snapshot import RootKind, Roots
 
 MAIN_THREAD = "main"
 _FIXED_NAME = re.compile(
@@ -20,12 +18,12 @@ _FIXED_NAME = re.compile(
 class DiscreetPathWriter(PathWriter):
     """Calls a thread by its class, unless the platform chose its name."""
 
-    def root_columns(self, records: Integers) -> dict[str, object]:
-        columns, roots, heap = super().root_columns(records), self.view.roots, self.view.heap
+    def root_columns(self, starts: Roots) -> dict[str, object]:
+        columns, roots, heap = super().root_columns(starts), self.view.roots, self.view.heap
         is_thread = roots.kinds == RootKind.THREAD_OBJECT
         class_rows = heap.objects.classes[roots.objects[is_thread]]
         class_of = dict(zip(roots.threads[is_thread].tolist(), class_rows.tolist(), strict=True))
-        serials = np.append(roots.threads, UNKNOWN)[records].tolist()
+        serials = starts.threads.tolist()
         shown = (
             None
             if pd.isna(name)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from artdump.collector.applied import AppliedScanner
 from artdump.collector.cache.geometry import Caches
 from artdump.collector.cache.simulator import Outcome, Simulator
 from artdump.collector.memory.arena import Arena
 from artdump.collector.memory.traces import modelled_trace
 from artdump.collector.memory.visits import Use
-from artdump.collector.scanning.counts import AppliedScanner
 from artdump.flags.flagged import FlaggedHeap
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import Longs
@@ -45,4 +45,6 @@ def _outcomes(counts: Longs) -> dict[str, object]:
         "dispatch_l2_misses": dispatch[Outcome.L2_MISSES],
         "prefetch_l1_misses": prefetches[Outcome.L1_MISSES],
         "prefetch_l2_misses": prefetches[Outcome.L2_MISSES],
+        "l1_fetches": counts[:, Outcome.L1_MISSES].sum(),
+        "l2_fetches": counts[:, Outcome.L2_MISSES].sum(),
     }

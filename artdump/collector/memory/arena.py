@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump.collector.applied import AppliedScanner
 from artdump.collector.collection import Collection
 from artdump.collector.marker import Mark
 from artdump.collector.memory import words
 from artdump.collector.memory.class_objects import ClassPlan, plan_classes, stand_in_sizes, write_class_words
 from artdump.collector.memory.instances import InstancePlan, plan_instances
+from artdump.collector.memory.members import array_starts, write_members
 from artdump.collector.memory.placement import GRANULE, place
 from artdump.collector.memory.starting_points import Hold, starting_points
 from artdump.collector.memory.words import (
@@ -17,11 +19,14 @@ from artdump.collector.memory.words import (
     ELEMENTS,
     LAST_ENTRY,
     LENGTH,
-    NATIVE_TABLE,
+    LOCK_WORD,
     REFERENT,
     WORD,
     ClassOffsets,
 )
+from artdump.collector.native_roots import class_members, has_marked_dex_cache, unlisted_entries
+from artdump.collector.plans import Tails
+from artdump.collector.scanning.scanner import KINDS
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
 from artdump_parsers.compute import progress
@@ -38,9 +43,8 @@ from artdump_parsers.compute.columns import (
 from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.errors import UsageError
 from artdump_parsers.model.snapshot import References
-from artdump_parsers.model.spaces import Space
 from artdump_parsers.model.value_types import width_table
-from artdump_parsers.vm.members import OBJECT_ALIGNMENT
+from artdump_parsers.vm.members import DEFAULT_POINTER_SIZE, OBJECT_ALIGNMENT
 
 _ADDRESSABLE = 2**32
 _BYTES_PER_BITMAP_BYTE = 8 * OBJECT_ALIGNMENT
@@ -51,10 +55,11 @@ class TooLargeError(UsageError):
 
 
 class Regions(NamedTuple):
-    """Three addresses, and what marking starts from."""
+    """Four addresses, and what marking starts from."""
 
     immune_end: int
     bitmap: int
+    tables: int
     pending: int
     """The roots, then the referents of delayed references; each has its `Hold` in the low bits."""
     root_count: int
@@ -68,12 +73,19 @@ class Arena:
     memory: Bytes
     regions: Regions
     offsets: ClassOffsets
+    tails: Tails
     addresses: Longs
+    class_addresses: Longs
     kinds: Bytes
     """By class, as it is laid out."""
     most_slots: int
-    """Of any one object."""
+    """Of any one object, its native roots included."""
     longest_bitmap: int
+
+    def cases_of(self, applied: AppliedScanner) -> Longs:
+        """By class. One that is laid out as another kind takes that kind's usual steps."""
+        usual = np.array([applied.scanner._usual_case(kind) for kind in KINDS.values()])
+        return np.where(self.kinds == applied.kinds, applied.cases, usual[self.kinds])
 
     def clear_marks(self) -> None:
         self.memory[self.regions.bitmap : self.regions.pending] = 0
@@ -89,13 +101,16 @@ class Arena:
 
 
 class _Placed(NamedTuple):
-    """By object, apart from the last."""
+    """By object, apart from `first_table` and the last."""
 
     addresses: Longs
     class_rows: Indexes
     """Which class the object is the class object of, or NULL."""
     tables: Longs
-    """The address of its native table, and one more for the end of the last."""
+    """Where its native table begins, in words from `first_table`; and one more for the end of the last."""
+    empty_entries: Longs
+    """How many of that table's entries are null."""
+    first_table: int
     class_of: Indexes
     class_addresses: Longs
 
@@ -106,7 +121,10 @@ def lay_out(flagged: FlaggedHeap, collection: Collection) -> Arena:
 
 
 def _lay_out(flagged: FlaggedHeap, collection: Collection) -> Arena:
-    heap, at = flagged.heap, words.class_offsets(flagged.layout.release)
+    heap, at = (
+        flagged.heap,
+        words.class_offsets(flagged.layout.release, flagged.layout.pointer_size or DEFAULT_POINTER_SIZE),
+    )
     classes, objects = heap.classes, heap.objects
     instances = plan_instances(flagged)
     plan = plan_classes(flagged, instances, at)
@@ -116,33 +134,47 @@ def _lay_out(flagged: FlaggedHeap, collection: Collection) -> Arena:
     stand_ins = round_up(words.STACK + WORD * len(objects), GRANULE) + starts_from_counts(
         stand_in_sizes(instances, at)
     )
-    tables = stand_ins[-1] + WORD * starts_from_counts(_table_lengths(flagged, instances, plan, class_rows))
-    addresses, ends = place(heap, *_sizes(flagged, instances, plan, at), int(tables[-1]))
-    if ends[Space.APP] > _ADDRESSABLE:
+    empty_entries = np.zeros(len(objects), np.int64)
+    empty_entries.put(*unlisted_entries(heap, collection))
+    tables = starts_from_counts(_table_lengths(flagged, instances, plan, class_rows) + empty_entries)
+    members, first_table = class_members(heap, collection), int(stand_ins[-1])
+    first_array = first_table + WORD * int(tables[-1])
+    first_object = first_array + int(array_starts(members, at)[-1])
+    addresses, end = place(flagged, *_sizes(flagged, instances, plan, at), first_object)
+    if end > _ADDRESSABLE or tables[-1] >= words.UNTAGGED:
         raise TooLargeError("the heap outgrows the 4 GiB that ART's references reach, so it cannot be timed.")
     class_addresses = stand_ins[:-1].copy()
     class_addresses[classes.is_present] = addresses[classes.objects[classes.is_present]]
 
     pending = starting_points(flagged, collection, addresses)
     delays = heap.census.objects[np.isin(instances.kinds, REFERENCE_KINDS)].sum()
-    bitmap = round_up(ends[Space.APP], GRANULE)
+    bitmap = round_up(end, GRANULE)
     queue = round_up(bitmap + bitmap // _BYTES_PER_BITMAP_BYTE, GRANULE)
     immune_end = int(addresses.min(where=collection.marks != Mark.IMMUNE.value, initial=bitmap))
     queue_end = queue + WORD * len(pending)
     roots = int(np.count_nonzero(pending % OBJECT_ALIGNMENT == Hold.ROOT.value))
-    regions = Regions(immune_end, bitmap, queue, roots, len(pending), int(not collection.clear_soft))
+    regions = Regions(
+        immune_end, bitmap, first_table, queue, roots, len(pending), int(not collection.clear_soft)
+    )
 
     memory = _aligned_zeros(queue_end + WORD * int(delays))
     cells = memory.view(np.uint32)
     cells[queue // WORD : queue_end // WORD] = pending
-    placed = _Placed(addresses, class_rows, tables, objects.classes, class_addresses)
+    placed = _Placed(
+        addresses, class_rows, tables, empty_entries, first_table, objects.classes, class_addresses
+    )
     _write_objects(cells, heap.references, placed, instances, plan, at.status)
     write_class_words(cells, flagged, instances, plan, at, class_addresses, stand_ins[:-1])
+    tails, is_marked = collection.plan.tails, has_marked_dex_cache(heap, collection)
+    write_members(cells, members, at, tails, first_array, class_addresses, is_marked)
     cells[words.CLASS_ROOT // WORD] = class_addresses[instances.kinds == Kind.CLASS].max(initial=0)
     cells[words.RUNTIME // WORD], cells[words.CLASS_LINKER // WORD] = words.CLASS_LINKER, words.POINTER_SIZE
-    most_slots = int(np.diff(heap.references.starts).max(initial=0))
+    most_slots = int((np.diff(heap.references.starts) + empty_entries).max(initial=0))
+    most_slots += int((members.fields + tails.method_roots * members.methods).max(initial=0))
     longest_bitmap = int(instances.long_bitmap_words.max(initial=0))
-    return Arena(memory, regions, at, addresses, instances.kinds, most_slots, longest_bitmap)
+    return Arena(
+        memory, regions, at, tails, addresses, class_addresses, instances.kinds, most_slots, longest_bitmap
+    )
 
 
 def _aligned_zeros(length: int) -> Bytes:
@@ -199,7 +231,7 @@ def _write_objects(
         cells[(address + CLASS_POINTER) // WORD] = placed.class_addresses[cls]
         fields, table_pointer = (
             instances.offsets[instances.starts[cls] : instances.starts[cls + 1]],
-            NATIVE_TABLE,
+            LOCK_WORD,
         )
         run_offset = run_length = np.int64(0)
         if instances.kinds[cls] == Kind.OBJECT_ARRAY.value:
@@ -223,9 +255,11 @@ def _write_objects(
                 cells[(address + offset) // WORD] = _address(placed, targets[slot])
             slot += 1
 
-        table, length = placed.tables[each] // WORD, (placed.tables[each + 1] - placed.tables[each]) // WORD
-        for index in range(length):
-            cells[table + index] = _address(placed, targets[end - length + index])
+        table = placed.first_table // WORD + placed.tables[each]
+        length = placed.tables[each + 1] - placed.tables[each]
+        listed = length - placed.empty_entries[each]
+        for index in range(listed):
+            cells[table + index] = _address(placed, targets[end - listed + index])
         if length:
             cells[table + length - 1] |= LAST_ENTRY
-            cells[(address + table_pointer) // WORD] = placed.tables[each]
+            cells[(address + table_pointer) // WORD] = placed.tables[each] + 1

@@ -6,10 +6,11 @@ import numpy as np
 
 from artdump.collector.memory import words
 from artdump.collector.memory.instances import InstancePlan
+from artdump.collector.memory.starting_points import Hold
 from artdump.collector.memory.words import BITS_PER_WORD, HEADER, WORD, ClassOffsets
 from artdump.flags.flagged import FlaggedHeap
-from artdump.flags.kinds import Kind
-from artdump.heap.shapes import instantiable_by_access_flags
+from artdump.flags.kinds import REFERENCE_KINDS, Kind
+from artdump.heap.shapes import WALK_SUPERCLASSES, instantiable_by_access_flags, is_abstract_class
 from artdump_parsers.compute.columns import (
     NULL,
     UNKNOWN,
@@ -21,7 +22,7 @@ from artdump_parsers.compute.columns import (
     row_of_each_item,
 )
 from artdump_parsers.model.classes import Role
-from artdump_parsers.vm.access_flags import ACC_ABSTRACT
+from artdump_parsers.vm.access_flags import ACC_ABSTRACT, ACC_INTERFACE
 from artdump_parsers.vm.class_size import OBJECT_VTABLE_LENGTH, ClassGeometry
 from artdump_parsers.vm.members import DEFAULT_POINTER_SIZE
 
@@ -101,13 +102,15 @@ def write_class_words(
     """
     classes, kinds = flagged.heap.classes, instances.kinds
     instantiable = instantiable_by_access_flags(classes)[0]
-    access = np.array([words.ACCESS_BY_KIND.get(kind, 0) for kind in Kind])[kinds]
+    holds = np.isin(kinds, REFERENCE_KINDS) * (kinds.astype(np.int64) - Kind.SOFT_REFERENCE + Hold.SOFT)
+    bitmaps = _bitmaps(instances, plan)
+    access = ~instantiable * np.where(is_abstract_class(classes), ACC_ABSTRACT, ACC_INTERFACE)
     shared = {
-        at.access_flags: access | ACC_ABSTRACT * ~instantiable,
-        at.class_flags: words.SCHEME.bits_by_kind()[kinds],
+        at.access_flags: holds << words.HOLD_SHIFT | access,
+        at.class_flags: holds << words.HOLD_SHIFT | bitmaps & words.BITMAP_IN_FLAGS,
         at.num_reference_instance_fields: classes.own_slot_counts,
         at.object_size: instances.sizes,
-        at.reference_instance_offsets: _bitmaps(instances, plan),
+        at.reference_instance_offsets: bitmaps,
         at.dex_type_idx: np.arange(len(classes)),
     }
     links = {
@@ -145,6 +148,6 @@ def _bitmaps(instances: InstancePlan, plan: ClassPlan) -> Longs:
     bitmaps = np.zeros(len(instances.kinds), np.int64)
     np.bitwise_or.at(bitmaps, owners[fits], 1 << (instances.offsets[fits] - HEADER) // WORD)
     bitmaps[instances.kinds == Kind.CLASS] = (1 << (plan.fields - HEADER) // WORD).sum()
-    bitmaps[instances.overflows] = words.WALK_SUPERCLASSES
+    bitmaps[instances.overflows] = WALK_SUPERCLASSES
     lengths = instances.long_bitmap_words
     return np.where(lengths > 0, words.HAS_LONG_BITMAP | lengths, bitmaps)

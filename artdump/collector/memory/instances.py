@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump.collector.applied import scanned_as
 from artdump.collector.memory.words import BITS_PER_WORD, HEADER, REFERENT, WORD
-from artdump.collector.scanning.counts import scanned_as
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
 from artdump_parsers.compute.columns import (

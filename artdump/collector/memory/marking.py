@@ -1,20 +1,20 @@
-"""The marking loop over laid-out memory. Numba compiles one copy for each scanner, traced or not."""
+"""The marking loop over laid-out memory. It runs a scanner's tables, or is compiled around its code."""
 
 import numpy as np
 
-from artdump.collector.marker import PREFETCH_QUEUE_LENGTH
 from artdump.collector.memory.arena import Regions
 from artdump.collector.memory.instructions import prefetch, store
-from artdump.collector.memory.scans import scan_after, scan_before, scan_by_tables
+from artdump.collector.memory.scans import scan
 from artdump.collector.memory.starting_points import Hold
-from artdump.collector.memory.visits import Machine, Program, Use, load, mark, note, peek
+from artdump.collector.memory.visits import Machine, Program, Use, blacken, load, mark, note, peek
 from artdump.collector.memory.words import PENDING_COUNT, PREFETCH_QUEUE, QUEUE_HEAD, QUEUED, STACK, WORD
+from artdump.collector.scanning.scanner import LONGEST_QUEUE
 from artdump_parsers.compute.columns import Longs
 from artdump_parsers.compute.kernels import helper
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT
 
 FINISHED = -1
-_QUEUE_MASK = PREFETCH_QUEUE_LENGTH - 1
+_QUEUE_MASK = LONGEST_QUEUE - 1
 
 
 # Where the loop keeps its position in an array, so that it can pause.
@@ -30,21 +30,12 @@ def start(regions: Regions) -> Longs:
 
 @helper
 def run(
-    machine: Machine,
-    position: Longs,
-    before: bool | None,
-    after: bool | None,
-    program: Program | None,
-    trace: Longs | None,
-    pause_at: int,
+    machine: Machine, position: Longs, program: Program | None, trace: Longs | None, pause_at: int
 ) -> None:
-    """Marks until it has finished, or the trace is longer than `pause_at`.
-
-    Just one of `before`, `after` and `program` is not None, and chooses the scanner.
-    """
+    """Marks until it has finished, or the trace is longer than `pause_at`."""
     while position[HOLD] != FINISHED:
         _mark_pending(machine, position, program, trace, pause_at)
-        _drain(machine, position, before, after, program, trace, pause_at)
+        _drain(machine, position, program, trace, pause_at)
         if _is_full(trace, pause_at):
             return
         position[_BATCH_END] = peek(machine, PENDING_COUNT)
@@ -70,40 +61,41 @@ def _mark_pending(
 
 @helper
 def _drain(
-    machine: Machine,
-    position: Longs,
-    before: bool | None,
-    after: bool | None,
-    program: Program | None,
-    trace: Longs | None,
-    pause_at: int,
+    machine: Machine, position: Longs, program: Program | None, trace: Longs | None, pause_at: int
 ) -> None:
-    top, prefetches = position[_TOP], True
-    if program is not None:
-        prefetches = program.prefetches
+    top = position[_TOP]
     while not _is_full(trace, pause_at):
-        # In memory, or the compiler runs out of registers, and spills more for one scanner than the other.
-        head, queued = peek(machine, QUEUE_HEAD), peek(machine, QUEUED)
-        while top > STACK and queued < (PREFETCH_QUEUE_LENGTH if prefetches else 1):
+        if machine.queue_length:
+            top, obj = _through_queue(machine, trace, top)
+        elif top > STACK:
             top -= WORD
             obj = load(machine, trace, top, Use.BOOKKEEPING)
-            if prefetches:
-                note(trace, obj, Use.PREFETCH)
-                prefetch(machine.memory, obj, 0)
-            store(machine.memory, PREFETCH_QUEUE + WORD * (head + queued & _QUEUE_MASK), obj)
-            queued += 1
-        if queued == 0:
+        else:
+            obj = 0
+        if obj == 0:
             break
-        obj = peek(machine, PREFETCH_QUEUE + WORD * head)
-        store(machine.memory, QUEUE_HEAD, head + 1 & _QUEUE_MASK)
-        store(machine.memory, QUEUED, queued - 1)
-        if before is not None:
-            top = scan_before(machine, trace, obj, top)
-        if after is not None:
-            top = scan_after(machine, trace, obj, top)
-        if program is not None:
-            top = scan_by_tables(machine, trace, program, obj, top)
+        top = scan(machine, trace, program, obj, top)  # type: ignore[arg-type]
+        blacken(machine, trace, obj)
     position[_TOP] = top
+
+
+@helper
+def _through_queue(machine: Machine, trace: Longs | None, top: int) -> tuple[int, int]:
+    """Fills the prefetch queue from the stack, and takes its oldest object; 0 if there is none."""
+    # In memory, or the compiler runs out of registers, and spills more for one scanner than the other.
+    head, queued = peek(machine, QUEUE_HEAD), peek(machine, QUEUED)
+    while top > STACK and queued < machine.queue_length:
+        top -= WORD
+        obj = load(machine, trace, top, Use.BOOKKEEPING)
+        note(trace, obj, Use.PREFETCH)
+        prefetch(machine.memory, obj, 0)
+        store(machine.memory, PREFETCH_QUEUE + WORD * (head + queued & _QUEUE_MASK), obj)
+        queued += 1
+    if queued == 0:
+        return top, 0
+    store(machine.memory, QUEUE_HEAD, head + 1 & _QUEUE_MASK)
+    store(machine.memory, QUEUED, queued - 1)
+    return top, peek(machine, PREFETCH_QUEUE + WORD * head)
 
 
 @helper

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from artdump.heap.model import HeapModel
+from artdump.flags.flagged import FlaggedHeap
 from artdump_parsers.compute.columns import Longs, round_up
 from artdump_parsers.model.snapshot import Runtime
 from artdump_parsers.model.spaces import Space
@@ -12,15 +12,17 @@ GRANULE = 64 * 1024
 """Empty stretches shrink by multiples of this, so an object keeps its cache set while a way is no larger."""
 
 
-def place(heap: HeapModel, sizes: Longs, written: Longs, first: int) -> tuple[Longs, dict[Space, int]]:
-    """The objects' addresses, and where each space ends. The image comes first, then the zygote.
+def place(flagged: FlaggedHeap, sizes: Longs, written: Longs, first: int) -> tuple[Longs, int]:
+    """The objects' addresses, and where they end. The images come first, then the zygote.
 
     ART's objects keep their distances, unless the `written` bytes of one need more room. Other runtimes'
     are packed in order of id, at their `sizes` under ART's layout.
     """
-    addresses, ends = np.empty(len(heap.objects), np.int64), {}
+    heap, spaces = flagged.heap, flagged.heap.objects.spaces.copy()
+    spaces[flagged.app_images] = Space.IMAGE
+    addresses = np.empty(len(spaces), np.int64)
     for space in (Space.IMAGE, Space.ZYGOTE, Space.APP):
-        rows = np.flatnonzero(heap.objects.spaces == space.value)
+        rows = np.flatnonzero(spaces == space.value)
         if len(rows):
             first, distances, room = round_up(first, GRANULE), sizes[rows], written[rows]
             if heap.origin.runtime is Runtime.ART:
@@ -30,5 +32,4 @@ def place(heap: HeapModel, sizes: Longs, written: Longs, first: int) -> tuple[Lo
             steps = round_up(room + np.maximum(distances - room, 0) % GRANULE, OBJECT_ALIGNMENT)
             addresses[rows] = first + np.cumsum(steps) - steps
             first += int(steps.sum())
-        ends[space] = first
-    return addresses, ends
+    return addresses, first

@@ -1,4 +1,4 @@
-"""Scans one object: as ART's code branches before and after the flags, or by any scanner's tables.
+"""Scans one object, by a scanner's tables, and what follows its fields in every scanner.
 
 Each returns the new top of the mark stack.
 """
@@ -10,112 +10,41 @@ from artdump.collector.memory.visits import (
     Program,
     Use,
     load,
+    load_in_order,
     mark,
-    note,
     note_word,
     peek,
     test_mark,
     visit_elements,
     visit_fields,
-    visit_native_table,
-    visit_statics,
+    visit_run,
 )
 from artdump.collector.memory.words import (
-    ACC_CLASS_LOADER,
-    ACC_DEX_CACHE,
-    ACC_FINALIZER,
-    ACC_REFERENCE,
-    ACC_REFERENCE_KINDS,
-    ACC_STRING,
-    ACC_WEAK,
     CLASS_POINTER,
-    CLASS_ROOT,
-    FLAG_CLASS,
-    FLAG_DEX_CACHE,
-    FLAG_NO_REFERENCES,
-    FLAG_OBJECT_ARRAY,
-    FLAG_REFERENCES,
-    FLAG_SOFT,
+    HOLD_MASK,
+    HOLD_SHIFT,
+    LAST_ENTRY,
     LENGTH,
+    LOCK_WORD,
     PENDING_COUNT,
     PENDING_NEXT,
+    QUEUE_HEADS,
     REFERENT,
+    RUNTIME,
+    UNTAGGED,
     WORD,
 )
 from artdump.flags.kinds import Kind
 from artdump_parsers.compute.columns import Longs
 from artdump_parsers.compute.kernels import helper
+from artdump_parsers.vm.access_flags import ACC_ABSTRACT, ACC_INTERFACE
 
 MARK_CLASS, VISIT_SLOTS = -1, -2
 
 
 @helper
-def scan_before(machine: Machine, trace: Longs | None, obj: int, top: int) -> int:
-    at = machine.at
-    klass = load(machine, trace, obj + CLASS_POINTER, Use.DISPATCH)
-    top = mark(machine, trace, None, klass, Use.MARK_BIT, top)
-    if klass == load(machine, trace, CLASS_ROOT, Use.DISPATCH):
-        return visit_statics(machine, trace, None, obj, _fields(machine, trace, obj, klass, False, top))
-    component = load(machine, trace, klass + at.component_type, Use.DISPATCH)
-    if component != 0 or load(machine, trace, klass + at.access_flags, Use.DISPATCH) & ACC_STRING:
-        if component != 0 and load(machine, trace, component + at.primitive_type, Use.DISPATCH) == 0:
-            top = _elements(machine, trace, obj, top)
-        return top
-    access = load(machine, trace, klass + at.access_flags, Use.DISPATCH)
-    if access & ACC_CLASS_LOADER:
-        top = _fields(machine, trace, obj, klass, False, top)
-        return visit_native_table(machine, trace, None, obj, True, top)
-
-    top = _fields(machine, trace, obj, klass, access & ACC_REFERENCE != 0, top)
-    access = load(machine, trace, klass + at.access_flags, Use.DISPATCH)
-    if access & (ACC_REFERENCE | ACC_DEX_CACHE):
-        if access & ACC_DEX_CACHE:
-            return visit_native_table(machine, trace, None, obj, False, top)
-        referent = _white_referent(machine, trace, obj)
-        if referent != 0:
-            word, hold = klass + at.access_flags, Hold.PHANTOM.value
-            if load(machine, trace, word, Use.TAIL) & ACC_REFERENCE_KINDS == ACC_REFERENCE:
-                hold = Hold.SOFT.value
-            elif load(machine, trace, word, Use.TAIL) & ACC_WEAK:
-                hold = Hold.WEAK.value
-            elif load(machine, trace, word, Use.TAIL) & ACC_FINALIZER:
-                hold = Hold.FINALIZER.value
-            else:
-                load(machine, trace, word, Use.TAIL)
-            _delay(machine, trace, obj, referent | hold)
-    return top
-
-
-@helper
-def scan_after(machine: Machine, trace: Longs | None, obj: int, top: int) -> int:
-    klass = load(machine, trace, obj + CLASS_POINTER, Use.DISPATCH)
-    top = mark(machine, trace, None, klass, Use.MARK_BIT, top)
-    word = klass + machine.at.class_flags
-    flags = load(machine, trace, word, Use.DISPATCH)
-    if flags == 0:
-        top = _fields(machine, trace, obj, klass, False, top)
-    elif flags & FLAG_NO_REFERENCES:
-        pass
-    elif flags == FLAG_CLASS:
-        top = visit_statics(machine, trace, None, obj, _fields(machine, trace, obj, klass, False, top))
-    elif flags == FLAG_OBJECT_ARRAY:
-        top = _elements(machine, trace, obj, top)
-    elif flags & FLAG_REFERENCES:
-        top = _fields(machine, trace, obj, klass, True, top)
-        referent = _white_referent(machine, trace, obj)
-        if referent != 0:
-            tested = 0
-            while not load(machine, trace, word, Use.TAIL) & FLAG_SOFT << tested:
-                tested += 1
-            _delay(machine, trace, obj, referent | Hold.SOFT.value + tested)
-    else:
-        top = _fields(machine, trace, obj, klass, False, top)
-        top = visit_native_table(machine, trace, None, obj, flags != FLAG_DEX_CACHE, top)
-    return top
-
-
-@helper
-def scan_by_tables(machine: Machine, trace: Longs | None, program: Program, obj: int, top: int) -> int:
+def scan(machine: Machine, trace: Longs | None, program: Program, obj: int, top: int) -> int:
+    """The code that is timed has a function of its own in place of this one."""
     klass = peek(machine, obj + CLASS_POINTER)
     row = peek(machine, klass + machine.at.dex_type_idx)
     case, kind = program.cases[row], program.kinds[row]
@@ -133,40 +62,114 @@ def scan_by_tables(machine: Machine, trace: Longs | None, program: Program, obj:
             top = visit_fields(machine, trace, program, obj, klass, bitmap, is_reference, top)
 
     if kind == Kind.CLASS.value:
-        top = visit_statics(machine, trace, program, obj, top)
+        top = finish_class(machine, trace, program, obj, top)
     elif kind == Kind.CLASS_LOADER.value or kind == Kind.DEX_CACHE.value:
-        top = visit_native_table(machine, trace, program, obj, kind == Kind.CLASS_LOADER.value, top)
-    referent = _white_referent(machine, trace, obj) if is_reference else 0
-    if referent:
-        hold = Hold.SOFT.value + kind - Kind.SOFT_REFERENCE.value
-        for _ in range(hold):
-            note(trace, klass + program.reference_test, Use.TAIL)
-        _delay(machine, trace, obj, referent | hold)
+        top = finish_holder(machine, trace, program, obj, kind == Kind.CLASS_LOADER.value, top)
+    elif is_reference:
+        finish_reference(machine, trace, obj, klass + program.reference_test)
     return top
 
 
 @helper
-def _fields(machine: Machine, trace: Longs | None, obj: int, klass: int, is_reference: bool, top: int) -> int:
-    bitmap = load(machine, trace, klass + machine.at.reference_instance_offsets, Use.DISPATCH)
-    return visit_fields(machine, trace, None, obj, klass, bitmap, is_reference, top)
-
-
-@helper
-def _elements(machine: Machine, trace: Longs | None, obj: int, top: int) -> int:
-    return visit_elements(machine, trace, None, obj, load(machine, trace, obj + LENGTH, Use.DISPATCH), top)
-
-
-@helper
-def _white_referent(machine: Machine, trace: Longs | None, obj: int) -> int:
+def finish_reference(machine: Machine, trace: Longs | None, obj: int, kind_word: int) -> None:
     referent = load(machine, trace, obj + REFERENT, Use.TAIL)
-    if referent < machine.regions.immune_end or test_mark(machine, trace, referent, Use.MARK_BIT, False):
-        return 0
-    return referent
+    if machine.tails.reloads_set_referent and referent != 0:
+        load(machine, trace, obj + REFERENT, Use.TAIL)
+    if _is_white(machine, trace, referent):
+        hold = Hold.SOFT.value
+        while load(machine, trace, kind_word, Use.TAIL) >> HOLD_SHIFT & HOLD_MASK > hold:
+            hold += 1
+        load(machine, trace, obj + PENDING_NEXT, Use.TAIL)
+        head = peek(machine, QUEUE_HEADS + WORD * hold)
+        if head:
+            load(machine, trace, head + PENDING_NEXT, Use.TAIL)
+        else:
+            store(machine.memory, QUEUE_HEADS + WORD * hold, obj)
+        count = peek(machine, PENDING_COUNT)
+        store(machine.memory, machine.regions.pending + WORD * count, referent | hold)
+        store(machine.memory, PENDING_COUNT, count + 1)
+    if machine.tails.uses_gray_bit:
+        _is_white(machine, trace, load(machine, trace, obj + REFERENT, Use.TAIL))
 
 
 @helper
-def _delay(machine: Machine, trace: Longs | None, obj: int, entry: int) -> None:
-    load(machine, trace, obj + PENDING_NEXT, Use.TAIL)
-    count = peek(machine, PENDING_COUNT)
-    store(machine.memory, machine.regions.pending + WORD * count, entry)
-    store(machine.memory, PENDING_COUNT, count + 1)
+def _is_white(machine: Machine, trace: Longs | None, obj: int) -> bool:
+    return obj >= machine.regions.immune_end and not test_mark(machine, trace, obj, Use.MARK_BIT, False)
+
+
+@helper
+def finish_holder(
+    machine: Machine, trace: Longs | None, program: Program | None, obj: int, is_loader: bool, top: int
+) -> int:
+    """Visits what a class loader or a dex cache holds natively."""
+    for _ in range(1 if is_loader else machine.tails.dex_cache_words):
+        load(machine, trace, obj + LOCK_WORD, Use.TAIL)
+    return _visit_table(machine, trace, program, peek(machine, obj + LOCK_WORD) & UNTAGGED, Use.NATIVE, top)
+
+
+@helper
+def _visit_table(
+    machine: Machine, trace: Longs | None, program: Program | None, place: int, use: Use, top: int
+) -> int:
+    """`place` counts from 1 in the tables' words; 0 is no table."""
+    while place != 0:
+        target = load(machine, trace, machine.regions.tables + WORD * (place - 1), use)
+        top = mark(machine, trace, program, target & ~LAST_ENTRY, Use.MARK_BIT, top)
+        place = 0 if target & LAST_ENTRY else place + 1
+    return top
+
+
+@helper
+def finish_class(machine: Machine, trace: Longs | None, program: Program | None, obj: int, top: int) -> int:
+    at, tails = machine.at, machine.tails
+    for _ in range(at.references, tails.class_references):
+        more = load(machine, trace, obj + at.native_arrays + 2 * WORD, Use.TAIL)
+        top = mark(machine, trace, program, more, Use.MARK_BIT, top)
+    unplaced = load_in_order(machine, trace, obj + at.status, Use.TAIL)
+    top = _visit_table(machine, trace, program, unplaced, Use.BOOKKEEPING, top)
+    count = load(machine, trace, obj + at.num_reference_static_fields, Use.TAIL)
+    if count:
+        top = visit_run(machine, trace, program, obj + _offset_of_statics(machine, trace, obj), count, top)
+
+    class_linker = load(machine, trace, RUNTIME, Use.BOOKKEEPING)
+    load(machine, trace, load(machine, trace, class_linker, Use.BOOKKEEPING), Use.BOOKKEEPING)
+    for are_methods in range(2):
+        # ART has two pointers for the fields, and two for the methods or for them and the class's extension.
+        load(machine, trace, obj + at.native_arrays + WORD * are_methods, Use.TAIL)
+        array = load(machine, trace, obj + at.native_arrays + WORD * are_methods, Use.TAIL)
+        if array:
+            top = _visit_members(machine, trace, program, array, are_methods == 1, top)
+    return top
+
+
+@helper
+def _offset_of_statics(machine: Machine, trace: Longs | None, obj: int) -> int:
+    """Class::IsInstantiable, for a class that is neither primitive nor an array's."""
+    at = machine.at
+    load(machine, trace, obj + at.primitive_type, Use.TAIL)
+    is_interface = load(machine, trace, obj + at.access_flags, Use.TAIL) & ACC_INTERFACE
+    if not is_interface and not load(machine, trace, obj + at.access_flags, Use.TAIL) & ACC_ABSTRACT:
+        return load(machine, trace, obj + at.end, Use.TAIL)
+    load(machine, trace, obj + at.access_flags, Use.TAIL)
+    load(machine, trace, obj + at.component_type, Use.TAIL)
+    return at.end
+
+
+@helper
+def _visit_members(
+    machine: Machine, trace: Longs | None, program: Program | None, array: int, are_methods: bool, top: int
+) -> int:
+    tails = machine.tails
+    count, is_split = divmod(load(machine, trace, array, Use.NATIVE), 2)
+    if is_split:
+        load(machine, trace, array, Use.NATIVE)
+    size = machine.at.method_size if are_methods else machine.at.field_size
+    for record in range(array + WORD, array + WORD + size * count, size):
+        for root in range(tails.method_roots if are_methods else 1):
+            target = load(machine, trace, record + WORD * root, Use.NATIVE)
+            top = mark(machine, trace, program, target, Use.MARK_BIT, top)
+        for _ in range(tails.method_reloads * are_methods):
+            target = load(machine, trace, record, Use.NATIVE)
+        if are_methods and tails.tests_proxy:
+            load(machine, trace, target + machine.at.access_flags, Use.TAIL)
+    return top

@@ -37,7 +37,7 @@ def starting_points(flagged: FlaggedHeap, collection: Collection, addresses: Lon
     is_pending = (referents >= 0) & ~is_immune[np.maximum(referents, 0)]
 
     held = np.insert(held, firsts, heap.classes.objects[owners])
-    roots = np.concatenate([root_objects(heap, collection.extent), held[held >= 0]])
+    roots = np.concatenate([root_objects(flagged, collection.extent), held[held >= 0]])
     roots = roots[~is_immune[roots]]
     roots = roots[np.sort(np.unique(roots, return_index=True)[1])]
     return np.concatenate([addresses[roots], addresses[referents[is_pending]] | holds[is_pending]])

@@ -1,4 +1,4 @@
-"""The parts of a scan that every scanner shares: marking, and visiting fields, elements and tails.
+"""The parts of a scan that every scanner shares: marking, and visiting fields and elements.
 
 Each takes the top of the mark stack and returns the new one. `trace` and `program` may be None, and Numba
 then compiles the code that uses them away.
@@ -16,42 +16,45 @@ from artdump.collector.memory.words import (
     ELEMENTS,
     HAS_LONG_BITMAP,
     HEADER,
-    LAST_ENTRY,
-    NATIVE_TABLE,
+    LOCK_WORD,
     REFERENT,
-    RUNTIME,
-    WALK_SUPERCLASSES,
     WORD,
     ClassOffsets,
 )
+from artdump.collector.plans import Tails
 from artdump.collector.scanning.accessors import Holder
+from artdump.heap.shapes import WALK_SUPERCLASSES
 from artdump_parsers.compute.columns import Bools, Bytes, Longs
 from artdump_parsers.compute.kernels import helper
-from artdump_parsers.vm.access_flags import ACC_ABSTRACT, ACC_INTERFACE
 
 USE_BITS = 3
 """A trace has its length first, and then for each access the address, above this many bits of `Use`."""
+
+PUSH = -1
 
 _BITMAP_WORD_SHIFT, _BITMAP_BIT_SHIFT = 8, 3
 _OBJECT, _CLASS, _COMPONENT, _CLASS_CLASS, _ANCESTORS, _GLOBAL = (holder.value for holder in Holder)
 
 
 class Use(IntEnum):
-    """What an access is for. The first four are the loads that are counted."""
+    """What an access is for. The first five are the loads that are counted."""
 
     DISPATCH = 0
     SLOT = 1
     MARK_BIT = 2
     TAIL = 3
-    BOOKKEEPING = 4
-    """The mark stack, the roots' mark bits, and finding what a dump lists in no field."""
-    PREFETCH = 5
+    NATIVE = 4
+    BOOKKEEPING = 5
+    """The mark stack, the roots' mark bits, the pointer size, and finding what a dump lists in no field."""
+    PREFETCH = 6
 
 
 class Machine(NamedTuple):
     memory: Bytes
     regions: Regions
     at: ClassOffsets
+    tails: Tails
+    queue_length: int
 
 
 class Program(NamedTuple):
@@ -62,11 +65,11 @@ class Program(NamedTuple):
     """A `Holder`'s value for a load, or negative for an action."""
     offsets: Longs
     cases: Longs
-    """By class, as are the next two."""
+    """By class, as is the next."""
     kinds: Bytes
     is_pushed: Bools
+    """By case."""
     reference_test: int
-    prefetches: bool
 
 
 @helper
@@ -89,6 +92,19 @@ def load(machine: Machine, trace: Longs | None, address: int, use: Use) -> int:
 
 
 @helper
+def load_in_order(machine: Machine, trace: Longs | None, address: int, use: Use) -> int:
+    note(trace, address, use)
+    return load_volatile(machine.memory, address, 0)
+
+
+@helper
+def load_of_ancestors(machine: Machine, trace: Longs | None, klass: int, offset: int) -> None:
+    while klass != 0:
+        load(machine, trace, klass + offset, Use.DISPATCH)
+        klass = peek(machine, klass + machine.at.super_class)
+
+
+@helper
 def note_word(machine: Machine, trace: Longs | None, holder: int, offset: int, obj: int) -> None:
     base = peek(machine, obj + CLASS_POINTER)
     if holder == _OBJECT:
@@ -99,11 +115,10 @@ def note_word(machine: Machine, trace: Longs | None, holder: int, offset: int, o
         base = peek(machine, CLASS_ROOT)
     elif holder == _GLOBAL:
         base = 0
-    while True:
+    if holder == _ANCESTORS:
+        load_of_ancestors(machine, trace, base, offset)
+    else:
         note(trace, base + offset, Use.DISPATCH)
-        base = peek(machine, base + machine.at.super_class) if holder == _ANCESTORS else 0
-        if base == 0:
-            return
 
 
 @helper
@@ -120,17 +135,44 @@ def test_mark(machine: Machine, trace: Longs | None, obj: int, use: Use, sets: b
 def mark(machine: Machine, trace: Longs | None, program: Program | None, obj: int, use: Use, top: int) -> int:
     # Null is below every space, so it counts as immune.
     while obj >= machine.regions.immune_end and not test_mark(machine, trace, obj, use, True):
-        if program is not None:
-            for step in range(program.starts[0]):
-                note_word(machine, trace, program.operations[step], program.offsets[step], obj)
-            klass = peek(machine, obj + CLASS_POINTER)
-            if not program.is_pushed[peek(machine, klass + machine.at.dex_type_idx)]:
-                obj, use = klass, Use.MARK_BIT
-                continue
-        note(trace, top, Use.BOOKKEEPING)
-        store(machine.memory, top, obj)
-        return top + WORD
+        _flip_gray_bit(machine, trace, obj)
+        klass = when_marked(machine, trace, program, obj)  # type: ignore[arg-type]
+        if klass == PUSH:
+            note(trace, top, Use.BOOKKEEPING)
+            store(machine.memory, top, obj)
+            return top + WORD
+        blacken(machine, trace, obj)
+        obj, use = klass, Use.MARK_BIT
     return top
+
+
+@helper
+def when_marked(machine: Machine, trace: Longs | None, program: Program, obj: int) -> int:
+    """PUSH, or the class that is left to mark. The code that is timed has its own in place of this one."""
+    for step in range(program.starts[0]):
+        note_word(machine, trace, program.operations[step], program.offsets[step], obj)
+    klass = peek(machine, obj + CLASS_POINTER)
+    case = program.cases[peek(machine, klass + machine.at.dex_type_idx)]
+    if program.is_pushed[case]:
+        return PUSH
+    for step in range(program.starts[case], program.starts[case + 1]):
+        note_word(machine, trace, program.operations[step], program.offsets[step], obj)
+    return klass
+
+
+@helper
+def blacken(machine: Machine, trace: Longs | None, obj: int) -> None:
+    """What concurrent copying does with an object once it is scanned."""
+    if machine.tails.uses_gray_bit:
+        test_mark(machine, trace, obj, Use.MARK_BIT, True)
+        _flip_gray_bit(machine, trace, obj)
+
+
+@helper
+def _flip_gray_bit(machine: Machine, trace: Longs | None, obj: int) -> None:
+    if machine.tails.uses_gray_bit:
+        load(machine, trace, obj + LOCK_WORD, Use.TAIL)
+        store(machine.memory, obj + LOCK_WORD, load(machine, trace, obj + LOCK_WORD, Use.TAIL))
 
 
 @helper
@@ -188,48 +230,14 @@ def visit_fields(
     klass = load(machine, trace, obj + CLASS_POINTER, Use.TAIL)
     while klass != 0:
         count = load(machine, trace, klass + at.num_reference_instance_fields, Use.TAIL)
-        klass = load(machine, trace, klass + at.super_class, Use.TAIL)
-        if count != 0:
-            first = load(machine, trace, klass + at.object_size, Use.TAIL) if klass else HEADER
+        above = load(machine, trace, klass + at.super_class, Use.TAIL)
+        # In ART, Object counts its class pointer.
+        if count != 0 or above == 0:
+            first = load(machine, trace, above + at.object_size, Use.TAIL) if above else HEADER
             for offset in range(first, first + WORD * count, WORD):
                 if not (is_reference and offset == REFERENT):
                     target = load(machine, trace, obj + offset, Use.SLOT)
                     top = mark(machine, trace, program, target, Use.MARK_BIT, top)
+            load(machine, trace, klass + at.super_class, Use.TAIL)
+        klass = above
     return top
-
-
-@helper
-def _visit_table(
-    machine: Machine, trace: Longs | None, program: Program | None, entry: int, use: Use, top: int
-) -> int:
-    while entry != 0:
-        target = load(machine, trace, entry, use)
-        top = mark(machine, trace, program, target & ~LAST_ENTRY, Use.MARK_BIT, top)
-        entry = 0 if target & LAST_ENTRY else entry + WORD
-    return top
-
-
-@helper
-def visit_native_table(
-    machine: Machine, trace: Longs | None, program: Program | None, obj: int, is_loader: bool, top: int
-) -> int:
-    table = load(machine, trace, obj + NATIVE_TABLE, Use.TAIL if is_loader else Use.BOOKKEEPING)
-    return _visit_table(machine, trace, program, table, Use.TAIL, top)
-
-
-@helper
-def visit_statics(machine: Machine, trace: Longs | None, program: Program | None, obj: int, top: int) -> int:
-    at = machine.at
-    note(trace, obj + at.status, Use.TAIL)
-    unplaced = load_volatile(machine.memory, obj + at.status, 0)
-    top = _visit_table(machine, trace, program, unplaced, Use.BOOKKEEPING, top)
-    count = load(machine, trace, obj + at.num_reference_static_fields, Use.TAIL)
-    if count == 0:
-        return top
-    class_linker = load(machine, trace, RUNTIME, Use.TAIL)
-    load(machine, trace, load(machine, trace, class_linker, Use.TAIL), Use.TAIL)
-    has_no_vtable = load(machine, trace, obj + at.primitive_type, Use.TAIL)
-    has_no_vtable |= load(machine, trace, obj + at.access_flags, Use.TAIL) & ACC_INTERFACE
-    has_no_vtable |= load(machine, trace, obj + at.access_flags, Use.TAIL) & ACC_ABSTRACT
-    first = at.end if has_no_vtable else load(machine, trace, obj + at.end, Use.TAIL)
-    return visit_run(machine, trace, program, obj + first, count, top)

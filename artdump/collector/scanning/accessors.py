@@ -39,6 +39,9 @@ class Word:
     member: str
     access: Access = Access.RELAXED
 
+    def __str__(self) -> str:
+        return f"{self.holder.name.lower()}.{self.member}"
+
     def __post_init__(self) -> None:
         given = zip((self.holder, self.member, self.access), (Holder, str, Access), strict=True)
         if not all(isinstance(value, expected) for value, expected in given):
@@ -50,6 +53,9 @@ class Action(Enum):
 
     MARK_CLASS = "VISIT_CLASS"
     VISIT_SLOTS = "VISIT_SLOTS"
+
+    def __str__(self) -> str:
+        return "(mark the class)" if self is Action.MARK_CLASS else "(visit the slots)"
 
 
 class Inline(Enum):
@@ -101,6 +107,9 @@ class Accessor:
             if argument not in self.arguments:
                 raise UsageError(f"{self.name} has no argument {argument!r}.")
 
+    def __str__(self) -> str:
+        return self.name
+
     def varying(self, *arguments: str) -> "Accessor":
         """A call in which these arguments are known only at run time."""
         return replace(self, _varying=arguments)
@@ -131,3 +140,15 @@ def flattened(steps: Steps) -> Iterator[Word | Action]:
             yield from flattened((*step.assertions, *step.steps))
         else:
             yield step
+
+
+def forced(name: str, *steps: Step, assertions: Steps = ()) -> Accessor:
+    """What ART marks ALWAYS_INLINE, a macro that is empty when assertions are on."""
+    return Accessor(name, steps, inline=Inline.IF_NO_ASSERTIONS, assertions=assertions)
+
+
+CLASS_POINTER = (Holder.OBJECT, "klass_")
+GET_CLASS = forced("GetClass", forced("GetFieldObject", Word(*CLASS_POINTER, Access.PLAIN)))
+GET_CLASS_FLAGS = forced("GetClassFlags", forced("GetField32", Word(Holder.CLASS, "class_flags_")))
+SIZE_OF = "SizeOf"
+"""The name of the accessor by which a collector takes an object's size. Its steps differ by kind."""

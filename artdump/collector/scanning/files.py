@@ -14,14 +14,20 @@ from artdump_parsers.errors import UsageError
 ScannerSource = Scanner | str | os.PathLike[str]
 
 
-def find_scanner(source: ScannerSource) -> Scanner:
-    if isinstance(source, Scanner):
+OWN_NAMES = ("before", "after")
+"""These stand for the scanners of whichever collector is replayed."""
+
+
+def find_scanner(source: ScannerSource) -> Scanner | str:
+    """One of OWN_NAMES stays a name."""
+    if isinstance(source, Scanner) or source in OWN_NAMES:
         return source
     if isinstance(source, str) and source in SHIPPED:
         return SHIPPED[source]
     # Only what is plainly meant as Python is run.
     if not isinstance(source, str | os.PathLike) or Path(source).suffix != ".py":
-        raise UsageError(f"there is no scanner {source!r}; choose from {', '.join(SHIPPED)}, or a .py file.")
+        names = ", ".join([*OWN_NAMES, *SHIPPED])
+        raise UsageError(f"there is no scanner {source!r}; choose from {names}, or a .py file.")
     return _run(Path(source))
 
 
@@ -44,5 +50,5 @@ def _run(path: Path) -> Scanner:
         raise UsageError(f"{path}{f', line {line}' if line else ''}: {one_line(error)}") from error
     if not isinstance(scanner, Scanner):
         raise UsageError(f"{path}: it must set `scanner` to a Scanner, such as AFTER.scanning(...).")
-    is_unnamed = scanner.name in SHIPPED and scanner != SHIPPED[scanner.name]
+    is_unnamed = scanner._parent is not None and scanner.name == scanner._parent.name
     return scanner.named(path.stem) if is_unnamed else scanner

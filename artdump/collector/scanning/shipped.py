@@ -1,20 +1,30 @@
-"""ART's own scanners, from its source: on each side of commit 52a7f5caeb, and as of March 2026.
+"""ART's own scanners: each collector's with the class flags and without, and mark-compact's of March 2026.
 
-What ART marks ALWAYS_INLINE is `_forced` here, since that macro is empty when assertions are on. The rest
-it leaves to the compiler, so their rules are this model's choice.
+Only mark-sweep ever ran without them. Where ART leaves inlining to the compiler, the rule is ours.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from artdump.collector.scanning.accessors import Access, Accessor, Action, Holder, Inline, Step, Steps, Word
-from artdump.collector.scanning.scanner import KINDS, WITHOUT_REFERENCES, Case, Scanner
+from artdump.collector.choices import Collector
+from artdump.collector.scanning.accessors import (
+    GET_CLASS,
+    GET_CLASS_FLAGS,
+    SIZE_OF,
+    Access,
+    Accessor,
+    Action,
+    Holder,
+    Inline,
+    Step,
+    Steps,
+    Word,
+    forced,
+)
+from artdump.collector.scanning.scanner import KINDS, MARK_SWEEP_QUEUE, WITHOUT_REFERENCES, Case, Scanner
 from artdump.flags.kinds import REFERENCE_KINDS, Kind
 
 _ARRAYS = (Kind.PRIMITIVE_ARRAY, Kind.OBJECT_ARRAY)
-
-
-def _forced(name: str, *steps: Step, assertions: Steps = ()) -> Accessor:
-    return Accessor(name, steps, inline=Inline.IF_NO_ASSERTIONS, assertions=assertions)
 
 
 def _template(name: str, *steps: Step, assertions: Steps = ()) -> Accessor:
@@ -27,11 +37,11 @@ def _asserting(*steps: Step) -> Accessor:
 
 
 def _integer(holder: Holder, member: str, access: Access = Access.RELAXED) -> Accessor:
-    return _forced("GetField32", Word(holder, member, access))
+    return forced("GetField32", Word(holder, member, access))
 
 
-def _reference(holder: Holder, member: str, access: Access = Access.PLAIN) -> Accessor:
-    return _forced("GetFieldObject", Word(holder, member, access))
+def _reference(holder: Holder, member: str) -> Accessor:
+    return forced("GetFieldObject", Word(holder, member, Access.PLAIN))
 
 
 def _status(holder: Holder) -> Accessor:
@@ -43,11 +53,9 @@ _CLASS_FLAGS = Word(Holder.CLASS, "class_flags_")
 _CLASS_ROOT = Word(Holder.GLOBAL, "java_lang_Class_", Access.PLAIN)
 
 VISIT_SLOTS = Action.VISIT_SLOTS
-VISIT_CLASS = _forced("MarkObjectVisitor", _reference(Holder.OBJECT, "klass_"), Action.MARK_CLASS)
-GET_CLASS = _forced("GetClass", _reference(Holder.OBJECT, "klass_"))
-GET_CLASS_FLAGS = _forced("GetClassFlags", _forced("GetField32", _CLASS_FLAGS))
-GET_LENGTH = _forced("GetLength", _integer(Holder.OBJECT, "length_"))
-GET_REFERENCE_OFFSETS = _forced(
+VISIT_CLASS = forced("MarkObjectVisitor", _reference(Holder.OBJECT, "klass_"), Action.MARK_CLASS)
+GET_LENGTH = forced("GetLength", _integer(Holder.OBJECT, "length_"))
+GET_REFERENCE_OFFSETS = forced(
     "GetReferenceInstanceOffsets",
     _integer(Holder.CLASS, "reference_instance_offsets_"),
     assertions=[_status(Holder.CLASS)],
@@ -55,13 +63,16 @@ GET_REFERENCE_OFFSETS = _forced(
 
 _FIELDS = (GET_REFERENCE_OFFSETS, VISIT_SLOTS)
 _GET_JAVA_LANG_CLASS = Accessor("GetJavaLangClass", [_CLASS_ROOT], assertions=[_CLASS_ROOT])
-_GET_ACCESS_FLAGS = _forced(
-    "GetAccessFlags", _forced("GetField32", _ACCESS_FLAGS), assertions=[_status(Holder.CLASS)]
+_GET_ACCESS_FLAGS = forced(
+    "GetAccessFlags", forced("GetField32", _ACCESS_FLAGS), assertions=[_status(Holder.CLASS)]
 )
-_GET_COMPONENT_TYPE = _template("GetComponentType", _reference(Holder.CLASS, "component_type_"))
+_COMPONENT_TYPE = _reference(Holder.CLASS, "component_type_")
+_GET_COMPONENT_TYPE = _template("GetComponentType", _COMPONENT_TYPE)
+_CLASS_SIZE, _COUNT = _integer(Holder.OBJECT, "class_size_"), _integer(Holder.OBJECT, "count_")
+_OBJECT_SIZE = _integer(Holder.CLASS, "object_size_")
 _IS_ARRAY_CLASS = _template("IsArrayClass", _GET_COMPONENT_TYPE)
 _IS_PRIMITIVE = _template(
-    "IsPrimitive", _forced("GetPrimitiveType", _integer(Holder.COMPONENT, "primitive_type_"))
+    "IsPrimitive", forced("GetPrimitiveType", _integer(Holder.COMPONENT, "primitive_type_"))
 )
 _CLASS_OF_CLASS = _reference(Holder.CLASS, "klass_")
 _IS_CLASS_CLASS = _template("IsClassClass", _CLASS_OF_CLASS, _reference(Holder.CLASS_CLASS, "klass_"))
@@ -93,8 +104,8 @@ def _tests_without_flags(kind: Kind) -> Steps:
     if kind is Kind.CLASS:
         yield from (_AS_CLASS, *_FIELDS)
         return
-    is_string_class = _forced("IsStringClass", _forced("GetField32", _ACCESS_FLAGS))
-    is_loader_class = _forced("IsClassLoaderClass", _forced("GetField32", _ACCESS_FLAGS))
+    is_string_class = forced("IsStringClass", forced("GetField32", _ACCESS_FLAGS))
+    is_loader_class = forced("IsClassLoaderClass", forced("GetField32", _ACCESS_FLAGS))
     yield _IS_ARRAY_CLASS
     if kind not in _ARRAYS:
         yield is_string_class
@@ -112,12 +123,8 @@ def _tests_without_flags(kind: Kind) -> Steps:
         yield _cast("AsReference", is_reference_class)
 
 
-def _before(kind: Kind) -> Steps:
-    return GET_CLASS, VISIT_CLASS, *_tests_without_flags(kind)
-
-
-def _after(kind: Kind) -> Steps:
-    yield from (GET_CLASS, VISIT_CLASS, GET_CLASS_FLAGS)
+def _tests_with_flags(kind: Kind) -> Steps:
+    yield GET_CLASS_FLAGS
     if kind in WITHOUT_REFERENCES:
         walk = () if kind is Kind.STRING else _SUM_OF_REFERENCE_COUNTS
         yield _asserting(_IS_CLASS_CLASS, _is_object_array_class(kind), GET_CLASS_FLAGS, *walk)
@@ -137,54 +144,104 @@ def _after(kind: Kind) -> Steps:
         yield from (*_FIELDS, _cast("AsReference", GET_CLASS_FLAGS))
 
 
-def _today(kind: Kind) -> Steps:
-    """MarkCompact::ScanObject, which takes the object's size and then visits its references."""
-    # References have become relaxed atomics, so no load of one is merged.
-    class_pointer = _reference(Holder.OBJECT, "klass_", Access.RELAXED)
-    get_class = _forced("GetClass", class_pointer)
-    component = _reference(Holder.CLASS, "component_type_", Access.RELAXED)
-    class_of_class = _reference(Holder.CLASS, "klass_", Access.RELAXED)
-    is_variable_size = (class_of_class, component, GET_CLASS_FLAGS)
-    is_object_array_class = (component, _IS_PRIMITIVE) if kind in _ARRAYS else (component,)
-    is_instantiable = (_integer(Holder.CLASS, "primitive_type_"), *[_GET_ACCESS_FLAGS] * 2, component)
-
-    yield from (get_class, GET_CLASS_FLAGS)
+def _size_of(kind: Kind, get_flags: Step) -> Accessor:
+    """Object::SizeOf up to Android 16, which asks in turn for an array, a class and a string."""
+    steps: list[Step] = [GET_CLASS, _GET_COMPONENT_TYPE]
     if kind in _ARRAYS:
-        yield from (_asserting(get_class, component), GET_LENGTH)
-    elif kind is Kind.CLASS:
-        yield from (_asserting(get_class, class_of_class), _integer(Holder.OBJECT, "class_size_"))
-    elif kind is Kind.STRING:
-        yield from (_asserting(get_class, GET_CLASS_FLAGS), _integer(Holder.OBJECT, "count_"))
-    else:
-        yield _template("GetObjectSize", _integer(Holder.CLASS, "object_size_"), assertions=is_variable_size)
+        return Accessor(SIZE_OF, [*steps, GET_CLASS, _GET_COMPONENT_TYPE, _IS_PRIMITIVE, GET_LENGTH])
+    steps += GET_CLASS, _CLASS_OF_CLASS
+    if kind is Kind.CLASS:
+        return Accessor(SIZE_OF, [*steps, _CLASS_SIZE])
+    # A string's count also says whether it is compressed.
+    size = (_COUNT, _COUNT) if kind is Kind.STRING else (GET_CLASS, _OBJECT_SIZE)
+    return Accessor(SIZE_OF, [*steps, GET_CLASS, get_flags, *size])
 
-    yield from (_forced("RefFieldsVisitor", class_pointer, Action.MARK_CLASS), get_class, GET_CLASS_FLAGS)
+
+def _mark_sweep(kind: Kind, tests: Steps, _get_flags: Step) -> Steps:
+    return GET_CLASS, VISIT_CLASS, *tests
+
+
+def _concurrent_copying(kind: Kind, tests: Steps, get_flags: Step) -> Steps:
+    """ProcessMarkStackRef, for an object that stays. It also looks for a referent, and counts live bytes."""
+    is_reference = (GET_CLASS, get_flags, *[get_flags] * (kind in REFERENCE_KINDS))
+    return VISIT_CLASS, GET_CLASS, *tests, *is_reference, _size_of(kind, get_flags)
+
+
+def _mark_compact(kind: Kind, tests: Steps, get_flags: Step) -> Steps:
+    return _size_of(kind, get_flags), VISIT_CLASS, GET_CLASS, *tests
+
+
+def _today(kind: Kind) -> Steps:
+    """MarkCompact::ScanObject, which lets the flags say how to take the size."""
+    is_variable_size = (_CLASS_OF_CLASS, _COMPONENT_TYPE, GET_CLASS_FLAGS)
+    is_object_array_class = (_COMPONENT_TYPE, _IS_PRIMITIVE) if kind in _ARRAYS else (_COMPONENT_TYPE,)
+    is_instantiable = (_integer(Holder.CLASS, "primitive_type_"), *[_GET_ACCESS_FLAGS] * 2, _COMPONENT_TYPE)
+    sizing: dict[Kind, Steps] = {
+        **dict.fromkeys(_ARRAYS, (_asserting(GET_CLASS, _COMPONENT_TYPE), GET_LENGTH)),
+        Kind.CLASS: (_asserting(GET_CLASS, _CLASS_OF_CLASS), _CLASS_SIZE),
+        Kind.STRING: (_asserting(GET_CLASS, GET_CLASS_FLAGS), _COUNT),
+    }
+    fixed = _template("GetObjectSize", _OBJECT_SIZE, assertions=is_variable_size)
+    yield from (GET_CLASS, GET_CLASS_FLAGS, Accessor(SIZE_OF, sizing.get(kind, [fixed])))
+    yield from (VISIT_CLASS, GET_CLASS, GET_CLASS_FLAGS)
     if kind in WITHOUT_REFERENCES:
         walk = () if kind is Kind.STRING else _SUM_OF_REFERENCE_COUNTS
-        yield _asserting(class_of_class, *is_object_array_class, GET_CLASS_FLAGS, *walk)
+        yield _asserting(_CLASS_OF_CLASS, *is_object_array_class, GET_CLASS_FLAGS, *walk)
         return
     yield _asserting(GET_CLASS_FLAGS)
     if kind is Kind.OBJECT_ARRAY:
-        yield _asserting(*is_object_array_class, get_class, component, get_class, *is_object_array_class)
+        yield _asserting(
+            *is_object_array_class, GET_CLASS, _COMPONENT_TYPE, GET_CLASS, *is_object_array_class
+        )
         yield from (GET_LENGTH, VISIT_SLOTS)
         return
     yield from _FIELDS
     checks: dict[Kind, Steps] = {
-        Kind.NORMAL: (*is_variable_size, class_of_class, GET_CLASS_FLAGS, GET_CLASS_FLAGS, component),
-        Kind.CLASS: (class_of_class, get_class, class_of_class),
-        **dict.fromkeys(REFERENCE_KINDS, (get_class, GET_CLASS_FLAGS)),
+        Kind.NORMAL: (*is_variable_size, _CLASS_OF_CLASS, GET_CLASS_FLAGS, GET_CLASS_FLAGS, _COMPONENT_TYPE),
+        Kind.CLASS: (_CLASS_OF_CLASS, GET_CLASS, _CLASS_OF_CLASS),
+        **dict.fromkeys(REFERENCE_KINDS, (GET_CLASS, GET_CLASS_FLAGS)),
     }
-    yield _asserting(*is_instantiable, *checks.get(kind, (GET_CLASS_FLAGS, get_class, GET_CLASS_FLAGS)))
+    yield _asserting(*is_instantiable, *checks.get(kind, (GET_CLASS_FLAGS, GET_CLASS, GET_CLASS_FLAGS)))
 
 
-def _cases(steps_of: Callable[[Kind], Steps]) -> tuple[Case, ...]:
-    return tuple(Case((kind,), tuple(steps_of(kind))) for kind in KINDS.values())
+_SCANS = {Collector.CMS: _mark_sweep, Collector.CC: _concurrent_copying, Collector.CMC: _mark_compact}
 
 
-BEFORE = Scanner("before", _cases(_before), _ACCESS_FLAGS)
-AFTER = Scanner("after", _cases(_after), _CLASS_FLAGS)
-TODAY = Scanner("today", _cases(_today), _CLASS_FLAGS).prefetching(False)
-SHIPPED = {scanner.name: scanner for scanner in (BEFORE, AFTER, TODAY)}
+def _scanner(name: str, collector: Collector, steps_of: Callable[[Kind], Steps], word: Word) -> Scanner:
+    cases = tuple(Case((kind,), tuple(steps_of(kind))) for kind in KINDS.values())
+    return Scanner(name, cases, word, MARK_SWEEP_QUEUE * (collector is Collector.CMS), collector)
+
+
+def _without_flags(name: str, collector: Collector) -> Scanner:
+    scan, get_flags = _SCANS[collector], forced("GetField32", _ACCESS_FLAGS)
+    return _scanner(
+        name, collector, lambda kind: scan(kind, _tests_without_flags(kind), get_flags), _ACCESS_FLAGS
+    )
+
+
+def _with_flags(name: str, collector: Collector) -> Scanner:
+    scan = _SCANS[collector]
+    return _scanner(
+        name, collector, lambda kind: scan(kind, _tests_with_flags(kind), GET_CLASS_FLAGS), _CLASS_FLAGS
+    )
+
+
+BEFORE, AFTER = _without_flags("before", Collector.CMS), _with_flags("after", Collector.CMS)
+CC_BEFORE, CC = _without_flags("cc-before", Collector.CC), _with_flags("cc", Collector.CC)
+CMC_BEFORE, CMC = _without_flags("cmc-before", Collector.CMC), _with_flags("cmc", Collector.CMC)
+TODAY = _scanner("today", Collector.CMC, _today, _CLASS_FLAGS)
+SHIPPED = {
+    scanner.name: scanner
+    for scanner in (
+        TODAY,
+        replace(AFTER, name="cms"),
+        CC,
+        CMC,
+        replace(BEFORE, name="cms-before"),
+        CC_BEFORE,
+        CMC_BEFORE,
+    )
+}
 
 KINDS_BY_FLAG = {
     "normal": (Kind.NORMAL,),
@@ -198,12 +255,12 @@ KINDS_BY_FLAG = {
 }
 
 
-def with_only(flag: str) -> Scanner:
+def with_only(collector: Collector, flag: str) -> Scanner:
     """The scanner if there were just this flag: every other object loads the word, then tests as before."""
 
     def steps_of(kind: Kind) -> Steps:
-        if kind in KINDS_BY_FLAG[flag]:
-            return _after(kind)
-        return GET_CLASS, VISIT_CLASS, GET_CLASS_FLAGS, *_tests_without_flags(kind)
+        has_flag = kind in KINDS_BY_FLAG[flag]
+        tests = _tests_with_flags(kind) if has_flag else (GET_CLASS_FLAGS, *_tests_without_flags(kind))
+        return _SCANS[collector](kind, tests, GET_CLASS_FLAGS)
 
-    return Scanner(flag, _cases(steps_of), _ACCESS_FLAGS)
+    return _scanner(flag, collector, steps_of, _ACCESS_FLAGS)

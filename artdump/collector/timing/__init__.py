@@ -1,1 +1,1 @@
-"""Times the scanners from before and after the flags, as compiled code on the host."""
+"""Times two scanners, as compiled code on the host."""

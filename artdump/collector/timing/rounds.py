@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump.collector.memory.arena import Arena
-from artdump.collector.memory.marking import FINISHED, start
-from artdump.collector.scanning.scanner import Scanner
-from artdump.collector.timing.markers import Marker, compiled_marker
+from artdump.collector.memory.marking import FINISHED
+from artdump.collector.timing.markers import Marker
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import Bools, Floats
 
@@ -29,21 +28,20 @@ class Timings(NamedTuple):
     """For the baseline and the scanner, by object."""
 
 
-def time_markers(arena: Arena, baseline: Scanner, scanner: Scanner, rounds: int | None) -> Timings:
-    markers = [compiled_marker(each, arena.offsets) for each in (baseline, scanner, baseline)]
+def time_markers(arena: Arena, baseline: Marker, scanner: Marker, rounds: int | None) -> Timings:
+    markers = [baseline, scanner, baseline]
     ballast = np.ones(_EVICTION_BYTES, np.uint8)
 
     def seconds_of(marker: Marker) -> float:
-        memory, regions, position = arena.memory, arena.regions, start(arena.regions)
+        memory, regions, position = arena.memory, arena.regions, marker.prepare()
         nothing_to_do = np.full_like(position, FINISHED)
-        arena.clear_marks()
         # A real collection finds the caches full of the program's data, not of its own last run.
         ballast[::_LINE_BYTES].max()
         # Calling from Python is slow in cold caches, and no part of marking.
         time.perf_counter_ns()
-        marker(memory, regions, nothing_to_do)
+        marker.loop(memory, regions, nothing_to_do, None)
         began = time.perf_counter_ns()
-        marker(memory, regions, position)
+        marker.loop(memory, regions, position, None)
         return max(time.perf_counter_ns() - began, 1) / 1e9
 
     marked = []

@@ -9,17 +9,20 @@ import pandas as pd
 from artdump.core.result import Result
 from artdump.render.document import Block, Document, Noun, Table, bars, hint, number, subject
 from artdump.render.presenters.flag_parts import (
-    COLLECTIONS,
     LOADS_ARE_NOT_TIME,
     RANGE,
     basis,
+    collection_words,
+    collector_basis,
     cost_section,
     field_cost,
     flag_headlines,
     kinds_section,
     loads_section,
+    saving_words,
+    with_bookkeeping,
 )
-from artdump.render.wording import count, counted, flag_word, joined, rows_of, share, short_name, size
+from artdump.render.wording import count, counted, flag_word, joined, rows_of, short_name, size
 
 
 def present(result: Result) -> Document:
@@ -41,11 +44,11 @@ def present(result: Result) -> Document:
     return Document(
         [
             kinds_section(result, f"Sizes are those of {summary.size_model}."),
-            loads_section(result, f"The replay is of {COLLECTIONS[replay.collection]}, and {soft}."),
+            loads_section(result, f"The replay is of {collection_words(replay)}, and {soft}."),
             replace(cost, blocks=[*cost.blocks, *closing]),
         ],
         findings=[joined(_contents(summary), _saving(result), field_cost(result, summary))],
-        assumptions=[assumed],
+        assumptions=[joined(assumed, collector_basis(replay))],
         headlines=flag_headlines(
             summary, replay.saving, (overhead.bytes.sum(), overhead.low.sum(), overhead.high.sum())
         ),
@@ -61,7 +64,7 @@ def _contents(summary: Any) -> str:
 
 def _saving(result: Result) -> str:
     replay = result.collection.iloc[0]
-    collection = COLLECTIONS[replay.collection]
+    collection = collection_words(replay)
     if not replay.marked:
         return f"No object is scanned in {collection}, so there are no loads to compare."
     unknown = result.loads.objects[result.loads.kind.isna()].sum()
@@ -71,8 +74,9 @@ def _saving(result: Result) -> str:
     saved = replay.loads_before - replay.loads_after
     verb = "would save" if result.summary.iloc[0].what_if else "save"
     return (
-        f"Class flags {verb} {share(saved, replay.loads_before)} of the loads that marking makes"
-        f" in {collection}: {count(saved)} of {count(replay.loads_before)}.{caveat}"
+        f"In {collection}, class flags {verb} {saving_words(replay)} of marking's loads from objects, native"
+        f" roots and mark bits: {count(saved)} of {count(replay.loads_before)}.{caveat}"
+        f" {with_bookkeeping(replay)}"
     )
 
 

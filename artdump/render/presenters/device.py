@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from artdump.collector.choices import Collector
 from artdump.core.result import Result
 from artdump.heap.class_names import split_name
 from artdump.render.document import (
@@ -35,15 +36,19 @@ from artdump.render.presenters.device_parts import (
 from artdump.render.presenters.flag_parts import (
     RANGE,
     cost_section,
+    estimate_basis,
     flag_headlines,
     kinds_section,
     loads_section,
+    saving_words,
+    with_bookkeeping,
 )
 from artdump.render.presenters.retention_parts import MOST_CLASSES_ON_PAGE
 from artdump.render.wording import NOT_KNOWN, count, counted, estimate, joined, percent, size, size_change
 
 _MOST_BARS = 12
 _TOP_ROWS = 10
+_SCANNERS = ["baseline_scanner", "scanner"]
 _ONCE = "Boot images and zygotes are counted once."
 _SUMMED = "Loads are summed over processes, since each runs its own collector."
 _NOT_LOOKED_FOR = "Owners, leaks and duplicates were not looked for; `artdump report` on one dump shows them."
@@ -72,7 +77,16 @@ def present(result: Result) -> Document:
     return Document(
         [*failures_section(result), *sections],
         findings=findings,
-        assumptions=[joined(what_if, PUBLISHED_COST, "Loads are not time."), aside(_NOT_LOOKED_FOR)],
+        assumptions=[
+            joined(
+                what_if,
+                _collector_basis(result),
+                estimate_basis(summary),
+                PUBLISHED_COST,
+                "Loads are not time.",
+            ),
+            aside(_NOT_LOOKED_FOR),
+        ],
         headlines=[processes, *flag_headlines(summary, summary.saving, cost)],
     )
 
@@ -106,11 +120,34 @@ def _saving(result: Result, summary: Any) -> str:
     spread = result.savings.iloc[0]
     verb = "would save" if summary.what_if else "save"
     scope = "marking's loads" if spread.source == "dump" else "the loads of scanning every object"
-    saving = f"Class flags {verb} {percent(summary.saving)} of {scope}"
+    claim = f"class flags {verb}"
+    if not _compares_flags(result):
+        baseline, scanner = (" or ".join(map(repr, result.processes[each].unique())) for each in _SCANNERS)
+        claim = f"against {baseline}, {scanner} {'saves' if summary.saving >= 0 else 'adds'}"
+    saving = f"Under {_collectors(result.processes)}, {claim} {saving_words(summary)} of {scope}"
     if spread.source == "dump" and spread.processes > 1:
         least, median, most = map(percent, spread[["min", "p50", "max"]])
-        saving += f": from {least} to {most} by process, with a median of {median}"
-    return saving + "."
+        saving += f": a saving of {least} to {most} by process, with a median of {median}"
+    return f"{saving}. {with_bookkeeping(summary)}"
+
+
+def _compares_flags(result: Result) -> bool:
+    return bool((result.processes[_SCANNERS] == ["before", "after"]).all(axis=None))
+
+
+def _collectors(processes: pd.DataFrame) -> str:
+    return " and ".join(Collector(each).title for each in processes.collector.unique())
+
+
+def _collector_basis(result: Result) -> str:
+    processes = result.processes
+    assumed = processes[processes.collector_source == "assumed"]
+    has_shipped = not _compares_flags(result) or (processes.collector == Collector.CMS.value).all()
+    return joined(
+        f"The collector is assumed for {counted(len(assumed), 'input')}; see --collector."
+        * bool(len(assumed)),
+        "" if has_shipped else "Only mark-sweep ever shipped without the flags.",
+    )
 
 
 def _change(result: Result) -> str:

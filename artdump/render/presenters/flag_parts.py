@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from artdump.collector.choices import Collector
 from artdump.core.result import Result
 from artdump.render.document import (
     Bars,
@@ -22,7 +23,18 @@ from artdump.render.document import (
     number,
     words,
 )
-from artdump.render.wording import NOT_KNOWN, bar, count, counted, estimate, percent, share, size, size_range
+from artdump.render.wording import (
+    NOT_KNOWN,
+    bar,
+    count,
+    counted,
+    estimate,
+    joined,
+    percent,
+    share,
+    size,
+    size_range,
+)
 
 COLLECTIONS = {
     "full": "a full collection",
@@ -35,12 +47,50 @@ LOADS_ARE_NOT_TIME = (
 
 
 _BAR_WIDTH = 10
-_UNCHANGED = ("slots", "mark_bits", "tails")
+_UNCHANGED = ("slots", "mark_bits", "tails", "native_roots")
 _WHY_ASSUMED = {
     "dalvik": "Dalvik has no class flags",
     "jvm": "A JVM has no class flags",
     "art": "The dump shows no layout that has class flags",
 }
+
+
+def collection_words(replay: Any) -> str:
+    """`replay` is a row that says what was replayed, as are those below."""
+    return f"{COLLECTIONS[replay.collection]} by {Collector(replay.collector).title}"
+
+
+def saving_words(replay: Any) -> str:
+    low, expected, high = (
+        percent(abs(each)) for each in (replay.saving_low, replay.saving, replay.saving_high)
+    )
+    ends = (low, high) if replay.saving >= 0 else (high, low)
+    return expected if low == high else f"about {expected} ({' to '.join(ends)})"
+
+
+def with_bookkeeping(replay: Any) -> str:
+    share = replay.saving_with_bookkeeping
+    amount = percent(abs(share)) + (" more" if share < 0 else " fewer" if replay.saving < 0 else "")
+    return f"With the collector's own bookkeeping it is {amount}, which is nearer to what to expect of time."
+
+
+def collector_basis(replay: Any, compares_flags: bool = True) -> str:
+    title = Collector(replay.collector).title
+    why = {
+        "addresses": f"The objects' addresses show {title}.",
+        "assumed": f"The input does not show its collector, so {title} is assumed; see --collector.",
+    }
+    never = f"{title.capitalize()} never shipped without the flags: “before” tests kinds as in 2015."
+    return joined(
+        why.get(replay.collector_source, ""),
+        never if compares_flags and replay.collector != Collector.CMS.value else "",
+        estimate_basis(replay),
+    )
+
+
+def estimate_basis(replay: Any) -> str:
+    is_exact = pd.isna(replay.saving) or percent(replay.saving_low) == percent(replay.saving_high)
+    return "" if is_exact else "The range is for classes' methods, which are estimated from boot images."
 
 
 def field_cost(result: Result, summary: Any) -> str:
@@ -151,7 +201,7 @@ def loads_section(result: Result, scope: str) -> Section:
         ),
         Charts(
             load_charts(scanned, "All of marking"),
-            f"{scope} Loads are counted from ART's source. {LOADS_ARE_NOT_TIME}",
+            f"{scope} Loads are those of ART's machine code. {LOADS_ARE_NOT_TIME}",
         ),
         Table("Loads in marking", _parts_of_marking(scanned), of_parts, is_folded=True),
         Table("Loads by kind", scanned, of_kinds, is_folded=True, only=Medium.PAGE),
@@ -199,10 +249,10 @@ def _unchanged(row: Row) -> int:
 
 def _parts_of_marking(loads: pd.DataFrame) -> pd.DataFrame:
     objects, before, after = (loads[name].sum() for name in ("objects", "before", "after"))
-    unchanged = sum(loads[name].sum() for name in _UNCHANGED)
+    unchanged = loads.filter(_UNCHANGED).to_numpy().sum()
     rows = [
         ("dispatch", "dispatch on the object's kind", before, after),
-        ("slots, mark bits, tails", "slots, mark bits and tails", unchanged, unchanged),
+        ("unchanged", "slots, mark bits, native roots, tails", unchanged, unchanged),
         ("all", f"all, for {counted(objects, 'marked object')}", before + unchanged, after + unchanged),
     ]
     return pd.DataFrame(rows, columns=["caption", "part", "before", "after"])

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from artdump.collector.choices import Collector
 from artdump.core.result import Result
 from artdump.render.document import (
     Block,
@@ -20,7 +21,13 @@ from artdump.render.document import (
     number,
     words,
 )
-from artdump.render.presenters.flag_parts import COLLECTIONS
+from artdump.render.presenters.flag_parts import (
+    collection_words,
+    collector_basis,
+    saving_words,
+    with_bookkeeping,
+)
+from artdump.render.presenters.suggestions import best_suggestion, suggestion_blocks
 from artdump.render.wording import (
     NOT_KNOWN,
     count,
@@ -35,7 +42,6 @@ from artdump.render.wording import (
 _TOP_CLASSES = 8
 _NAME_WIDTH = 20
 _CLASS_WIDTH = 54
-_NOTABLE_SHARE = 0.05
 _BUILDS = {
     "release": "release, so inlined accessors share their plain loads and assertions are off",
     "debug": "debug, so forced inlining is off and assertions load too",
@@ -46,28 +52,38 @@ _LOADS = {
     "as_written": "dispatch, as written",
     "distinct": "dispatch, distinct words",
     "merged": "dispatch, merged",
-    "unchanged": "slots, mark bits and tails",
+    "unchanged": "slots, mark bits, native roots, tails",
     "loads": "all, with dispatch merged",
+    "bookkeeping": "the collector's bookkeeping, beside those",
 }
 _EVENTS = {
     "lines": "lines touched",
-    "l1_misses": "L1 misses",
-    "dispatch_l1_misses": "L1 misses in dispatch",
-    "l2_misses": "L2 misses",
-    "prefetch_l1_misses": "lines prefetched",
+    "l1_fetches": "lines fetched into L1",
+    "prefetch_l1_misses": "... by a prefetch",
+    "l1_misses": "... by a miss",
+    "dispatch_l1_misses": "... by a miss in dispatch",
+    "l2_fetches": "lines fetched into L2",
+    "l2_misses": "... by a miss",
 }
 
 
 def present(result: Result) -> Document:
     summary, settings = result.summary.iloc[0], result.replay.iloc[0]
-    opening = f"{COLLECTIONS[settings.collection].capitalize()} of {PurePath(summary.file).name} marks"
+    opening = f"In {PurePath(summary.file).name}, {collection_words(settings)} marks"
     if not settings.marked:
         return Document([], findings=[f"{opening} no object, so there is nothing to compare."])
     layout = f"{summary.layout}{' (a what-if)' if summary.what_if else ''}"
     basis = f"Build: {_BUILDS[settings.build]}. Layout: {layout}."
     if summary.runtime != "art" and ("cache" in result or "timing" in result):
         basis += " The heap is not ART's, so its objects were packed in order of id at ART's sizes."
-    blocks: list[Block] = [
+    basis = joined(basis, collector_basis(settings, _compares_flags(result)), _other_collector(result))
+    if "suggestions" in result:
+        blocks = [*_timing(result), *suggestion_blocks(result)]
+        answer = joined(f"{opening} {counted(settings.marked, 'object')}.", best_suggestion(result))
+        return Document(
+            [Section("replay", "Replay", blocks)], findings=[answer, _time(result)], assumptions=[basis]
+        )
+    blocks = [
         *_timing(result),
         _compared(result, "Loads", _LOADS, result.scanners),
         _per_object(result),
@@ -84,6 +100,20 @@ def present(result: Result) -> Document:
 def _names(result: Result) -> tuple[str, str]:
     baseline, scanner = (_shortened(name, _NAME_WIDTH) for name in result.scanners.scanner)
     return baseline, scanner
+
+
+def _compares_flags(result: Result) -> bool:
+    """Whether the two scanners are the replayed collector's own."""
+    is_own = (result.scanners.collector == result.replay.collector.iloc[0]).all()
+    return bool(is_own) and _names(result) == ("before", "after")
+
+
+def _other_collector(result: Result) -> str:
+    own, tried = Collector(result.replay.collector.iloc[0]), Collector(result.scanners.collector.iloc[1])
+    return (
+        f"The code of '{_names(result)[1]}' is {tried.title}'s, but the rest is {own.title}'s;"
+        f" --collector {tried.value} replays it in its own."
+    ) * (own is not tried)
 
 
 def _shortened(text: Any, width: int) -> str:
@@ -105,33 +135,45 @@ def _change(old: Any, new: Any) -> str:
 
 
 def _loads(result: Result) -> str:
-    (baseline, scanner), (old, new) = _names(result), rows_of(result.scanners)
-    if (baseline, scanner) == ("before", "after"):
-        comparison = f"With class flags, marking makes {_more_or_fewer('loads', old.loads, new.loads)}"
-    else:
-        loads = _more_or_fewer("loads", old.loads, new.loads)
-        comparison = f"Compared with '{baseline}', '{scanner}' makes {loads}"
-    pushes = f" It pushes {_more_or_fewer('objects', old.pushed, new.pushed)}." * (old.pushed != new.pushed)
-    return f"{comparison}: {count(new.loads)} against {count(old.loads)}.{pushes}"
+    (baseline, scanner), (old, new), settings = (
+        _names(result),
+        rows_of(result.scanners),
+        result.replay.iloc[0],
+    )
+    who = (
+        "With class flags, marking" if _compares_flags(result) else f"Compared with '{baseline}', '{scanner}'"
+    )
+    loads = (
+        "as many"
+        if old.loads == new.loads
+        else f"{saving_words(settings)} {'fewer' if new.loads < old.loads else 'more'}"
+    )
+    return joined(
+        f"{who} makes {loads} loads: {count(new.loads)} against {count(old.loads)}.",
+        f"It pushes {_more_or_fewer('objects', old.pushed, new.pushed)}." * (old.pushed != new.pushed),
+        with_bookkeeping(settings) if settings.saving_with_bookkeeping else "",
+    )
 
 
 def _misses(result: Result) -> str:
+    """Misses alone would hide the lines that only moved into a prefetch, or that prefetches fetch in vain."""
     if "cache" not in result:
         return ""
     old, new = rows_of(result.cache)[:2]
-    l1 = _more_or_fewer("L1 misses", old.l1_misses, new.l1_misses)
-    l2 = _more_or_fewer("L2 misses", old.l2_misses, new.l2_misses)
-    misses = f"In the simulated {old.cache} cache it has {l1} and {l2}."
-    if abs(new.prefetch_l1_misses - old.prefetch_l1_misses) <= _NOTABLE_SHARE * old.prefetch_l1_misses:
-        return misses
-    # Otherwise a miss that has only moved from a prefetch to a load would read as a new one.
-    fetched = (each.l1_misses + each.prefetch_l1_misses for each in (old, new))
-    return f"{misses} Counting prefetches too, its L1 fetches {_more_or_fewer('lines', *fetched)}."
+    l1, l2 = (
+        _more_or_fewer("lines", old.l1_fetches, new.l1_fetches),
+        _more_or_fewer("", old.l2_fetches, new.l2_fetches),
+    )
+    return (
+        f"In the simulated {old.cache} cache, misses and prefetches together fetch {l1} into L1,"
+        f" and {l2.strip()} into L2."
+        f" It waits for {_more_or_fewer('L1 misses', old.l1_misses, new.l1_misses)}."
+    )
 
 
 def _time(result: Result) -> str:
     if "timing" not in result:
-        return "Loads are not time: most hit the cache. --time measures 'before' and 'after'."
+        return "Loads are not time: most hit the cache. --time measures both scanners."
     (baseline, scanner), (measured, control) = _names(result), rows_of(result.ratios)
     if measured.differs:
         direction = "less" if measured.ratio < 1 else "more"
@@ -216,7 +258,7 @@ def _timing(result: Result) -> list[Block]:
 
 
 def _flags(result: Result) -> list[Block]:
-    if _names(result) != ("before", "after"):
+    if not _compares_flags(result):
         return []
     total, flags = result.scanners.loads.iloc[0], result.flag_savings
     columns = [

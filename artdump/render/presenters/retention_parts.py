@@ -15,6 +15,7 @@ NATIVE = "Native bytes are those registered with the runtime, such as bitmaps' p
 MOST_CLASSES_ON_PAGE = 10_000
 
 _STATED_SIZES = ("ART", "ahat")
+_NEVER_COLLECTED = {"zygote": "the zygote", "app_image": "an app image"}
 _LONGEST_RUN = 3
 _MOST_LINES = 60
 
@@ -67,6 +68,8 @@ def heap_totals(result: Result, states_any_model: bool = False) -> str:
 
 
 def root_line(root: Any, thread: Any) -> str:
+    if root in _NEVER_COLLECTED:
+        return f"root: {_NEVER_COLLECTED[root]}, whose objects are never collected"
     kind = label(root).replace("_", " ").replace("jni", "JNI").replace("vm", "VM")
     return f"root: {kind}" + ("" if pd.isna(thread) else f", in thread {thread}")
 

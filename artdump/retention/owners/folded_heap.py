@@ -16,7 +16,6 @@ from artdump.retention.view import Retention
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.blocks import for_each_block, side_by_side
 from artdump_parsers.compute.columns import NULL, Bools, Indexes, Integers, Longs
-from artdump_parsers.model.snapshot import RootKind
 
 
 class FoldedHeap:
@@ -127,7 +126,7 @@ class FoldedHeap:
     def _shortest_paths(self, search: Search) -> folding.ShortestPaths:
         view = self._retention.view
         root_kinds = np.zeros(len(view.objects), np.uint8)
-        root_kinds[search.adopted] = 1 + RootKind.VM_INTERNAL
+        root_kinds[search.adopted] = 1 + view.roots_of(search.adopted).kinds
         root_kinds[view.roots.objects[::-1]] = 1 + view.roots.kinds[::-1]
         order = search.order_down_to(self._retention.weakest)
         return folding.ShortestPaths(order, search.parents, search.slots, root_kinds)

@@ -16,7 +16,7 @@ def without_redundant_stack_roots(retention: Retention) -> Retention:
         return retention
     search = Search(view.graph, keeps_paths=False)
     search.start_from(roots.objects[~is_local])
-    if view.immortal is not None:
+    if view.immortal_as is not None:
         search.adopt(view.immortal)
     is_kept = ~is_local | np.isin(roots.objects, search.needed_roots(roots.objects[is_local]))
     if is_kept.all():

@@ -70,18 +70,20 @@ def read_classes(dump: Dump, strings: Strings, offsets: Longs, index: IdIndex) -
         fields=_read_fields(dump, strings, field_members, names, statics),
         statics=statics,
         static_values=values,
-        stored=StoredFacts(
+        stored=StoredFacts.of(
+            len(names),
             flags=_stored(statics, values, "classFlags"),
             access_flags=_stored(statics, values, "accessFlags"),
             class_sizes=_stored(statics, values, "classSize"),
-            vtable_lengths=np.full(len(names), UNKNOWN, np.int64),
+            direct_methods=_stored(statics, values, "virtualMethodsOffset", ValueType.SHORT),
+            declared_methods=_stored(statics, values, "copiedMethodsOffset", ValueType.SHORT),
         ),
     )
 
 
-def _stored(statics: Fields, values: Ids, name: str) -> Longs:
+def _stored(statics: Fields, values: Ids, name: str, value_type: ValueType = ValueType.INT) -> Longs:
     rows = np.flatnonzero(statics.named(CLASS_FIELD_PREFIX + name))
-    rows = rows[statics.types[rows] == ValueType.INT.value]
+    rows = rows[statics.types[rows] == value_type.value]
     column = np.full(len(statics.starts) - 1, UNKNOWN, np.int64)
     column[statics.owners[rows]] = values[rows]
     return column

@@ -12,7 +12,7 @@ from artdump_parsers.model.snapshot import Objects, Runtime
 from artdump_parsers.model.spaces import Space
 from artdump_parsers.model.value_types import width_table
 from artdump_parsers.vm.members import REFERENCE_SIZE
-from artdump_parsers.vm.releases import RELEASES, Release, releases_between
+from artdump_parsers.vm.releases import Release, releases_between
 
 
 def has_class_fields(classes: Classes) -> bool:
@@ -52,7 +52,7 @@ def head_slots(runtime: Runtime, classes: Classes) -> tuple[str, ...]:
 def matching_releases(classes: Classes) -> tuple[Release, ...]:
     """For a dump from ART: the releases that write such dumps and have a mirror::Class of its size."""
     if has_class_fields(classes):
-        writers = releases_between("8.1", list(RELEASES)[-1])
+        writers = releases_between("8.1")
     elif classes.statics.named("$classOverhead").any():
         # The last layout without the flags is as large as Android 8.0's; only Class's fields differ.
         lists = {

@@ -121,6 +121,22 @@ class ClassObjects:
     def vtable_lengths(self) -> Longs:
         return np.where(self.is_instantiable, self._word(self.release.sizeof("mirror::Class")), UNKNOWN)
 
+    def method_counts(self) -> Longs:
+        """UNKNOWN where a cut has taken the array."""
+        pointers, section = self.pointer("methods_"), self.memory.methods
+        arrays = section.locate(pointers, WORD)
+        counts = section.words_at(np.maximum(arrays, 0)).astype(np.int64)
+        record_size = self.release.sizeof("ArtMethod", self.memory.files[0].header.pointer_size)
+        is_whole = section.locate(pointers, WORD + record_size * counts) != MISSING
+        return np.select([pointers == 0, is_whole], [0, counts], UNKNOWN)
+
+    def method_offset(self, name: str) -> Longs:
+        """Where a part of the array of methods begins, in the layouts that say."""
+        if not self.has_member(name):
+            return np.full(len(self.objects), UNKNOWN)
+        offsets = self.memory.offsets[self.objects] + self.release.offsetof("mirror::Class", name)
+        return self.memory.heap.bits_at(offsets, np.dtype(np.uint16).itemsize).astype(np.int64)
+
     def _word(self, offset: int) -> Longs:
         return self.memory.heap.words_at(self.memory.offsets[self.objects] + offset).astype(np.int64)
 

@@ -78,6 +78,7 @@ class Memory:
     file_starts: Longs
     """File `f` has the objects `file_starts[f]:file_starts[f + 1]`."""
     fields: Joined
+    methods: Joined
     dex_cache_arrays: Joined
     class_tables: Sequence[Section]
     losses: tuple[Notice, ...]
@@ -149,6 +150,7 @@ def load_memory(path: str, files: Sequence[ImageFile]) -> Memory:
         index=index_ids(ids.view(np.uint64)),
         file_starts=starts_from_counts(np.array([len(each) for each in in_file])),
         fields=joined("fields"),
+        methods=joined("methods"),
         dex_cache_arrays=joined("dex_cache_arrays"),
         class_tables=[Section(table.address, table.data.copy()) for table in tables],
         losses=tuple(each.loss for each in unpacked if each.loss),

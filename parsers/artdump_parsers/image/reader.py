@@ -151,6 +151,9 @@ def _read_classes(
             access_flags=padded(found.member("access_flags_"), UNKNOWN),
             class_sizes=padded(found.member("class_size_"), UNKNOWN),
             vtable_lengths=padded(found.vtable_lengths, UNKNOWN),
+            direct_methods=padded(found.method_offset("virtual_methods_offset_"), UNKNOWN),
+            declared_methods=padded(found.method_offset("copied_methods_offset_"), UNKNOWN),
+            methods=padded(found.method_counts(), UNKNOWN),
         ),
         head_slots=tuple(java_name(member) for member in release.reference_members("mirror::Class")),
     )

@@ -10,6 +10,7 @@ import numpy as np
 from artdump_parsers.compute.columns import (
     MISSING,
     NULL,
+    UNKNOWN,
     Bools,
     Bytes,
     Ids,
@@ -28,6 +29,8 @@ STRING = "java.lang.String"
 CLASS_LOADER = "java.lang.ClassLoader"
 DEX_CACHE = "java.lang.DexCache"
 REFERENCE = "java.lang.ref.Reference"
+ART_FIELD = "java.lang.reflect.ArtField"
+ART_METHOD = "java.lang.reflect.ArtMethod"
 CLASS_POINTER = "shadow$_klass_"
 MONITOR = "shadow$_monitor_"
 
@@ -90,6 +93,16 @@ class StoredFacts:
     access_flags: Longs
     class_sizes: Longs
     vtable_lengths: Longs
+    direct_methods: Longs
+    declared_methods: Longs
+    """The direct ones, and the virtual ones that the class itself declares."""
+    methods: Longs
+    """Those, and the ones that the class linker copied from interfaces."""
+
+    @classmethod
+    def of(cls, count: int, **known: Longs) -> "StoredFacts":
+        unknown = np.full(count, UNKNOWN, np.int64)
+        return cls(**dict.fromkeys(cls.__annotations__, unknown) | known)
 
 
 class StatedKind(IntEnum):

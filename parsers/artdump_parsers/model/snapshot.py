@@ -43,6 +43,9 @@ class RootKind(IntEnum):
     REFERENCE_CLEANUP = 12
     VM_INTERNAL = 13
     JNI_MONITOR = 14
+    ZYGOTE = 15
+    APP_IMAGE = 16
+    """No input has these two. They stand for objects that nothing holds, where nothing is ever collected."""
 
 
 @dataclass(frozen=True)

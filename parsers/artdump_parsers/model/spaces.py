@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+SMALLEST_PAGE = 4096
+
 
 class Space(IntEnum):
     APP = 0

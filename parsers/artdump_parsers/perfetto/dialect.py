@@ -31,7 +31,7 @@ def read_dialect(graph: Graph, classes: Classes, kinds: np.ndarray) -> Dialect:
     bare, of_arrays = (
         set(sizes[each].tolist()) - {UNKNOWN} for each in (classes.is_primitive, classes.is_array)
     )
-    writers = releases_between("12", list(RELEASES)[-1]) if graph.has_rich_types else [RELEASES["11"]]
+    writers = releases_between("12") if graph.has_rich_types else [RELEASES["11"]]
     if graph.has_rich_types and of_arrays:
         # ART states a kind only for flag words that it expects, and scheme B gave arrays more bits.
         states_arrays = (kinds[classes.is_array] != StatedKind.UNKNOWN).any()

@@ -137,7 +137,7 @@ def _renamings(outline: Outline, pid: int, records: Records, graph: Graph) -> Re
 
 def _classes(graph: Graph, lineage: Lineage, renamings: Renamings, ids: Ids, sizes: Longs) -> Classes:
     table, declarations = graph.table, Declarations(graph, renamings.fields)
-    is_present, unknown = table.objects >= 0, np.full(len(table.names), UNKNOWN, np.int64)
+    is_present = table.objects >= 0
     fields, statics = declarations.fields(lineage.field_ids), declarations.statics(lineage.field_ids)
     head = range(*fields.starts[table.class_class : table.class_class + 2]) if table.class_class >= 0 else ()
     return Classes(
@@ -152,7 +152,9 @@ def _classes(graph: Graph, lineage: Lineage, renamings: Renamings, ids: Ids, siz
         fields=fields,
         statics=statics,
         static_values=np.zeros(len(statics.types), np.uint64),
-        stored=StoredFacts(unknown, unknown, np.where(is_present, sizes[table.objects], UNKNOWN), unknown),
+        stored=StoredFacts.of(
+            len(table.names), class_sizes=np.where(is_present, sizes[table.objects], UNKNOWN)
+        ),
         head_slots=tuple(map(fields.name, head)),
     )
 
@@ -186,7 +188,7 @@ def _roots(records: Records, graph: Graph, spaces: Bytes) -> Roots:
     """Each zygote and image object gets one, as in ART's HPROF files and in Perfetto's own analysis."""
     ids, types = root_columns(records.roots)
     objects, shared = graph.find(ids), np.flatnonzero(spaces != Space.APP.value)
-    types = np.where(np.isin(types, list(RootKind)), types, RootKind.UNKNOWN)[objects != NULL]
+    types = np.where(np.isin(types, range(RootKind.ZYGOTE)), types, RootKind.UNKNOWN)[objects != NULL]
     objects = np.append(objects[objects != NULL], shared).astype(np.int32)
     kinds = np.append(types, np.full(len(shared), RootKind.VM_INTERNAL)).astype(np.uint8)
     unknown = np.full(len(objects), UNKNOWN, np.int64)

@@ -187,7 +187,7 @@ def type_named(name: str) -> str:
     raise UsageError(f"there is no type {name!r}; choose from {', '.join(TYPE_NAMES)}.")
 
 
-def releases_between(first: str, last: str) -> list[Release]:
+def releases_between(first: str, last: str = list(RELEASES)[-1]) -> list[Release]:
     """Both ends included."""
     names = list(RELEASES)
     return [RELEASES[name] for name in names[names.index(first) : names.index(last) + 1]]

@@ -54,11 +54,14 @@ def test_every_dialect_reads_as_it_was_built(load, android):
     seed=st.integers(0, 10**6),
     android=st.sampled_from(["dalvik", "5.1", "6", "2015", "7.1", "8.0", "14", "16", "16-qpr2", "jvm"]),
     collection=st.sampled_from(["full", "partial", "everything"]),
-    clear_soft=st.booleans(),
+    collector=st.sampled_from(["cms", "cc", "cmc"]),
+    clear_soft=st.sampled_from([None, False, True]),
 )
-def test_marking_equals_the_naive_marker_on_random_heaps(load, seed, android, collection, clear_soft):
+def test_marking_equals_the_naive_marker_on_random_heaps(
+    load, seed, android, collector, collection, clear_soft
+):
     data = random_heap(seed, android).to_bytes(shuffle=seed)
-    assert_same_marking(load(data), NaiveHeap(plain_reader.read(data)), collection, clear_soft)
+    assert_same_marking(load(data), NaiveHeap(plain_reader.read(data)), collector, collection, clear_soft)
 
 
 @pytest.mark.parametrize("android", WITH_CLASS_SIZES)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import artdump
-from artdump.collector.choices import Extent
+from artdump.collector.choices import Request
 from artdump.collector.collection import collect
 from artdump_parsers.io.opening import open_source
 from tests.reference import plain_reader
@@ -87,8 +87,8 @@ def test_scan_and_marking_agree_with_the_plain_implementations(corpus, name):
     plain = plain_reader.read(open_source(path, bool).data.tobytes())
     naive = NaiveHeap(plain)
     assert_same_heap(heap, plain, naive)
-    assert_same_marking(heap, naive)
-    assert_same_marking(heap, naive, "partial", clear_soft=True)
+    assert_same_marking(heap, naive, "cms")
+    assert_same_marking(heap, naive, "cc", "partial", clear_soft=True)
 
 
 @pytest.mark.parametrize("name", WITH_AHAT)
@@ -98,7 +98,7 @@ def test_marked_set_is_what_ahat_calls_strong_soft_or_finalizer(corpus, name):
     ahat = ahat_table(corpus, name).drop(flagged.heap.snapshot.invented.ids.tolist())
     assert sorted(ahat.index) == ids.tolist()
     for clear_soft, kept in ((False, ["strong", "soft", "finalizer"]), (True, ["strong", "finalizer"])):
-        marked = ids[collect(flagged, Extent.FULL, clear_soft).marks == 1]
+        marked = ids[collect(flagged, Request.of("cms", "full", clear_soft)).marks == 1]
         assert set(marked.tolist()) == set(ahat.index[ahat.reachability.isin(kept)])
 
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from artdump.collector.applied import AppliedScanner
 from artdump.collector.choices import Build
+from artdump.collector.collection import Collection
+from artdump.collector.loads import LoadTotals
 from artdump.collector.scanning.builds import as_written, distinct, merged
-from artdump.collector.scanning.counts import AppliedScanner
-from artdump.collector.scanning.shipped import AFTER, BEFORE, KINDS_BY_FLAG, with_only
+from artdump.collector.scanning.shipped import KINDS_BY_FLAG, with_only
 from artdump.core.frames import id_column, nullable, text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
@@ -18,13 +20,15 @@ from artdump_parsers.compute.columns import UNKNOWN, Longs
 _CONVENTIONS = {"as_written": as_written, "merged": merged, "distinct": distinct}
 
 
-def scanners_table(applied: Sequence[AppliedScanner], scanned: Longs, loads: pd.DataFrame) -> pd.DataFrame:
+def scanners_table(applied: Sequence[AppliedScanner], scanned: Longs, totals: LoadTotals) -> pd.DataFrame:
     table = pd.DataFrame({"scanner": text_column(each.scanner.name for each in applied)})
     for name, convention in _CONVENTIONS.items():
         table[name] = [int(scanned @ each.dispatch_loads(convention)) for each in applied]
-    table["unchanged"] = loads[["slots", "mark_bits", "tails"]].to_numpy().sum()
-    table["loads"] = table["merged"] + table["unchanged"]
+    table["unchanged"] = totals.before - table["merged"][0]
+    table["loads"] = totals.before, totals.after
     table["pushed"] = [int(scanned @ each.is_pushed) for each in applied]
+    table["bookkeeping"] = totals.bookkeeping_before, totals.bookkeeping_after
+    table["collector"] = text_column(each.scanner._collector.value for each in applied)
     return table
 
 
@@ -43,14 +47,18 @@ def conventions_table(
     return pd.concat(parts, ignore_index=True)
 
 
-def flag_savings_table(flagged: FlaggedHeap, build: Build, scanned: Longs) -> pd.DataFrame:
-    before, after = (AppliedScanner(flagged, each, build) for each in (BEFORE, AFTER))
+def flag_savings_table(flagged: FlaggedHeap, collection: Collection, build: Build) -> pd.DataFrame:
+    plan, scanned = collection.plan, collection.scanned
+    before, after = (AppliedScanner(flagged, collection, each, build) for each in (plan.before, plan.after))
     loads_before = before.dispatch_loads()
     saved = scanned * (loads_before - after.dispatch_loads())
     rows = []
     for flag, kinds in KINDS_BY_FLAG.items():
         has_flag = np.isin(before.kinds, kinds) & (flagged.kinds != Kind.UNKNOWN)
-        alone = loads_before - AppliedScanner(flagged, with_only(flag), build).dispatch_loads()
+        alone = (
+            loads_before
+            - AppliedScanner(flagged, collection, with_only(plan.collector, flag), build).dispatch_loads()
+        )
         rows.append((flag, scanned @ has_flag, saved @ has_flag, scanned @ alone))
     return pd.DataFrame(rows, columns=["flag", "objects", "saved", "saved_alone"]).astype({"flag": "string"})
 
