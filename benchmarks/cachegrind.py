@@ -85,6 +85,8 @@ def _cachegrind(arena: Arena, marker: Marker, caches: Caches) -> dict[str, int]:
         link = "gcc -O1 -no-pie driver.c marker.o -o driver -static"
         simulate = (
             "valgrind --tool=cachegrind --cache-sim=yes --cachegrind-out-file=counts"
+            # Or it drops the loads whose values are not used.
+            " --px-default=allregs-at-each-insn --px-file-backed=allregs-at-each-insn"
             f" --D1={caches.l1_bytes},{caches.l1_ways},{caches.line_bytes}"
             f" --LL={caches.l2_bytes},{caches.l2_ways},{caches.line_bytes} ./driver"
         )

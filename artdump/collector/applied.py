@@ -126,5 +126,6 @@ def apply_scanners(
     """The baseline, and then the scanner."""
     scanners = compared_scanners(collection.plan, scanner, baseline)
     for each in scanners:
-        check_members(each, flagged.layout.release)
+        if each._parent is not None:
+            check_members(each, flagged.layout.release)
     return [AppliedScanner(flagged, collection, each, build) for each in scanners]

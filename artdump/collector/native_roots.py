@@ -24,7 +24,7 @@ class Guess(IntEnum):
 # percentiles of the means of their dex files of at least 100 classes.
 METHODS = (11.3, 5.3, 14.2)
 COPIED_METHODS = (0.60, 0.05, 1.24)
-PRIMITIVE_FIELDS = (3.6, 0.7, 6.0)
+PRIMITIVE_FIELDS = (3.5, 0.7, 6.0)
 
 # An image spells one of them in another way than a dump does.
 _CACHE_LENGTHS = (

@@ -46,11 +46,19 @@ def test_the_text_report_opens_with_the_answer_and_fits_a_screen(run, path):
     result = artdump.load(path).analyze()
     opening = " ".join(out.split("\n\n")[0].split())
     assert f"app.hprof holds {result.summary.objects[0]} objects" in opening
-    assert f"save {100 * result.collection.saving[0]:.1f}% of the loads" in opening
+    replay = result.collection.iloc[0]
+    assert (
+        f"by mark-compact, class flags save about {replay.saving:.1%} ({replay.saving_low:.1%} to" in opening
+    )
+    assert "of marking's loads from objects, native roots and mark bits" in opening
+    assert f"bookkeeping, a better guide to time, it is {replay.saving_with_bookkeeping:.1%}" in opening
+    assert "Mark-compact is assumed; see --collector. It never shipped without the flags." in " ".join(
+        out.split()
+    )
     assert f"costs {result.overhead.bytes.sum()} B" in opening
     assert "█" in out
     assert "Loads are not time" in " ".join(out.split())
-    assert len(out.splitlines()) <= 42
+    assert len(out.splitlines()) <= 45
     assert max(map(len, out.splitlines())) <= 80
 
 

@@ -83,11 +83,11 @@ def test_sixty_processes_of_two_zygotes(tmp_path):
     assert summary.bytes == result.flags.bytes.sum() == result.classes.bytes.sum() == spaces.bytes.sum()
     assert summary.classes == result.flags.classes.sum() == result.packages.classes.sum()
 
-    # Each node takes 7 loads before the flags and 3 after, in a full collection.
+    # Each node takes mark-compact 16 loads without the flags and 12 with them.
     assert result.loads.set_index("kind").loc["normal", ["objects", "before", "after"]].tolist() == [
         1770,
-        7 * 1770,
-        3 * 1770,
+        16 * 1770,
+        12 * 1770,
     ]
     alone = sorted(artdump.load(path).analyze().collection.saving[0] for path in tmp_path.iterdir())
     assert result.savings.loc[0, ["min", "p50", "max"]].tolist() == pytest.approx(

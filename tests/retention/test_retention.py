@@ -149,8 +149,8 @@ def test_a_limit_and_filters_pick_from_the_whole_table(load, monkeypatch, filter
         )
 
 
-def test_what_the_image_holds_lives_and_the_zygotes_garbage_does_not(load):
-    dump = Dump()
+def test_what_the_image_holds_lives_and_android_7s_zygote_garbage_does_not(load):
+    dump = Dump(android="7.1")
     node = dump.define("app.Node", {"next": "object"})
     held, dropped = dump.new(node), dump.new(node)
     in_image = dump.new(node, next=dump.new(node, next=held, space="image"), space="image")

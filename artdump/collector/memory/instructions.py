@@ -75,3 +75,18 @@ def prefetch(builder: Any, word: Any, value: Any) -> Any:
 
     emit_prefetch(builder, word)
     return value
+
+
+@_Instruction
+def likely(builder: Any, word: Any, value: Any) -> Any:
+    """ART's LIKELY: gives its value, and has the compiler favour the path for true."""
+    from llvmlite import ir
+    from numba.core import cgutils
+
+    nothing = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(ir.VoidType(), []), "llvm.sideeffect"
+    )
+    # LLVM lowers `llvm.expect` before it can see which branch that is for.
+    with builder.if_then(builder.icmp_unsigned("==", value, value.type(0)), likely=False):
+        builder.call(nothing, [])
+    return value

@@ -123,7 +123,14 @@ class _Writer:
             return lines
         passes, condition = self._test(ways, loaded, lines)
         first = self.write([way for way in ways if passes(way)], loaded)
-        lines += [f"if {condition.format(self.ways << TAG_SHIFT)}:", *_indented(first)]
+        condition = condition.format(self.ways << TAG_SHIFT)
+        # As in ART, the way of a normal object is the likely one.
+        match {passes(way) for way in ways if way.group[1] is Kind.NORMAL}:
+            case sides if sides == {True}:
+                condition = f"likely(machine.memory, 0, {condition})"
+            case sides if sides == {False}:
+                condition = f"not likely(machine.memory, 0, not {condition})"
+        lines += [f"if {condition}:", *_indented(first)]
         return lines + self.write([way for way in ways if not passes(way)], loaded)
 
     def _test(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from artdump.collector.applied import AppliedScanner
-from artdump.collector.memory import scans, visits
+from artdump.collector.memory import instructions, scans, visits
 from artdump.collector.memory.arena import Arena, Regions
 from artdump.collector.memory.marking import run, start
 from artdump.collector.memory.visits import Machine
@@ -84,7 +84,7 @@ def _compiled(source: str, offsets: ClassOffsets, tails: Tails, queue_length: in
     def mark_timed(memory: Bytes, regions: Regions, position: Longs, trace: Longs | None) -> None:
         run(Machine(memory, regions, offsets, tails, queue_length), position, None, trace, 2**62)
 
-    written = vars(scans) | vars(visits)
+    written = vars(instructions) | vars(scans) | vars(visits)
     exec(source, written)
     own = {each: helper(written[each.__name__]) for each in (scans.scan, visits.when_marked)}
     return kernel(_calling(mark_timed, own))

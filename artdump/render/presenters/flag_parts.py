@@ -71,26 +71,23 @@ def saving_words(replay: Any) -> str:
 def with_bookkeeping(replay: Any) -> str:
     share = replay.saving_with_bookkeeping
     amount = percent(abs(share)) + (" more" if share < 0 else " fewer" if replay.saving < 0 else "")
-    return f"With the collector's own bookkeeping it is {amount}, which is nearer to what to expect of time."
+    return f"With the collector's own bookkeeping, a better guide to time, it is {amount}."
 
 
 def collector_basis(replay: Any, compares_flags: bool = True) -> str:
     title = Collector(replay.collector).title
     why = {
-        "addresses": f"The objects' addresses show {title}.",
-        "assumed": f"The input does not show its collector, so {title} is assumed; see --collector.",
-    }
-    never = f"{title.capitalize()} never shipped without the flags: “before” tests kinds as in 2015."
-    return joined(
-        why.get(replay.collector_source, ""),
-        never if compares_flags and replay.collector != Collector.CMS.value else "",
-        estimate_basis(replay),
-    )
+        "addresses": f"The addresses show {title}.",
+        "assumed": f"{title.capitalize()} is assumed; see --collector.",
+    }.get(replay.collector_source, "")
+    never = f"{'It' if why else title.capitalize()} never shipped without the flags."
+    has_shipped = not compares_flags or replay.collector == Collector.CMS.value
+    return joined(why, "" if has_shipped else never, estimate_basis(replay))
 
 
 def estimate_basis(replay: Any) -> str:
     is_exact = pd.isna(replay.saving) or percent(replay.saving_low) == percent(replay.saving_high)
-    return "" if is_exact else "The range is for classes' methods, which are estimated from boot images."
+    return "" if is_exact else "The range is for classes' methods, which are estimated."
 
 
 def field_cost(result: Result, summary: Any) -> str:

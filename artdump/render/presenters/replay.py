@@ -253,7 +253,8 @@ def _timing(result: Result) -> list[Block]:
     columns = [Column(header, itemgetter(place), is_number=place > 0) for place, header in enumerate(headers)]
     return [
         Table("", pd.DataFrame(rows), columns),
-        "A ratio is the median of the rounds' ratios, not the ratio of the medians.",
+        "A ratio is the median of the rounds' ratios, not the ratio of the medians. Which registers the"
+        " compiler spills and how it orders the code can move it by a few percent, which no interval shows.",
     ]
 
 

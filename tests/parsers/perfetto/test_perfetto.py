@@ -66,6 +66,13 @@ def graph_of(heap):
     }
 
 
+def same_loads(ours, theirs):
+    """But for a class's native roots, which each input lets estimate in its own way."""
+    estimated = dict.fromkeys(["mark_bits", "tails", "native_roots"], 0)
+    same(*(table[table.kind != "class"] for table in (ours, theirs)))
+    same(*(table.assign(**estimated) for table in (ours, theirs)))
+
+
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("android", ["16", "16-qpr2"])
 def test_hprof_and_trace_agree(load, android, seed):
@@ -74,9 +81,10 @@ def test_hprof_and_trace_agree(load, android, seed):
         for cache in (each for each in dump.objects if each.cls.kind == "dex_cache"):
             cache.natively_held.clear()
     hprof, trace = load(dump), load(to_trace(dump))
-    for table in ("flags", "spaces", "loads"):
+    for table in ("flags", "spaces"):
         same(getattr(trace, table)(), getattr(hprof, table)())
-    same(trace.loads(collection="everything"), hprof.loads(collection="everything"))
+    same_loads(trace.loads(), hprof.loads())
+    same_loads(trace.loads(collection="everything"), hprof.loads(collection="everything"))
     assert android == "16" or graph_of(trace) == graph_of(hprof)
 
 
@@ -102,8 +110,9 @@ def test_the_phone_heap_agrees_too(tmp_path):
     shape = {"objects": 6000, "classes": 300, "android": "16"}
     hprof = artdump.load(write_phone(tmp_path / "a", **shape))
     trace = artdump.load(write_phone_trace(tmp_path / "b", **shape))
-    for table in ("flags", "spaces", "loads"):
+    for table in ("flags", "spaces"):
         same(getattr(trace, table)(), getattr(hprof, table)())
+    same_loads(trace.loads(), hprof.loads())
 
 
 @pytest.mark.parametrize("pointer_size", [4, 8])
