@@ -14,25 +14,46 @@ _BEGINNING = re.compile(rb'\s*\{\s*"' + _MARK.encode() + rb'"')
 
 
 class SavedFacts(NamedTuple):
-    process: str
-    pid: int
+    process: str | None
+    pid: int | None
+    """Both are None for a trace, which names its processes itself."""
     build: str
     gc: bool
+    user: int | None = None
+    collector: str | None = None
+    """As `--collector` names it, if the device told."""
+    page_size: int | None = None
+
+
+class SavedFailure(NamedTuple):
+    process: str
+    error: str
+
+
+class Manifest(NamedTuple):
+    dumps: dict[str, SavedFacts]
+    """By file name."""
+    failures: list[SavedFailure]
+    """The processes that were asked for, and of which no later capture made a dump."""
 
 
 def is_manifest(head: bytes) -> bool:
     return _BEGINNING.match(head) is not None
 
 
-def read_manifest(path: Path) -> dict[str, SavedFacts]:
-    """By file name."""
+def read_manifest(path: Path) -> Manifest:
     try:
-        return {
+        saved = json.loads(path.read_bytes())
+        dumps = {
             str(dump["file"]): SavedFacts(
                 str(dump["process"]), int(dump["pid"]), str(dump["device"]["build"]), bool(dump["gc"])
             )
-            for dump in json.loads(path.read_bytes())["dumps"]
+            for dump in saved["dumps"]
         }
+        return Manifest(
+            dumps,
+            [SavedFailure(str(each["process"]), str(each["error"])) for each in saved.get("failures", [])],
+        )
     except (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(path, "this is no readable list of captures", "Move it out of the folder") from error
 

@@ -41,7 +41,7 @@ def sweep(adb: Adb, wanted: Sequence[str] | None, folder: Path, gc: bool, bitmap
         found.notices.append(warning("bitmaps_ignored", "--bitmaps is ignored, since it needs Android 15"))
     processes = _choose(java_processes(adb, found.build), wanted, found)
     manifest = folder / MANIFEST_NAME
-    if earlier := read_manifest(manifest) if manifest.exists() else {}:
+    if earlier := read_manifest(manifest).dumps if manifest.exists() else {}:
         names = {facts.process for file, facts in earlier.items() if (folder / file).exists()}
         if again := len(names & {process.name for process in processes}):
             amount = counted(again, "process", "processes")

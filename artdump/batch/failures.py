@@ -13,6 +13,7 @@ from artdump_parsers.plurals import counted
 class Fault(StrEnum):
     """The codes of the notices."""
 
+    NOT_CAPTURED = "process_not_dumped"
     UNREADABLE = "input_unreadable"
     PARTLY_READ = "input_partly_read"
     CHANGED = "input_changed"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from artdump.adb.manifest import MANIFEST_NAME, SavedFacts, is_manifest, read_manifest
 from artdump.batch.boot_sets import FoundImages
-from artdump.batch.failures import Failure
+from artdump.batch.failures import Failure, Fault
 from artdump.batch.files import InputFile
 from artdump.batch.folders import FileWalk
 from artdump.batch.jobs import Job, Source
@@ -106,7 +106,15 @@ class _Finder:
                 self._add_trace(file, label)
             elif head and is_manifest(head):
                 saved = read_manifest(Path(file.path))
-                self._saved |= {Path(label).parent / name: facts for name, facts in saved.items()}
+                self._saved |= {Path(label).parent / name: facts for name, facts in saved.dumps.items()}
+                self._found.failures += [
+                    Failure(
+                        each.process,
+                        f"`capture` could not dump it: {each.error.rstrip('.')}",
+                        fault=Fault.NOT_CAPTURED,
+                    )
+                    for each in saved.failures
+                ]
             elif head is None or is_dump(head) or must_be_dump:
                 # If it is no dump after all, the parser says why.
                 self._found.jobs.append(Job(Source.DUMP, label, file))
