@@ -174,11 +174,11 @@ class Scanner:
             scanner = scanner._with_case(Case((kind,), sizing, where, is_pushed=False))
         return scanner
 
-    def prefetching(self, objects: bool | int) -> "Scanner":
+    def prefetching(self, prefetches: bool | int) -> "Scanner":
         """Passes objects through a prefetch queue of this length. True is mark-sweep's 4, and False none."""
-        length = MARK_SWEEP_QUEUE * objects if isinstance(objects, bool) else objects
+        length = MARK_SWEEP_QUEUE * prefetches if isinstance(prefetches, bool) else prefetches
         if length is None or (whole_number("a prefetch queue's length", length, 0) or 0) > LONGEST_QUEUE:
-            raise UsageError(f"a prefetch queue holds from 0 to {LONGEST_QUEUE} objects, not {objects!r}.")
+            raise UsageError(f"a prefetch queue holds from 0 to {LONGEST_QUEUE} objects, not {prefetches!r}.")
         return self._derived(_queue_length=int(length))
 
     def _lowered(self, build: Build, convention: Convention = merged) -> Lowered:
