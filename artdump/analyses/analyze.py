@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from artdump.analyses import census
 from artdump.analyses.leaks import leak_count
-from artdump.analyses.parameters import ClearSoft, Collection, Collector
+from artdump.analyses.parameters import ClearSoft, Collection, Collector, KindsIn
 from artdump.collector.choices import Request
 from artdump.session.analysis import Command, analysis
 from artdump.session.schemas import Schema, Unit
@@ -100,6 +100,7 @@ def analyze(
     collector: Collector = None,
     collection: Collection = None,
     clear_soft: ClearSoft = None,
+    space: KindsIn = None,
 ) -> "Result":
     """Say what kinds of object a heap holds, how many loads ART's class flags save its collector, and
     what the flags field costs in memory.
@@ -111,7 +112,7 @@ def analyze(
 
     marked, others = side_by_side(
         lambda: loads(session, collector=collector, collection=collection, clear_soft=clear_soft),
-        lambda: [part(session) for part in _WITHOUT_MARKING],
+        lambda: [part(session, **part.own_arguments({"space": space})) for part in _WITHOUT_MARKING],
     )
     found = {name: part[name] for part in (marked, *others) for name in part}
     return session.result({table.name: found[table.name] for table in _TABLES})

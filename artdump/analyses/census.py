@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from artdump.analyses.parameters import KindsIn
 from artdump.session.analysis import analysis
 from artdump.session.schemas import Schema, Unit
 
@@ -63,11 +64,11 @@ def spaces(session: "Session") -> "Result":
 @analysis(
     Schema("flags", {"kind": Unit.TEXT, "classes": Unit.COUNT, "objects": Unit.COUNT, "bytes": Unit.BYTES})
 )
-def flags(session: "Session") -> "Result":
+def flags(session: "Session", *, space: KindsIn = None) -> "Result":
     """Classes, objects and bytes of each kind, garbage included."""
     from artdump.flags.tables import flags_table
 
-    return session.result({"flags": flags_table(session.flagged)})
+    return session.result({"flags": flags_table(session.flagged, space)})
 
 
 @analysis(Schema("overhead", {"space": Unit.TEXT, "classes": Unit.COUNT, **PRICE_COLUMNS}))

@@ -20,12 +20,24 @@ _NAMING = {
     "package": {"package": Unit.TEXT, "classes": Unit.COUNT},
     "loader": {"id": Unit.ID, "loader": Unit.TEXT, "classes": Unit.COUNT},
 }
+_SHAPE = {
+    "space": Unit.TEXT,
+    "superclass": Unit.TEXT,
+    "loader": Unit.TEXT,
+    "loader_id": Unit.ID,
+    "instance_size": Unit.BYTES,
+    "reference_bitmap": Unit.FLAG_WORD,
+}
 _AMOUNTS = {"instances": Unit.COUNT, "shallow_bytes": Unit.BYTES, **RETAINED_COLUMNS}
 
 
 @analysis(
     *(
-        Schema(name, {**_NAMING[by], **_AMOUNTS}, arguments={"by": by, "retained": True})
+        Schema(
+            name,
+            {**_NAMING[by], **_AMOUNTS, **(_SHAPE if by == "class" else {})},
+            arguments={"by": by, "retained": True},
+        )
         for by, name in _TABLE_NAMES.items()
     ),
     *summary.tables,

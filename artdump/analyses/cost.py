@@ -5,16 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 from artdump.analyses.census import PRICE_COLUMNS, overhead, summary
 from artdump.session.analysis import Command, Option, analysis
 from artdump.session.schemas import Schema, Unit
-from artdump_parsers.notices import warning
 
 if TYPE_CHECKING:
     from artdump.core.result import Result
     from artdump.session.session import Session
-
-
-_ESTIMATED = warning(
-    "estimated_header_cost", "a graph shows no primitive fields, so a header's cost is an estimate"
-)
 
 
 @analysis(
@@ -39,7 +33,7 @@ def cost(
     """Say what the flags field would cost this heap under each of ART's class layouts, or what a larger
     or smaller mirror::Class or object header would.
     """
-    from artdump.flags.what_if_tables import change_table, layouts_table
+    from artdump.flags.what_if_tables import change_table, layouts_table, what_if_notices
 
     tables = {
         **summary(session),
@@ -47,5 +41,5 @@ def cost(
         "layouts": layouts_table(session.flagged),
         "change": change_table(session.flagged, class_bytes, header_bytes),
     }
-    notices = [_ESTIMATED] if header_bytes and not session.heap.origin.has_values else []
+    notices = what_if_notices(session.heap, header_bytes)
     return session.result(tables, notices, "change" if class_bytes or header_bytes else "layouts")

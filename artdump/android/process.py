@@ -1,6 +1,11 @@
-"""The name of the process that a heap belongs to. No header holds it, but the framework does."""
+"""Which process a heap belongs to. No header says, but the framework does."""
 
+import re
+from pathlib import PurePath
+
+from artdump.heap.model import HeapModel
 from artdump.heap.values import Values
+from artdump_parsers.compute.columns import Indexes
 
 # Each is a static, then the fields that lead from it to the name.
 _PLACES = [
@@ -14,14 +19,44 @@ _PLACES = [
     (("android.os.Process", "sArgV0"),),
 ]
 _NOT_YET_NAMED = "<pre-initialized>"
+_APPLICATION_INFO = [*_PLACES[0][:-1], ("android.app.ActivityThread$AppBindData", "appInfo")]
+_UIDS_PER_USER = 100_000
+_ZYGOTE = re.compile(r"zygote(32|64)?")
 
 
 def process_name(values: Values) -> str | None:
-    for static, *fields in _PLACES:
-        found = values.static_references(*static)
-        for field in fields:
-            found = values.references(found, *field)
+    for place in _PLACES:
+        found = _found_at(values, *place)
         for text in values.texts(found) if len(found) else ():
             if text and text != _NOT_YET_NAMED:
                 return text
     return None
+
+
+def user_of(values: Values) -> int | None:
+    uids = values.numbers(_found_at(values, *_APPLICATION_INFO), "android.content.pm.ApplicationInfo", "uid")
+    return next((uid // _UIDS_PER_USER for uid in uids.values[uids.is_known].tolist()), None)
+
+
+def is_zygote(heap: HeapModel, name: str | None, file: str) -> bool:
+    """One from which apps are forked. Where the runtime does not say, a name does."""
+    says = _static_number(heap, "dalvik.system.ZygoteHooks", "inZygoteProcess")
+    is_named = bool(_ZYGOTE.fullmatch(name) if name else _ZYGOTE.match(PurePath(file).name))
+    return is_named if says is None or name else bool(says)
+
+
+def sdk_of(heap: HeapModel) -> int | None:
+    return _static_number(heap, "android.os.Build$VERSION", "SDK_INT")
+
+
+def _found_at(values: Values, static: tuple[str, str], *fields: tuple[str, str]) -> Indexes:
+    found = values.static_references(*static)
+    for field in fields:
+        found = values.references(found, *field)
+    return found
+
+
+def _static_number(heap: HeapModel, class_name: str, name: str) -> int | None:
+    statics = heap.classes.statics
+    is_it = statics.named(name) & heap.classes.named(class_name)[statics.owners]
+    return next(iter(heap.classes.static_values[is_it].tolist()), None)

@@ -67,11 +67,16 @@ class Heap(Noticed):
         return ANALYSES[analysis](self._session, **arguments)
 
     def analyze(
-        self, *, collector: str | None = None, collection: str | None = None, clear_soft: bool | None = None
+        self,
+        *,
+        collector: str | None = None,
+        collection: str | None = None,
+        clear_soft: bool | None = None,
+        space: str | None = None,
     ) -> Result:
-        """All the tables of `artdump analyze`. The arguments are those of `loads()`."""
+        """All the tables of `artdump analyze`. The arguments are those of `loads()` and `flags()`."""
         return analyze.analyze(
-            self._session, collector=collector, collection=collection, clear_soft=clear_soft
+            self._session, collector=collector, collection=collection, clear_soft=clear_soft, space=space
         )
 
     def summary(self) -> pd.DataFrame:
@@ -82,9 +87,9 @@ class Heap(Noticed):
         """Objects and bytes in the app, zygote and image spaces, garbage included."""
         return census.spaces(self._session)["spaces"]
 
-    def flags(self) -> pd.DataFrame:
-        """Classes, objects and bytes of each kind, garbage included."""
-        return census.flags(self._session)["flags"]
+    def flags(self, *, space: str | None = None) -> pd.DataFrame:
+        """Classes, objects and bytes of each kind, garbage included: in all spaces, or in the one named."""
+        return census.flags(self._session, space=space)["flags"]
 
     def mismatches(self) -> pd.DataFrame:
         """The classes whose rebuilt flag word differs from the one that the runtime stored."""

@@ -13,7 +13,7 @@ from artdump.batch.failures import Failure, Fault
 from artdump.batch.files import InputFile
 from artdump.batch.folders import FileWalk
 from artdump.batch.jobs import Job, Source
-from artdump.batch.recognition import is_image, is_named_as_dump
+from artdump.batch.recognition import is_image, is_named_as_dump, is_unfinished
 from artdump.batch.running import Runner
 from artdump.batch.unpacking import Copy, unpack_archive, unpack_trace
 from artdump_parsers.compute import progress
@@ -39,23 +39,29 @@ class Inputs:
         if not self.skipped:
             return []
         amount = counted(len(self.skipped), "file")
-        return [warning("files_skipped", f"skipped {amount} with no heap in it, such as {self.skipped[0]}")]
+        return [
+            warning(
+                "files_skipped",
+                f"skipped {amount} with no finished heap dump in it, such as {self.skipped[0]}",
+            )
+        ]
 
 
-def find_inputs(paths: Iterable[str], scratch: Path, unpacker: Runner) -> Inputs:
+def find_inputs(paths: Iterable[str], scratch: Path, unpacker: Runner, walk: FileWalk) -> Inputs:
     """`unpacker` copies archives and traces into `scratch`, since a process that maps one may die."""
-    finder = _Finder(scratch, unpacker)
+    finder = _Finder(scratch, unpacker, walk)
     for path in paths:
         finder.add_named(path)
     return finder.finish()
 
 
 class _Finder:
-    def __init__(self, scratch: Path, unpacker: Runner) -> None:
+    def __init__(self, scratch: Path, unpacker: Runner, walk: FileWalk) -> None:
         self._scratch_paths = (scratch / str(number) for number in count())
         self._unpacker = unpacker
-        self._found, self._walk, self._images = Inputs(), FileWalk(), FoundImages()
+        self._found, self._walk, self._images = Inputs(), walk, FoundImages()
         self._saved: dict[Path, SavedFacts] = {}
+        self._manifests_beside: list[Path] = []
 
     def add_named(self, name: str) -> None:
         if is_own_stream(name):
@@ -67,12 +73,15 @@ class _Finder:
             if self._walk.is_new(name):
                 self._add_file(InputFile.at(name), name, must_be_dump=True)
             beside = Path(name).parent / MANIFEST_NAME
-            if is_manifest(peek(beside) or b"") and self._walk.is_new(beside):
-                self._add_file(InputFile.at(beside), str(beside), must_be_dump=False)
+            if is_manifest(peek(beside) or b""):
+                self._manifests_beside.append(beside)
 
     def finish(self) -> Inputs:
         found = self._found
-        found.jobs = [job._replace(saved=self._saved.get(Path(job.label))) for job in found.jobs]
+        for path in filter(self._walk.is_new, self._manifests_beside):
+            # Whoever names single dumps does not miss the others.
+            self._add_file(InputFile.at(path), str(path), must_be_dump=False, wants_failures=False)
+        found.jobs = [job._replace(saved=self._saved.get(Path(job.trace or job.label))) for job in found.jobs]
         for each in self._images.jobs():
             if isinstance(each, Failure):
                 found.failures.append(each)
@@ -95,10 +104,12 @@ class _Finder:
         else:
             self._add_file(InputFile.at(copy, label), label, must_be_dump=True)
 
-    def _add_file(self, file: InputFile, label: str, must_be_dump: bool) -> None:
+    def _add_file(self, file: InputFile, label: str, must_be_dump: bool, wants_failures: bool = True) -> None:
         head = peek(Path(file.path))
         try:
-            if head and is_archive(head):
+            if is_unfinished(label) and not must_be_dump:
+                self._found.skipped.append(label)
+            elif head and is_archive(head):
                 self._add_archive(file, label, must_be_dump)
             elif is_image(label, head) and os.path.isfile(file.path):  # noqa: PTH113
                 self._images.add(file, label, head)
@@ -114,6 +125,7 @@ class _Finder:
                         fault=Fault.NOT_CAPTURED,
                     )
                     for each in saved.failures
+                    if wants_failures
                 ]
             elif head is None or is_dump(head) or must_be_dump:
                 # If it is no dump after all, the parser says why.

@@ -1,7 +1,7 @@
 """Goes through the files in a folder, at any depth."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from artdump_parsers.io.archives import is_clutter
@@ -10,8 +10,9 @@ from artdump_parsers.io.archives import is_clutter
 class FileWalk:
     """Follows links, and meets each file and folder once, under however many names it goes."""
 
-    def __init__(self) -> None:
-        self._seen: set[str] = set()
+    def __init__(self, passed_over: Iterable[str] = ()) -> None:
+        """`passed_over` are real paths that count as met."""
+        self._seen = set(passed_over)
 
     def is_new(self, path: str | Path) -> bool:
         """True only the first time that it is asked."""

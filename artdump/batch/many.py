@@ -1,5 +1,6 @@
 """Maps a function over many dumps, in order, on this machine or on a Dask cluster."""
 
+import os
 import shutil
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -12,6 +13,7 @@ from typing import Generic, TypeVar
 
 from artdump.batch.failures import Failure
 from artdump.batch.finding import Inputs, find_inputs
+from artdump.batch.folders import FileWalk
 from artdump.batch.jobs import Job
 from artdump.batch.mappings import MappingFile, readable_by_workers
 from artdump.batch.reading import Done, Dump, read_and_apply
@@ -115,9 +117,11 @@ def _steps(
     unpacker: Runner,
 ) -> Iterator[_Step[Value]]:
     """Each job starts as its step is taken."""
+    named = {os.path.realpath(path) for paths in groups for path in paths}
     for number, paths in enumerate(groups):
-        folder = scratch / str(number)
-        group = _Group(find_inputs(paths, folder, unpacker), folder)
+        # A baseline inside the folder is no part of it.
+        folder, walk = scratch / str(number), FileWalk(named - set(map(os.path.realpath, paths)))
+        group = _Group(find_inputs(paths, folder, unpacker, walk), folder)
         for job in group.inputs.jobs:
             yield _Step(group, partial(runner.finish, job, runner.start(job, partial(work, job))))
         yield _Step(group, None)

@@ -9,10 +9,18 @@ from artdump_parsers.io.signatures import IMAGE_MAGIC
 
 _DUMP_SUFFIXES = frozenset({".hprof", ".art", ".pftrace", ".perfetto-trace"})
 _PACKING_SUFFIXES = frozenset({".gz", ".xz", ".bz2", ".zst", ".zip", ".tar", ".tgz"})
+_UNFINISHED_SUFFIXES = frozenset({".part", ".partial", ".crdownload"})
 
 
 def is_named_as_dump(label: str) -> bool:
-    return not _DUMP_SUFFIXES.isdisjoint(PurePath(label.lower()).suffixes[-2:])
+    """As is `app.hprof.gz`, but not `app.hprof.sha256`."""
+    suffixes = [each for each in PurePath(label.lower()).suffixes if each not in _PACKING_SUFFIXES]
+    return not _DUMP_SUFFIXES.isdisjoint(suffixes[-1:])
+
+
+def is_unfinished(label: str) -> bool:
+    """Whether it is named as a file is while a program still writes it."""
+    return PurePath(label.lower()).suffix in _UNFINISHED_SUFFIXES
 
 
 def is_image(label: str, head: bytes | None) -> bool:

@@ -22,11 +22,13 @@ from typing import Any, NamedTuple
 
 import loky
 
-from artdump_parsers.compute import blocks
+from artdump_parsers.compute import blocks, progress
 from artdump_parsers.errors import UsageError
 
 SECONDS_BETWEEN_CHECKS = 1
 _SECONDS_TO_CONNECT = 15
+_SECONDS_FOR_WORKERS = 45
+_THREADS_TO_ASK_FOR = 8
 
 
 class Pool(NamedTuple):
@@ -122,6 +124,7 @@ def open_pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
     if workers is not None:
         raise UsageError("a Dask cluster has its own workers, so --workers cannot go with --scheduler.")
     try:
+        import dask
         import distributed
     except ImportError:
         raise UsageError("--scheduler needs Dask. Install artdump with its `dask` extra.") from None
@@ -130,16 +133,23 @@ def open_pool(workers: int | None, scheduler: str | None) -> Iterator[Pool]:
     except (OSError, ValueError) as error:
         raise UsageError(f"no Dask scheduler answers at {scheduler}. Check the address.") from error
 
+    patience = float(dask.config.get("artdump.worker-wait", _SECONDS_FOR_WORKERS))
+
     def can_work() -> bool:
         try:
-            client.wait_for_workers(1, timeout=_SECONDS_TO_CONNECT)
+            client.wait_for_workers(1, timeout=patience)
         except (OSError, RuntimeError, AttributeError):
             return False
         return True
 
     with client:
-        if not can_work():
-            raise UsageError(
-                f"the Dask scheduler at {scheduler} has no workers. Start some with `dask worker`."
-            )
-        yield Pool(client.get_executor(pure=False), sum(client.nthreads().values()), can_work)
+        threads = sum(client.nthreads().values())
+        # An adaptive cluster starts workers only for tasks that wait, and starts more for more.
+        _waiting = client.submit(int, pure=False)
+        with progress.stage("Waiting for the cluster's workers"):
+            if not can_work():
+                raise UsageError(
+                    f"the Dask scheduler at {scheduler} has no workers, and started none in {patience:g} s."
+                    " Start some with `dask worker`, or give it longer with DASK_ARTDUMP__WORKER_WAIT."
+                )
+        yield Pool(client.get_executor(pure=False), threads or _THREADS_TO_ASK_FOR, can_work)

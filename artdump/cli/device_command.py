@@ -6,6 +6,7 @@ import click
 
 import artdump
 from artdump.analyses.analyze import loads
+from artdump.analyses.cost import cost
 from artdump.cli.command import INPUT_PATH, command, paths_argument
 from artdump.cli.declared import options_of
 from artdump.cli.loading import (
@@ -23,6 +24,8 @@ from artdump.cli.status import Exit
     "Totals for a whole device, with what processes share counted once.",
     "dumps/",
     "new-build.zip --baseline old-build.zip",
+    "dumps/ --table dirtied",
+    "dumps/ --header-bytes -4",
     "lab/ --fleet --format csv",
 )
 @paths_argument
@@ -42,6 +45,8 @@ from artdump.cli.status import Exit
     type=INPUT_PATH,
     help="Give this scanner's saving, not the class flags'. As in `artdump replay`; a file is run.",
 )
+@options_of(cost)
+@click.option("--page-size", type=int, metavar="BYTES", help="4096 or 16384, where the dumps do not show it.")
 @android_option
 @pointer_size_option
 @dex_option
@@ -56,7 +61,7 @@ from artdump.cli.status import Exit
 @output_options
 def device(paths: tuple[str, ...], output: Output, **options: Any) -> Exit:
     """Say where a device's Java heap goes and what the flags field costs it. Boot-image and zygote objects
-    are in every dump but exist once, so they count once.
+    are in every dump but exist once, so they count once, and again on each page that a process wrote to.
 
     Each PATH is a folder, a zip or tar archive, a heap dump, a Perfetto trace or an ART image.
     """

@@ -8,8 +8,9 @@ from artdump.collector.choices import Collector
 from artdump.flags.flagged import FlaggedHeap
 from artdump_parsers.compute.columns import UNKNOWN
 from artdump_parsers.model.classes import DEX_CACHE
+from artdump_parsers.model.placement import looks_large
 from artdump_parsers.model.snapshot import Runtime
-from artdump_parsers.model.spaces import SMALLEST_PAGE, Space
+from artdump_parsers.model.spaces import Space
 from artdump_parsers.vm.releases import Release, releases_between
 
 _COPYING_SINCE, _COMPACTING_SINCE = "8.0", "12"
@@ -18,7 +19,6 @@ _USUALLY_COMPACTING_SINCE = "14"
 # From ART's region_space.h and heap.h.
 _REGION = 256 * 1024
 _LARGEST_TLAB = 32 * 1024
-_LARGE_OBJECT = 12 * 1024
 _LARGEST_HEAP = 1 << 30
 # Where objects lie back to back, one begins at a given multiple of 8 with a chance of about 1 in 3.
 _BOUNDARIES_THAT_RULE_OUT_CHANCE = 8
@@ -33,7 +33,7 @@ class Detected(NamedTuple):
 def detect_collector(flagged: FlaggedHeap) -> Detected:
     """A requested release outranks the input's own."""
     layout = flagged.layout
-    releases = [layout.release] if layout.source == "requested" else _own_releases(flagged)
+    releases = [layout.release] if layout.source == "requested" else own_releases(flagged)
     if not releases or not _is_since(releases[-1], _COPYING_SINCE):
         return Detected(Collector.CMS, "release")
     if not _is_since(releases[-1], _COMPACTING_SINCE):
@@ -46,11 +46,11 @@ def detect_collector(flagged: FlaggedHeap) -> Detected:
 
 def spares_zygote(flagged: FlaggedHeap) -> bool:
     """Whether the runtime that wrote the input never frees a zygote object."""
-    releases = _own_releases(flagged)
+    releases = own_releases(flagged)
     return bool(releases) and _is_since(releases[-1], _COPYING_SINCE)
 
 
-def _own_releases(flagged: FlaggedHeap) -> list[Release]:
+def own_releases(flagged: FlaggedHeap) -> list[Release]:
     """Oldest first; none for Dalvik. Where the input shows no release, that of the layout stands in."""
     heap = flagged.heap
     if heap.origin.runtime is Runtime.DALVIK:
@@ -86,7 +86,7 @@ def _shown_by_addresses(flagged: FlaggedHeap) -> Collector | None:
 
     pairs = np.array([after - 1, after])
     addresses, sizes = ids[pairs].astype(np.int64), heap.sizes.of_objects[pairs]
-    is_large = (sizes >= _LARGE_OBJECT) & (addresses % SMALLEST_PAGE == 0)
+    is_large = looks_large(addresses, sizes)
     room = boundaries - (addresses + sizes)[0]
     if ((room < 0) & ~is_large[0]).any():
         return Collector.CMC

@@ -13,9 +13,11 @@ from artdump.device.fleets import devices_in
 from artdump.device.reduction import Settings, reduce_dump
 from artdump.device.survey import survey_device, survey_fleet
 from artdump.flags.pointer_sizes import checked_pointer_size
+from artdump.flags.what_if_tables import check_changes
 from artdump_parsers.errors import AnyPath, UsageError
 from artdump_parsers.limits import Limits
-from artdump_parsers.vm.releases import release_named
+from artdump_parsers.model.placement import PAGE_SIZES
+from artdump_parsers.vm.releases import ASSUMED_RELEASE, release_named
 
 
 def analyze_device(
@@ -27,6 +29,9 @@ def analyze_device(
     collection: str | None = None,
     clear_soft: bool | None = None,
     scanner: ScannerSource = "after",
+    class_bytes: int = 0,
+    header_bytes: int = 0,
+    page_size: int | None = None,
     android: str | int | float | None = None,
     pointer_size: int | None = None,
     dex: AnyPath | Iterable[AnyPath] = (),
@@ -43,6 +48,8 @@ def analyze_device(
         fleet: Take each subfolder or archive in `paths` as a device of its own.
         collector, collection, clear_soft: As for `Heap.loads()`. Images are always replayed whole.
         scanner: As for `Heap.replay()`. The loads and savings are then its own, against its usual baseline.
+        class_bytes, header_bytes: As for `Heap.cost()`. They add the tables `change` and `change_by_class`.
+        page_size: 4096 or 16384, where neither `capture` nor the dumps show it.
         android, pointer_size, dex, limits: As for `load()`.
         mapping: R8 or ProGuard mappings. Each process gets the one that fits it, if any does.
         workers: How many processes to use; by default one for each core.
@@ -60,9 +67,16 @@ def analyze_device(
         pointer_size=checked_pointer_size(pointer_size),
         request=Request.of(collector, collection, clear_soft),
         scanner=find_scanner(scanner),
+        class_bytes=class_bytes,
+        header_bytes=header_bytes,
     )
+    check_changes(ASSUMED_RELEASE, class_bytes, header_bytes)
+    if fleet and (class_bytes or header_bytes):
+        raise UsageError("--class-bytes and --header-bytes are for one device, not for a fleet.")
+    if page_size not in (None, *PAGE_SIZES):
+        raise UsageError(f"a page has {' or '.join(map(str, PAGE_SIZES))} bytes, not {page_size!r}.")
     sides = [inputs, baseline_inputs] if baseline_inputs else [inputs]
-    fleets = [devices_in(side) for side in sides] if fleet else []
+    fleets = [devices_in(side, others=[*inputs, *baseline_inputs]) for side in sides] if fleet else []
     with map_dumps(
         partial(reduce_dump, settings=settings),
         [[device] for devices in fleets for device in devices] if fleet else sides,
@@ -75,8 +89,9 @@ def analyze_device(
     ) as batches:
         if fleet:
             results = [
-                survey_fleet(side, devices, batches) for side, devices in zip(sides, fleets, strict=True)
+                survey_fleet(side, devices, batches, page_size)
+                for side, devices in zip(sides, fleets, strict=True)
             ]
         else:
-            results = [survey_device(side, next(batches)) for side in sides]
+            results = [survey_device(side, next(batches), page_size) for side in sides]
     return with_changes(*results) if baseline_inputs else results[0]

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from artdump.device.reduction import Reduction
+from artdump.device.views import SharedSpace
 from artdump_parsers.compute.columns import Bools, Ids, Longs
-from artdump_parsers.model.spaces import SMALLEST_PAGE, Space
+from artdump_parsers.model.placement import SMALLEST_PAGE
+from artdump_parsers.model.spaces import Space
 
 # A class that one view lacks says little, so this much in common is enough if next to nothing conflicts.
 _LEAST_AGREEMENT = 0.5
@@ -40,12 +41,11 @@ class Signature:
     """This and `by_name` have only the class objects."""
 
     @classmethod
-    def of(cls, reduction: Reduction, space: Space, is_file: bool) -> "Signature":
-        view = reduction.shared[space]
+    def of(cls, view: SharedSpace, space: Space, pointer_size: int | None, is_file: bool) -> "Signature":
         objects, positions = _keys(view.offsets, view.marks), view.class_positions
         by_size = _keys(view.offsets[positions], view.sizes[positions])
         anchor = None if is_file else view.anchor
-        return cls(space, anchor, reduction.own_pointer_size, objects, objects[positions], by_size)
+        return cls(space, anchor, pointer_size, objects, objects[positions], by_size)
 
     def counted_from(self, anchor: int | None) -> "Signature":
         """Dumps are compared by their true addresses, since a cut one may have lost its anchor."""

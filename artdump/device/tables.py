@@ -11,13 +11,14 @@ from artdump.batch.failures import Failure
 from artdump.batch.jobs import Source
 from artdump.collector.loads import LoadTotals
 from artdump.collector.tables import SHARE_TYPES, loads_table
-from artdump.core.frames import text_column, typed_table
+from artdump.core.frames import looked_up, text_column, typed_table
 from artdump.core.printable import well_formed
 from artdump.device.totals import AMOUNTS, CLASS_AMOUNTS, DeviceTotals
-from artdump.flags.tables import table_of_flags
+from artdump.flags.kinds import Kind
+from artdump.flags.tables import FLAGS_COLUMNS, table_of_flags
 from artdump.heap.class_names import package_of
 from artdump_parsers.compute.columns import Floats, Longs
-from artdump_parsers.model.spaces import Space
+from artdump_parsers.model.spaces import SPACE_NAMES, Space
 
 MEASURES = (
     "processes",
@@ -28,24 +29,29 @@ MEASURES = (
     "field_bytes",
     "dirty_field_bytes",
     "saving",
+    "estimated_bytes",
+    "estimated_field_bytes",
 )
 """The columns of `summary` by which devices are compared."""
 _FLEET_MEASURES = tuple(each for each in MEASURES if each != "dirty_bytes")
 _PERCENTILES = {"min": 0, "p10": 10, "p50": 50, "p90": 90, "max": 100}
+_SUMMARY_TYPES = SHARE_TYPES | dict.fromkeys(
+    ["estimated_bytes", "estimated_field_bytes", "dirtied_pages"], "Int64"
+)
 
 
 def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
     processes, classes = _processes(totals), _classes(totals)
     clean, naive, dirty = _views(totals)
     spaces = [space for space in Space if naive["objects"][space]]
-    names = text_column(space.label for space in spaces)
+    names, estimated = text_column(space.label for space in spaces), _estimated(totals)
     kinds = np.flatnonzero(totals.by_kind.any(axis=1)).astype(np.uint8)
 
-    def by_space(**columns: Longs) -> pd.DataFrame:
+    def by_space(**columns: Any) -> pd.DataFrame:
         return pd.DataFrame({"space": names} | {name: column[spaces] for name, column in columns.items()})
 
     return {
-        "summary": typed_table([summary_row(totals)], **SHARE_TYPES),
+        "summary": typed_table([summary_row(totals)], **_SUMMARY_TYPES),
         "processes": processes,
         "groups": _groups(totals, processes),
         "spaces": by_space(
@@ -54,6 +60,7 @@ def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
             dirty_bytes=dirty["bytes"],
             naive_objects=naive["objects"],
             naive_bytes=naive["bytes"],
+            estimated_bytes=estimated["bytes"],
         ),
         "overhead": by_space(
             classes=clean["classes"],
@@ -65,6 +72,7 @@ def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
             dirty_high=dirty["field_high"],
             naive_classes=naive["classes"],
             naive_bytes=naive["field_bytes"],
+            estimated_bytes=estimated["field_bytes"],
         ),
         "flags": table_of_flags(kinds, totals.by_kind),
         "loads": loads_table(kinds, totals.loads),
@@ -72,12 +80,15 @@ def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
         "classes": classes,
         "packages": _packages(classes),
         "failures": _failures(totals.failures),
+        **totals.pages.tables(),
+        "process_flags": _process_flags(totals),
+        **totals.changes.tables(_has_estimate(totals)),
     }
 
 
 def fleet_tables(rows: list[dict[str, Any]], failures: Sequence[Failure]) -> dict[str, pd.DataFrame]:
     """There is a row for each device."""
-    devices = typed_table(rows, **SHARE_TYPES)
+    devices = typed_table(rows, **_SUMMARY_TYPES)
     percentiles = [{"measure": measure, **_spread(devices[measure])} for measure in _FLEET_MEASURES]
     return {
         "devices": devices,
@@ -107,7 +118,45 @@ def summary_row(totals: DeviceTotals) -> dict[str, Any]:
         "loads_after": loads.after,
         **loads.shares,
         "what_if": any(row["what_if"] for row in totals.processes),
+        **{f"estimated_{name}": column.sum(skipna=False) for name, column in _estimated(totals).items()},
+        "dirtied_pages": int(totals.pages.bytes.sum()) // totals.pages.page_bytes
+        if _has_estimate(totals)
+        else None,
+        "page_bytes": totals.pages.page_bytes,
     }
+
+
+def _has_estimate(totals: DeviceTotals) -> bool:
+    """Whether any process was compared, or none had to be."""
+    rows = totals.processes
+    return any(row["compared_with"] for row in rows) or not any(row["not_compared"] for row in rows)
+
+
+def _estimated(totals: DeviceTotals) -> dict[str, Any]:
+    """By space: what is shared once, and each dirtied page again."""
+    clean, copies = (
+        _rounded(totals.clean()),
+        {"bytes": totals.pages.bytes, "field_bytes": totals.pages.field_bytes},
+    )
+    is_unknown = np.full(len(Space), not _has_estimate(totals))
+    return {
+        name: pd.arrays.IntegerArray(clean[name] + np.rint(each).astype(np.int64), is_unknown)
+        for name, each in copies.items()
+    }
+
+
+def _process_flags(totals: DeviceTotals) -> pd.DataFrame:
+    amounts = np.array(totals.process_flags)
+    rows, spaces, kinds = np.nonzero(amounts.any(axis=-1))
+    return pd.DataFrame(
+        {
+            "process": looked_up([row["name"] for row in totals.processes], rows),
+            "space": looked_up(SPACE_NAMES, spaces),
+            "kind": looked_up([kind.label for kind in Kind], kinds),
+            **dict(zip(FLAGS_COLUMNS, amounts[rows, spaces, kinds].T, strict=True)),
+            "file": looked_up([row["file"] for row in totals.processes], rows),
+        }
+    )
 
 
 def _failures(failures: Sequence[Failure]) -> pd.DataFrame:
@@ -137,9 +186,15 @@ def _rounded(amounts: Floats) -> dict[str, Longs]:
 
 
 def _processes(totals: DeviceTotals) -> pd.DataFrame:
-    texts = dict.fromkeys(("image", "zygote", "build", "mapping"), "string")
+    texts = dict.fromkeys(("image", "zygote", "build", "mapping", "compared_with", "not_compared"), "string")
     table = typed_table(
-        totals.processes, pointer_size="Int64", pid="Int64", collected_first="boolean", **texts, **SHARE_TYPES
+        totals.processes,
+        pointer_size="Int64",
+        pid="Int64",
+        dirtied_pages="Int64",
+        collected_first="boolean",
+        **texts,
+        **SHARE_TYPES,
     )
     return table.sort_values("bytes", ascending=False, kind="stable", ignore_index=True)
 

@@ -1,4 +1,4 @@
-"""A device's running totals. Each dump is folded in and then dropped."""
+"""A device's running totals. Each dump is folded in, and then dropped."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,12 +11,16 @@ from artdump.batch.reading import Done
 from artdump.batch.recognition import bare_name
 from artdump.collector.loads import LOAD_COLUMNS, LoadTotals
 from artdump.core.printable import well_formed
-from artdump.device.copies import Copies
+from artdump.device.pages import DirtiedPages
 from artdump.device.reduction import Reduction
 from artdump.device.sharing import Group, Groups, Signature, differ, holds_app_image
+from artdump.device.views import SharedSpace
+from artdump.device.what_if import Changes, Objects, growth_by_class
 from artdump.flags.kinds import Kind
 from artdump.flags.tables import FLAGS_COLUMNS, sum_by_kind
-from artdump_parsers.compute.columns import Bools, Floats, Longs
+from artdump_parsers.compute.columns import NULL, Bools, Floats, Longs
+from artdump_parsers.model.placement import SMALLEST_PAGE
+from artdump_parsers.model.snapshot import InputKind
 from artdump_parsers.model.spaces import Space
 from artdump_parsers.notices import Notice, is_complete
 from artdump_parsers.vm.members import POINTER_SIZES
@@ -32,6 +36,9 @@ class Part(NamedTuple):
     bytes: Longs
     is_defined: Bools
     """Whether the class's own class object is in this part."""
+
+    def by_kind(self, reduction: Reduction) -> Longs:
+        return sum_by_kind(reduction.kinds, np.array([self.is_defined, self.instances, self.bytes]).T)
 
 
 @dataclass
@@ -75,7 +82,12 @@ class DeviceTotals:
         self.processes: list[dict[str, Any]] = []
         self.failures: list[Failure] = []
         self.input_notices: list[Notice] = []
-        self.copies = Copies()
+        self.pages, self.changes = DirtiedPages(SMALLEST_PAGE), Changes()
+        self.process_flags: list[Longs] = []
+        """For each of `processes`: indexed by space, by kind, and then as FLAGS_COLUMNS."""
+        self.releases: set[frozenset[str]] = set()
+        self.sdks: set[int | None] = set()
+        self._supplied_by_dumps: set[Group] = set()
         # Kept only while an app image may yet have to be found in them.
         self._app_classes: list[_OwnClasses] | None = [] if has_app_images else None
 
@@ -87,33 +99,38 @@ class DeviceTotals:
         if failure not in self.failures:
             self.failures.append(failure)
 
-    def add(self, done: Done[Reduction]) -> None:
+    def note(self, done: Done[Reduction]) -> None:
         job, reduction = done.job, done.value
         # What holds for all the processes of a trace is said once.
         notices = (each.prefixed(f"{job.trace or job.label}: ") for each in reduction.notices + done.notices)
         self.input_notices += [each for each in notices if not job.trace or each not in self.input_notices]
-        whole = {space: _whole_space(reduction, space) for space in Space}
-        amounts = np.array([Sum().add(reduction, whole[space]).amounts for space in Space])
-        self.naive += amounts
+        self.naive += _amounts(reduction)
+        self.releases.add(reduction.releases)
+        self.sdks.add(reduction.sdk)
 
-        groups_before = len(self.groups.all)
-        groups = self._add_shared_spaces(job, reduction)
-        if job.source is Source.BOOT_IMAGE and len(self.groups.all) == groups_before:
-            return
+    def add_process(self, done: Done[Reduction], groups: dict[Space, Group]) -> dict[str, Any] | None:
+        """Returns its row in `processes`, unless it is an app image that one of them has."""
+        job, reduction = done.job, done.value
+        self.note(done)
         if job.source is Source.APP_IMAGE and self._is_in_a_process(reduction, groups.get(Space.IMAGE)):
-            return
+            return None
         if self._app_classes is not None:
             own = reduction.app_class_ids, reduction.app_class_sizes
             self._app_classes.append(_OwnClasses(groups.get(Space.IMAGE), reduction.own_pointer_size, *own))
+        amounts = _amounts(reduction)
         self.private += amounts[Space.APP]
-        self._count(reduction, whole[Space.APP], is_private=True)
+        self._count(reduction, _whole_space(reduction, Space.APP), is_private=True)
         if job.source is not Source.BOOT_IMAGE:
             self.copies_if_dirtied[list(groups)] += amounts[list(groups)]
+        if reduction.own_growth is not None:
+            self.changes.add(reduction.own_growth, is_clean=True)
         self.loads += reduction.loads.by_kind
         self.load_totals.setdefault(job.source, []).append(reduction.loads.totals)
+        self.process_flags.append(
+            np.array([_whole_space(reduction, space).by_kind(reduction) for space in Space])
+        )
         self.processes.append(_process_row(done, amounts, groups))
-        if job.source is Source.DUMP:
-            self.copies.note(self.processes[-1]["name"], job.label, reduction)
+        return self.processes[-1]
 
     def clean(self) -> Floats:
         """Indexed by space, then as AMOUNTS: with everything that is shared counted once."""
@@ -123,15 +140,20 @@ class DeviceTotals:
             totals[group.signature.space] += of_group.amounts
         return totals
 
-    def _add_shared_spaces(self, job: Job, reduction: Reduction) -> dict[Space, Group]:
+    def add_shared_spaces(self, job: Job, reduction: Reduction) -> dict[Space, Group]:
         groups: dict[Space, Group] = {}
         is_cut = job.source is Source.DUMP and not reduction.complete
         for space, view in reduction.shared.items():
-            signature = Signature.of(reduction, space, is_file=job.source is not Source.DUMP)
+            signature = Signature.of(
+                view, space, reduction.own_pointer_size, is_file=job.source is not Source.DUMP
+            )
             group = groups[space] = self.groups.find_or_add(signature, groups.get(Space.IMAGE), is_cut)
-            if is_cut and not group.is_empty:
-                # What only a cut dump has may be an invented array whose owner is lost.
+            # What only a cut dump has may be an invented array whose owner is lost.
+            # A graph's spaces are less sure than a dump's.
+            is_graph = reduction.kind is InputKind.GRAPH
+            if (is_cut and not group.is_empty) or (is_graph and group in self._supplied_by_dumps):
                 continue
+            self._supplied_by_dumps |= set() if is_graph else {group}
             is_new = group.unite(signature)
             if is_new.any():
                 classes, count = view.classes[is_new], len(reduction.kinds)
@@ -141,7 +163,20 @@ class DeviceTotals:
                 part = Part(np.bincount(classes, minlength=count), sizes, is_defined)
                 self.group_sums.setdefault(group, Sum()).add(reduction, part)
                 self._count(reduction, part, is_private=False)
+                self._add_growth(reduction, space, view, is_new)
         return groups
+
+    def _add_growth(self, reduction: Reduction, space: Space, view: SharedSpace, is_new: Bools) -> None:
+        if (growth := reduction.growth) is not None:
+            described = np.full(len(is_new), NULL, np.int32)
+            described[view.class_positions] = view.class_rows
+            objects = Objects(
+                np.full(len(is_new), space, np.uint8), view.classes, described, growth.of_objects[view.places]
+            )
+            table = growth_by_class(
+                objects, is_new.astype(np.int64), growth, reduction.kinds, reduction.class_names
+            )
+            self.changes.add(table, is_clean=True)
 
     def _is_in_a_process(self, image: Reduction, boot_image: Group | None) -> bool:
         return any(
@@ -152,9 +187,7 @@ class DeviceTotals:
         )
 
     def _count(self, reduction: Reduction, part: Part, is_private: bool) -> None:
-        self.by_kind += sum_by_kind(
-            reduction.kinds, np.array([part.is_defined, part.instances, part.bytes]).T
-        )
+        self.by_kind += part.by_kind(reduction)
         used = np.flatnonzero(part.is_defined | (part.instances > 0))
         names, known = reduction.class_names, self.class_rows
         rows = np.array([known.setdefault(names[each], len(known)) for each in used.tolist()], np.int64)
@@ -176,14 +209,19 @@ def _whole_space(reduction: Reduction, space: Space) -> Part:
     return Part(reduction.objects[:, space], reduction.bytes[:, space], reduction.class_spaces == space)
 
 
+def _amounts(reduction: Reduction) -> Floats:
+    """Indexed by space, then as AMOUNTS."""
+    return np.array([Sum().add(reduction, _whole_space(reduction, space)).amounts for space in Space])
+
+
 def _process_row(done: Done[Reduction], amounts: Floats, groups: dict[Space, Group]) -> dict[str, Any]:
     job, reduction = done.job, done.value
     loads = reduction.loads.totals
     own = dict(zip(AMOUNTS, np.rint(amounts[Space.APP]).astype(np.int64).tolist(), strict=True))
     size = AMOUNTS.index("bytes")
     return {
-        "name": reduction.name
-        or (f"pid {reduction.pid}" if job.trace else well_formed(bare_name(job.label))),
+        "name": reduction.identity.name
+        or (f"pid {reduction.identity.pid}" if job.trace else well_formed(bare_name(job.label))),
         "file": well_formed(job.trace or job.label),
         "source": job.source.value,
         "mapping": done.mapping and well_formed(done.mapping),
@@ -199,9 +237,12 @@ def _process_row(done: Done[Reduction], amounts: Floats, groups: dict[Space, Gro
         "loads_before": loads.before,
         "loads_after": loads.after,
         "complete": reduction.complete,
-        "pid": reduction.pid,
-        "build": reduction.build,
+        "pid": reduction.identity.pid,
+        "build": reduction.identity.build,
         "collected_first": job.saved.gc if job.saved else None,
         **loads.shares,
         **reduction.replay,
+        "compared_with": None,
+        "dirtied_pages": None,
+        "not_compared": reduction.why_no_cells if groups else None,
     }

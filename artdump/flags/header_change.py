@@ -6,9 +6,8 @@ from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
 from artdump.heap.shapes import count_declared
 from artdump_parsers.compute.blocks import BLOCK_LENGTH
-from artdump_parsers.compute.columns import Longs, round_up
+from artdump_parsers.compute.columns import Indexes, Longs, round_up
 from artdump_parsers.model.classes import Classes
-from artdump_parsers.model.spaces import Space
 from artdump_parsers.model.value_types import width_table
 from artdump_parsers.vm.class_size import FieldCounts
 from artdump_parsers.vm.field_layout import end_of_fields
@@ -40,8 +39,8 @@ def struct_growth(release: Release, type_name: str, header_growth: int) -> int:
     return int(after - before)
 
 
-def growth_of_objects(flagged: FlaggedHeap, header_growth: int) -> Longs:
-    """Bytes, indexed by class and then by space. Class objects are left to the class-size formula."""
+def growth_of_objects(flagged: FlaggedHeap, header_growth: int) -> Indexes:
+    """Bytes, by object. Class objects are left to the class-size formula."""
     heap, release = flagged.heap, flagged.layout.release
     classes, objects = heap.classes, heap.objects
     header = release.sizeof("mirror::Object")
@@ -66,7 +65,7 @@ def growth_of_objects(flagged: FlaggedHeap, header_growth: int) -> Longs:
     is_left_out = np.isin(flagged.kinds, (Kind.CLASS, Kind.UNKNOWN))
     after[is_left_out] = before[is_left_out]
 
-    growth = np.zeros((len(classes), len(Space)), np.int64)
+    growth = np.empty(len(objects), np.int32)
     for first in range(0, len(objects), BLOCK_LENGTH):
         block = slice(first, first + BLOCK_LENGTH)
         of_class = objects.classes[block]
@@ -74,5 +73,5 @@ def growth_of_objects(flagged: FlaggedHeap, header_growth: int) -> Longs:
         strings = np.flatnonzero(is_inline_string[of_class])
         payloads[strings] = heap.snapshot.contents.payloads(first + strings).sizes
         old, new = (round_up(fixed[of_class] + payloads, OBJECT_ALIGNMENT) for fixed in (before, after))
-        np.add.at(growth.reshape(-1), of_class * len(Space) + objects.spaces[block], new - old)
+        growth[block] = new - old
     return growth

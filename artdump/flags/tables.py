@@ -73,9 +73,10 @@ def spaces_table(heap: HeapModel) -> pd.DataFrame:
     )
 
 
-def flags_table(flagged: FlaggedHeap) -> pd.DataFrame:
-    heap, census = flagged.heap, flagged.heap.census
-    per_class = np.array([heap.classes.is_present, census.objects.sum(axis=1), census.bytes.sum(axis=1)])
+def flags_table(flagged: FlaggedHeap, space: str | None) -> pd.DataFrame:
+    heap, spaces = flagged.heap, [each for each in Space if space in (None, each.label)]
+    amounts = (each[:, spaces].sum(axis=1) for each in (heap.census.objects, heap.census.bytes))
+    per_class = np.array([np.isin(heap.class_spaces, spaces), *amounts])
     return table_of_flags(flagged.kinds, sum_by_kind(flagged.kinds, per_class.T))
 
 

@@ -7,7 +7,8 @@ from artdump.heap.values import Values
 from artdump_parsers.compute.blocks import rows_where
 from artdump_parsers.compute.columns import Indexes
 from artdump_parsers.model.classes import DEX_CACHE
-from artdump_parsers.model.spaces import SMALLEST_PAGE, Space
+from artdump_parsers.model.placement import SMALLEST_PAGE, mapping_starts
+from artdump_parsers.model.spaces import Space
 
 # The dex caches, the class roots, and one that differs by release.
 _IMAGE_ROOTS = 3
@@ -49,11 +50,7 @@ def _image_around(heap: HeapModel, roots: int, header: int) -> Indexes:
     bounds = np.array([max(address - _LARGEST_IMAGE, 0), min(address + _LARGEST_IMAGE, 2**63)], np.uint64)
     first, end = np.searchsorted(all_ids, bounds).tolist()
     ids = all_ids[first:end].astype(np.int64)
-    gaps = np.append(SMALLEST_PAGE, ids[1:] - (ids + heap.sizes.of_objects[first:end])[:-1])
-    # Another mapping begins on a page of its own. A short gap elsewhere is an object that the dump skips.
-    begins = np.flatnonzero((gaps >= SMALLEST_PAGE) | (gaps > 0) & np.isin(ids % SMALLEST_PAGE, (0, header)))
+    begins = mapping_starts(ids, heap.sizes.of_objects[first:end], header)
     place = np.searchsorted(begins, roots - first, side="right")
-    if not place or ids[begins[place - 1]] % SMALLEST_PAGE != header:
-        return np.empty(0, np.int32)
-    begin, end = first + np.append(begins, len(ids))[place - 1 : place + 1]
-    return np.arange(begin, end, dtype=np.int32)
+    begin, end = first + begins[place - 1 : place + 1]
+    return np.arange(begin, end if all_ids[begin] % SMALLEST_PAGE == header else begin, dtype=np.int32)

@@ -1,15 +1,19 @@
 """The class histogram: by class, package or loader, and with or without retained sizes."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from artdump.core.frames import id_column, text_column
+from artdump.core.frames import id_column, looked_up, nullable, text_column
 from artdump.flags.flagged import FlaggedHeap
+from artdump.flags.kinds import Kind
 from artdump.flags.tables import class_columns
 from artdump.heap.class_names import package_of
 from artdump.heap.model import HeapModel
 from artdump.retention.view import Retention, View
-from artdump_parsers.compute.columns import NULL, Integers, Longs
+from artdump_parsers.compute.columns import NULL, UNKNOWN, Integers, Longs
+from artdump_parsers.model.spaces import SPACE_NAMES
 
 BOOT_LOADER = "(boot)"
 
@@ -37,7 +41,25 @@ def histogram(flagged: FlaggedHeap, by: str, view: View | None, retention: Reten
     if retention:
         table = table.assign(**_retained_columns(retention, groups))
         keys.append(table.retained_bytes + table.retained_native_bytes)
+    if by == "class":
+        table = table.assign(**_shape_columns(flagged))
     return table.iloc[np.lexsort([-key.to_numpy() for key in keys])].reset_index(drop=True)
+
+
+def _shape_columns(flagged: FlaggedHeap) -> dict[str, Any]:
+    heap, classes = flagged.heap, flagged.heap.classes
+    groups, loaders = _class_groups(heap, "loader")
+    is_known = classes.is_present & (flagged.kinds != Kind.UNKNOWN)
+    is_inline_string = (flagged.kinds == Kind.STRING) & (classes.slot_counts == 0)
+    varies = classes.is_array | classes.is_primitive | (flagged.kinds == Kind.CLASS) | is_inline_string
+    return {
+        "space": looked_up(SPACE_NAMES, heap.class_spaces),
+        "superclass": looked_up(classes.names, classes.superclasses),
+        "loader": loaders.loader.array[groups],
+        "loader_id": loaders.id.array[groups],
+        "instance_size": nullable(np.where(is_known & ~varies, heap.shapes.instance_sizes, UNKNOWN)),
+        "reference_bitmap": nullable(np.where(is_known, heap.shapes.reference_bitmaps, UNKNOWN)),
+    }
 
 
 def _class_census(view: View) -> tuple[Longs, Longs]:

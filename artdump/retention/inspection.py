@@ -9,6 +9,7 @@ import pandas as pd
 
 from artdump.core.frames import id_column, looked_up, nullable, text_column
 from artdump.heap.class_names import simple_name
+from artdump.heap.class_words import class_bits, class_references
 from artdump.heap.model import HeapModel
 from artdump.heap.slots import Member
 from artdump.heap.values import Values, as_numbers
@@ -17,7 +18,7 @@ from artdump.retention.object_tables import object_columns
 from artdump.retention.path_tables import ROOT_KIND_NAMES, PathWriter
 from artdump.retention.view import Retention
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Indexes
-from artdump_parsers.model.classes import STRING, Role
+from artdump_parsers.model.classes import CLASS, MONITOR, OBJECT, STRING, Role
 from artdump_parsers.model.snapshot import Frame
 from artdump_parsers.model.spaces import SPACE_NAMES
 from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS, ValueType
@@ -191,7 +192,7 @@ def instances_table(heap: HeapModel, values: Values, wanted: Bools, with_text: b
     if with_text and classes.named(STRING)[wanted].all():
         columns["text"] = text_column(values.texts(objects))
     tops = np.flatnonzero(wanted & (classes.hierarchy.of_superclass(wanted.astype(np.int64), 0) == 0))
-    fields = classes.fields
+    fields, described = classes.fields, heap.described_classes(objects)
     declared = [
         {
             (classes.names[fields.owners[each]], fields.name(each)): fields.types[each]
@@ -204,19 +205,39 @@ def instances_table(heap: HeapModel, values: Values, wanted: Bools, with_text: b
     for owner, name in common:
         column = name if uses[name] == 1 else f"{simple_name(owner)}.{name}"
         if declared[0][owner, name] == ValueType.OBJECT:
-            columns[column] = _reference_column(
-                heap, values, values.references(objects, owner, name), with_text
-            )
+            targets = values.references(objects, owner, name)
+            if owner == CLASS:
+                targets[described >= 0] = class_references(heap, described[described >= 0], name)
+            columns[column] = _reference_column(heap, values, targets, with_text)
         else:
             columns[column] = _primitive_column(heap, values, objects, owner, name)
-    return pd.DataFrame(columns)
+    added: dict[str, Any] = {
+        "address": heap.objects.ids[objects].astype(np.int64),
+        "lock_word": _lock_words(heap, values, objects),
+    }
+    if (described >= 0).any():
+        added["represents"] = looked_up(classes.names, described)
+    # A field keeps its name, as Buffer.address does.
+    return pd.DataFrame(
+        columns | {f"${name}" if name in columns else name: each for name, each in added.items()}
+    )
+
+
+def _lock_words(heap: HeapModel, values: Values, objects: Indexes) -> Any:
+    """Null where the input has none, as a dump has for arrays."""
+    if not len(heap.classes.declared_fields(OBJECT, MONITOR)):
+        return nullable(np.full(len(objects), UNKNOWN))
+    return _primitive_column(heap, values, objects, OBJECT, MONITOR) % 2**32
 
 
 def _primitive_column(heap: HeapModel, values: Values, objects: Indexes, owner: str, name: str) -> Any:
-    """Null for an object without the field, such as a class object."""
+    """Null for an object without the field."""
     field = int(heap.classes.declared_fields(owner, name)[0])
     value_type = heap.classes.fields.types[field]
     bits, is_known = values.bits(objects, owner, name)
+    if owner in (CLASS, OBJECT):
+        described = heap.described_classes(objects)
+        bits[described >= 0], is_known[described >= 0] = class_bits(heap, described[described >= 0], field)
     numbers = as_numbers(bits, value_type)
     if value_type == ValueType.BOOLEAN:
         return pd.arrays.BooleanArray(numbers != 0, ~is_known)

@@ -43,7 +43,7 @@ def present(result: Result) -> Document:
     ]
     return Document(
         [
-            kinds_section(result, f"Sizes are those of {summary.size_model}."),
+            kinds_section(result, f"Sizes are those of {summary.size_model}.", result.arguments.get("space")),
             loads_section(result, f"The replay is of {collection_words(replay)}, and {soft}."),
             replace(cost, blocks=[*cost.blocks, *closing]),
         ],

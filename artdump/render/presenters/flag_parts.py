@@ -141,17 +141,18 @@ def kind_charts(flags: pd.DataFrame) -> list[Bars]:
     ]
 
 
-def kinds_section(result: Result, scope: str) -> Section:
+def kinds_section(result: Result, scope: str, space: str | None = None) -> Section:
     kinds = _used_kinds(result["flags"]).join(result.loads[["before", "after", *_UNCHANGED]])
     total, most = kinds.objects.sum(), kinds.objects.max()
     columns = [
-        words("Kind", "kind"),
+        words(f"Kind, in {space}" if space else "Kind", "kind"),
         number("Classes", "classes"),
         number("Bytes", "bytes", size),
         number("Objects", "objects"),
         number("Share", "objects", lambda objects: share(objects, total)),
         words("", lambda kind: bar(kind["objects"], most, _BAR_WIDTH), only=Medium.BRIEF),
-        _saving("Loads cut")._replace(only=Medium.BRIEF),
+        # The loads are those of all spaces.
+        *[_saving("Loads cut")._replace(only=Medium.BRIEF)] * (space is None),
     ]
     note = f"A class counts under the kind of its instances. Garbage is included. {scope}"
     blocks: list[Block] = [

@@ -20,6 +20,7 @@ from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
 from artdump_parsers.hprof.strings import Strings
 from artdump_parsers.model.classes import (
+    CLASS_FIELD_PREFIX,
     CLASS_LOADER,
     CLASS_POINTER,
     DEX_CACHE,
@@ -37,7 +38,6 @@ from artdump_parsers.model.hierarchy import in_cycles
 from artdump_parsers.model.id_index import IdIndex
 from artdump_parsers.model.value_types import ValueType
 
-CLASS_FIELD_PREFIX = "$class$"
 INTERNAL_OBJECTS = "runtimeInternalObjects"
 OVERHEAD_NAMES = ("$staticOverhead", "$classOverhead", "$classOverhead2")
 

@@ -67,7 +67,7 @@ class HprofContents:
     invented_offsets: Integers
     invented_owners: Indexes
 
-    def field_bits(self, objects: Integers, field: int) -> Ids:
+    def field_bits(self, objects: Integers, field: int | Integers) -> Ids:
         return self.instance_data.bits(self.offsets[objects], self.objects.classes[objects], field)
 
     def payloads(self, objects: Integers) -> Payloads:

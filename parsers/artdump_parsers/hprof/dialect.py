@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from artdump_parsers.compute.columns import Longs
-from artdump_parsers.hprof.class_dumps import CLASS_FIELD_PREFIX, INTERNAL_OBJECTS
+from artdump_parsers.hprof.class_dumps import INTERNAL_OBJECTS
 from artdump_parsers.hprof.records import ANDROID_VERSION
-from artdump_parsers.model.classes import CLASS, DEX_CACHE, Classes, Role
+from artdump_parsers.model.classes import CLASS, CLASS_FIELD_PREFIX, DEX_CACHE, Classes, Role
 from artdump_parsers.model.snapshot import Objects, Runtime
 from artdump_parsers.model.spaces import Space
 from artdump_parsers.model.value_types import width_table

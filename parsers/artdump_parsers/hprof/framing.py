@@ -25,6 +25,10 @@ class Framed(NamedTuple):
     """The one whose own format this was."""
     repairs: tuple[Notice, ...] = ()
 
+    @property
+    def time(self) -> int:
+        return int(FILE_HEADER.parse(self.source.head).milliseconds)
+
 
 def frame(source: Source, is_in_doubt: bool = False) -> Framed:
     """`is_in_doubt` looks into every segment even if the top-level records add up."""

@@ -33,7 +33,7 @@ class InstanceData:
         """For the same classes and the placeholders after them, which have no fields."""
         return replace(self, sizes=np.pad(self.sizes, (0, len(classes) - len(self.sizes))))
 
-    def bits(self, offsets: Integers, classes: Indexes, field: int | Indexes) -> Ids:
+    def bits(self, offsets: Integers, classes: Indexes, field: int | Integers) -> Ids:
         """The field's value in the instance at each offset, given that instance's class."""
         ends = offsets + self.dump.shapes.head_size[SubTag.INSTANCE_DUMP] + self.sizes[classes]
         return read_each(self.dump.data, ends - self.distances_from_end[field], self.widths[field])

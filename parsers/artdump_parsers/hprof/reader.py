@@ -85,6 +85,7 @@ def read_hprof(source: Source, snapshot: int | None = None) -> Snapshot:
             id_size=dump.shapes.id_size,
             releases=dialect.matching_releases(classes) if runtime is Runtime.ART else (),
             roots_every_shared_object=dialect.roots_every_shared_object(classes),
+            time=framed.time,
             snapshot=number,
             snapshots=len(snapshots),
             stripped_by=stripper.name if stripper else None,

@@ -197,7 +197,7 @@ class BlankedContents:
     def references(self) -> References:
         return self.contents.references()
 
-    def field_bits(self, objects: Integers, field: int) -> Ids:
+    def field_bits(self, objects: Integers, field: int | Integers) -> Ids:
         return self.contents.field_bits(objects, field)
 
     def allocation_stack(self, index: int) -> list[Frame]:

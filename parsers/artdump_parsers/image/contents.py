@@ -40,9 +40,9 @@ class ImageContents:
     statics: FieldRecords
     app_table: ClassTable | None
 
-    def field_bits(self, objects: Integers, field: int) -> Ids:
+    def field_bits(self, objects: Integers, field: int | Integers) -> Ids:
         offsets = self.memory.offsets[objects] + self.fields.offsets[field]
-        return self.memory.heap.bits_at(offsets, int(_WIDTHS[self.classes.fields.types[field]]))
+        return self.memory.heap.bits_at(offsets, _WIDTHS[self.classes.fields.types[field]])
 
     def element_bits(self, array: int) -> NDArray[np.unsignedinteger[Any]]:
         """The bits of an array's elements, which are addresses in an object array."""

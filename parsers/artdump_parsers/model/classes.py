@@ -33,6 +33,8 @@ ART_FIELD = "java.lang.reflect.ArtField"
 ART_METHOD = "java.lang.reflect.ArtMethod"
 CLASS_POINTER = "shadow$_klass_"
 MONITOR = "shadow$_monitor_"
+CLASS_FIELD_PREFIX = "$class$"
+"""Of the statics by which a dump lists a class object's own fields."""
 
 NOT_AN_ARRAY = 0
 

@@ -40,3 +40,10 @@ def _dotted(name: str) -> str:
 def value_type(descriptor: str) -> ValueType | None:
     """None if no field can have this type."""
     return ValueType.OBJECT if descriptor.startswith(("L", "[")) else _PRIMITIVE_BY_LETTER.get(descriptor)
+
+
+def descriptor_of(name: str) -> str:
+    """The reverse of `source_name()`."""
+    element = name.rstrip("[]")
+    letters = {each: letter for letter, each in _NAME_BY_LETTER.items()}
+    return "[" * name.count("[]") + letters.get(element, f"L{element.replace('.', '/')};")

@@ -121,8 +121,8 @@ class Contents(Protocol):
 
     def references(self) -> References: ...
 
-    def field_bits(self, objects: Integers, field: int) -> Ids:
-        """The bits of one of `Classes.fields` in each of these instances, which must have it."""
+    def field_bits(self, objects: Integers, field: int | Integers) -> Ids:
+        """The bits of one of `Classes.fields`, or of one apiece, in these instances, which must have it."""
 
     def payloads(self, objects: Integers) -> Payloads:
         """Any other kind of object has none."""
@@ -156,6 +156,8 @@ class Origin:
     """Whether a mapping that fits has undone the app's obfuscation."""
     mapped_classes: int | None = None
     """How many classes a mapping named, if one was given."""
+    time: int | None = None
+    """In milliseconds: a dump's since 1970, and a graph's since the device booted."""
     pid: int | None = None
     process: str | None = None
     build: str | None = None

@@ -2,8 +2,6 @@
 
 from enum import IntEnum
 
-SMALLEST_PAGE = 4096
-
 
 class Space(IntEnum):
     APP = 0

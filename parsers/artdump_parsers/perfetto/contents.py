@@ -22,7 +22,7 @@ class GraphContents:
     def references(self) -> References:
         return self.slots
 
-    def field_bits(self, objects: Integers, field: int) -> Ids:
+    def field_bits(self, objects: Integers, field: int | Integers) -> Ids:
         assert self.registry_sizes is not None, "no other primitive field is ever listed"
         # Bit 0 says whether the memory came from malloc.
         return (self.registry_sizes[objects] & ~1).view(np.uint64)

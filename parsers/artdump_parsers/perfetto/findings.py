@@ -30,11 +30,14 @@ def losses_of(title: str, dump: Dump, records: Records, graph: Graph) -> Iterato
         yield loss("missing_classes", f"the dump of {title} uses {counted(undefined, 'undefined type')}")
 
 
-def warnings_of(graph: Graph, classes: Classes, hides_fields: Bools) -> Iterator[Notice]:
+def warnings_of(graph: Graph, classes: Classes, hides_fields: Bools, has_spaces: bool) -> Iterator[Notice]:
     records, is_used = graph.records, graph.first_instances >= 0
     if dropped := int((records.ids != 0).sum()) - len(graph.order):
         yield warning("repeated_ids", f"ignored {counted(dropped, 'record')} with the id of an earlier one")
-    if records.spaces is None:
+    if records.spaces is None and has_spaces:
+        cause = "graphs name spaces only from Android 16, so these were told from addresses"
+        yield warning("spaces_inferred", f"{cause}, and a large array may be in the wrong one")
+    elif records.spaces is None:
         cause = "graphs name spaces only from Android 16, so zygote and image objects count as the app's"
         yield warning("no_spaces", cause)
     if _hides_referents(graph, classes):

@@ -44,10 +44,12 @@ from artdump_parsers.perfetto.outline import Outline
 from artdump_parsers.perfetto.records import Records, read_records, root_columns
 from artdump_parsers.perfetto.schema import HeapGraphType, InternedString, TracePacket
 from artdump_parsers.perfetto.slots import read_references
+from artdump_parsers.perfetto.spaces import spaces_by_address
 from artdump_parsers.vm.members import REFERENCE_SIZE
 from artdump_parsers.vm.releases import ASSUMED_RELEASE
 
 _LARGEST_OBJECT = 2**32 - 1
+_NANOSECONDS_IN_A_MILLISECOND = 10**6
 
 
 def read_trace(source: Source, process: int | str | None = None, snapshot: int | None = None) -> Snapshot:
@@ -77,7 +79,12 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
     references = read_references(source.path, graph, classes, lineage.field_ids)
     classes = replace(classes, static_values=_static_values(classes, references, ids))
     stated_spaces, registry_sizes = graph.records.spaces, graph.records.registry_sizes
-    spaces = np.full(len(ids), Space.APP, np.uint8) if stated_spaces is None else stated_spaces[graph.order]
+    found = (
+        spaces_by_address(ids, sizes, classes, references)
+        if stated_spaces is None
+        else stated_spaces[graph.order]
+    )
+    spaces = np.full(len(ids), Space.APP, np.uint8) if found is None else found
     objects = Objects(ids, graph.table.class_of, _lengths(graph, classes, sizes, references), spaces)
     several = [one_of_several(number, len(dumps))] if len(dumps) > 1 and snapshot is None else []
     return Snapshot(
@@ -93,6 +100,7 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
             snapshot=number,
             snapshots=len(dumps),
             is_aligned=graph.is_aligned,
+            time=dumps[number - 1].timestamp // _NANOSECONDS_IN_A_MILLISECOND,
             pid=pid,
             process=outline.name_of(pid),
             build=outline.build,
@@ -110,7 +118,11 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
             None if registry_sizes is None else registry_sizes[graph.order],
         ),
         stored_sizes=sizes,
-        notices=(*losses, *several, *findings.warnings_of(graph, classes, lineage.hides_fields)),
+        notices=(
+            *losses,
+            *several,
+            *findings.warnings_of(graph, classes, lineage.hides_fields, found is not None),
+        ),
     )
 
 
