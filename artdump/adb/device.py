@@ -1,15 +1,26 @@
-"""What a connected device says of itself: its build, and its Java processes."""
+"""What a connected device says of itself: its build, its page size and its collector."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from artdump.adb.client import Adb
+from artdump.collector.choices import Collector
 from artdump_parsers.errors import InputError
 
 _PROPERTY = re.compile(r"^\[(.+?)\]: \[(.*)\]$", re.MULTILINE)
-_ZYGOTE = re.compile(r"zygote(32|64)?|.*_zygote")
-_WAITING_FOR_AN_APP = re.compile(r"usap(32|64)|<pre-initialized>")
-_FIRST_SDK_WITH_PS_ALL = 26
+_FIRST_SDK_WITH_LOG_SEARCH = 24
+_LOG_LINE = re.compile(r"^I/.*?\( *(\d+)\): (.*)$", re.MULTILINE)
+# ART names its collector when a process starts (gc/heap.cc, since late 2022) and when it logs a collection.
+_SIGNS = {
+    Collector.CMS: re.compile(r"Using CollectorTypeCMS GC\.|[\w ]+ concurrent mark sweep GC freed "),
+    Collector.CC: re.compile(
+        r"Using CollectorTypeCC GC\.|[\w ]+ concurrent copying (\(sampled\) )?GC freed "
+    ),
+    Collector.CMC: re.compile(
+        r"Using CollectorTypeCMC GC\.|[\w ]+ concurrent mark compact (\(sampled\) )?GC freed "
+    ),
+}
 
 
 class Build(NamedTuple):
@@ -20,11 +31,9 @@ class Build(NamedTuple):
     sdk: int
     abi: str
     debuggable: bool
-
-
-class Process(NamedTuple):
-    name: str
-    pid: int
+    page_size: int | None
+    collector: str | None = None
+    """None until `read_collector` has told."""
 
 
 def read_build(adb: Adb) -> Build:
@@ -32,9 +41,11 @@ def read_build(adb: Adb) -> Build:
     properties = dict(_PROPERTY.findall(reply.text))
     sdk = properties.get("ro.build.version.sdk", "")
     if not sdk.isdecimal():
+        adb.check_connection()
         raise InputError(
             adb.serial, "the device does not say which Android it runs", "Wait until it has booted"
         )
+    page_size = adb.shell("getconf", "PAGE_SIZE").text.strip()
     return Build(
         build=properties.get("ro.build.fingerprint", ""),
         model=properties.get("ro.product.model", ""),
@@ -42,21 +53,17 @@ def read_build(adb: Adb) -> Build:
         sdk=int(sdk),
         abi=properties.get("ro.product.cpu.abi", ""),
         debuggable=properties.get("ro.debuggable") == "1",
+        page_size=int(page_size) if page_size.isdecimal() else None,
     )
 
 
-def java_processes(adb: Adb, build: Build) -> list[Process]:
-    """The children of the zygotes. Names say nothing: native daemons have package-like ones too."""
-    reply = adb.shell("ps", *["-A"] * (build.sdk >= _FIRST_SDK_WITH_PS_ALL))
-    # Every release begins a row with the user, the pid and the parent's pid, and ends it with the name.
-    rows = [
-        row for row in map(str.split, reply.text.splitlines()) if row[3:] and (row[1] + row[2]).isdecimal()
-    ]
-    if not rows:
-        raise InputError(adb.serial, f"`ps` listed no processes: {reply.reason}", "Try again")
-    zygotes = {row[1] for row in rows if _ZYGOTE.fullmatch(row[-1])}
-    return sorted(
-        Process(row[-1], int(row[1]))
-        for row in rows
-        if row[2] in zygotes and row[1] not in zygotes and not _WAITING_FOR_AN_APP.fullmatch(row[-1])
-    )
+def read_collector(adb: Adb, build: Build, pids: Collection[int]) -> str | None:
+    """The one that these processes have logged, unless they disagree. dex2oat may run another.
+
+    No property is certain: ART also asks the kernel, flags that it cached at boot, and how it was built.
+    """
+    search = ["-e", " GC"] if build.sdk >= _FIRST_SDK_WITH_LOG_SEARCH else []
+    reply = adb.aside("logcat", "-d", "-b", "main", "-v", "brief", *search)
+    messages = [text for pid, text in _LOG_LINE.findall(reply.text if reply else "") if int(pid) in pids]
+    named = [collector.value for collector, sign in _SIGNS.items() if any(map(sign.match, messages))]
+    return named[0] if len(named) == 1 else None

@@ -1,108 +1,92 @@
-"""Has one process dump its heap, and brings the whole file home."""
+"""Has one process dump its heap, and brings the file home."""
 
-import re
-import secrets
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
-from artdump.adb.client import Adb, AdbTimeoutError, DeviceLostError
-from artdump.adb.device import Build, Process, java_processes
-from artdump.core.file_names import fit_stem
+from artdump.adb.client import Adb, AdbTimeoutError
+from artdump.adb.device import Build
+from artdump.adb.processes import Process, running_pids
+from artdump.adb.recorder import FREE_SPACE_AND_LOGCAT, MOST_PULLS, Outcome, Recorder, ended
 from artdump_parsers.errors import InputError
 from artdump_parsers.formats import read_snapshot
 
-# The only folder that the shell can write to on every release.
-_REMOTE_FOLDER = "/data/local/tmp"
 _SECONDS_BETWEEN_POLLS = 0.25
-_SECONDS_TO_CLEAN_UP = 10
-_MOST_PULLS_OF_ONE_SIZE = 3
-_FIRST_SDK_WITH_STAT = 23
-_SIZE_AHEAD_OF_DATE = re.compile(r"\s(\d+) \d{4}-\d\d-\d\d ")
 
 
-class Dumper:
-    def __init__(self, adb: Adb, build: Build, options: Sequence[str], folder: Path) -> None:
-        self._adb, self._build, self._options, self._folder = adb, build, options, folder
-        self.left_behind: list[str] = []
-        """Files that could not be removed from the device."""
+class Dumper(Recorder):
+    # The only folder that the shell can write to on every release.
+    remote_folder = "/data/local/tmp"
+    suffix = ".hprof"
 
-    def dump(self, process: Process) -> Path:
-        """Raises InputError, leaving no file in the folder, if the dump is refused or never whole."""
-        token = secrets.token_hex(6)
-        remote, draft = f"{_REMOTE_FOLDER}/artdump-{token}.hprof", self._folder / f".artdump-{token}.part"
+    def __init__(self, adb: Adb, build: Build, options: Sequence[str]) -> None:
+        super().__init__(adb, build)
+        self._options = options
+
+    def batches(self, processes: list[Process]) -> list[list[Process]]:
+        return [[process] for process in processes]
+
+    def _record(self, processes: list[Process], remote: str, local: Path) -> list[Outcome]:
+        (process,) = processes
+        deadline = time.monotonic() + self._adb.timeout
+        if not self._request(process, remote):
+            self._poll(process, remote, local, deadline)
+            return [Outcome(process)]
+        self._pull_final(remote, local)
+        if _is_whole(local):
+            return [Outcome(process)]
+        error = InputError(process.name, "the dump is cut short or damaged", FREE_SPACE_AND_LOGCAT)
+        return [Outcome(process, error, is_cut=True)]
+
+    def _request(self, process: Process, remote: str) -> bool:
+        """Whether `am` waited for the dump. It waits for good on an app that dies."""
+        # By pid, which needs no --user and is no text from an app.
+        words = ["am", "dumpheap", *self._options, str(process.pid), remote]
         try:
-            deadline = time.monotonic() + self._adb.timeout
-            self._request(process, remote)
-            self._fetch(process, remote, draft, deadline)
-            return draft.rename(self._free_path(process))
-        finally:
-            draft.unlink(missing_ok=True)
-            self._remove(remote)
-
-    def _request(self, process: Process, remote: str) -> None:
-        try:
-            # By pid, which needs no --user and is no text from an app.
-            reply = self._adb.shell("am", "dumpheap", *self._options, process.pid, remote)
+            reply = self._adb.shell(*words, watch=lambda: self._check_alive(process))
         except AdbTimeoutError:
             raise self._unfinished(process) from None
         if reply.says_not_debuggable:
-            advice = "Use a debuggable app or a userdebug device, or record a Perfetto heap graph"
+            advice = "Use a debuggable app or a userdebug device, or --perfetto for a profileable app"
             raise InputError(process.name, "the process is not debuggable", advice)
+        if reply.broke_off:
+            raise self._broke_off()
         if reply.is_refusal:
             cause = f"`am dumpheap` failed: {reply.reason}"
             raise InputError(process.name, cause, "Check that it is still running")
+        return reply.says_it_waited
 
-    def _fetch(self, process: Process, remote: str, draft: Path, deadline: float) -> None:
+    def _poll(self, process: Process, remote: str, local: Path, deadline: float) -> None:
         """Older releases return before the dump has begun, and a steady size may be only a pause."""
         previous, pulled = None, list[int]()
         while True:
             size = self._size_of(remote)
             if size == previous:
-                if size and pulled.count(size) < _MOST_PULLS_OF_ONE_SIZE:
+                if size and pulled.count(size) < MOST_PULLS:
                     pulled.append(size)
-                    reply = self._adb.pull(remote, draft)
-                    if not reply.status and _is_whole(draft):
+                    reply = self._adb.pull(remote, local)
+                    if not reply.status and _is_whole(local):
                         return
-                    if reply.status and pulled.count(size) == _MOST_PULLS_OF_ONE_SIZE:
-                        cause = f"`adb pull` failed: {reply.reason}"
-                        raise InputError(process.name, cause, "Check the cable and the free space here")
-                if process not in java_processes(self._adb, self._build):
-                    raise InputError(process.name, "the process ended before its dump did", "Start it again")
+                    if reply.status and pulled.count(size) == MOST_PULLS:
+                        raise self._pull_failed(reply.reason)
+                self._check_alive(process)
             # A dump that arrives just in time still gets its two looks and a pull.
             if time.monotonic() > deadline and previous is not None:
                 raise self._unfinished(process)
             previous = size
             time.sleep(_SECONDS_BETWEEN_POLLS)
 
-    def _size_of(self, remote: str) -> int:
-        if self._build.sdk >= _FIRST_SDK_WITH_STAT:
-            text = self._adb.shell("stat", "-c", "%s", remote).text.strip()
-            return int(text) if text.isdecimal() else 0
-        listed = _SIZE_AHEAD_OF_DATE.search(self._adb.shell("ls", "-l", remote).text)
-        return int(listed[1]) if listed else 0
+    def _check_alive(self, process: Process) -> None:
+        if process.pid not in running_pids(self._adb, self._build):
+            # An old device's list that the connection cut short comes with no error.
+            self._adb.check_connection()
+            raise ended(process)
 
     def _unfinished(self, process: Process) -> InputError:
+        # A frozen app is not the cause: ActivityManagerService.dumpHeap turns the freezer off.
         cause = f"no whole dump arrived in {self._adb.timeout:g} s"
-        return InputError(
-            process.name, cause, "Bring the app to the front if it is frozen, or raise --timeout"
-        )
-
-    def _remove(self, remote: str) -> None:
-        with suppress(AdbTimeoutError, DeviceLostError):
-            timeout = min(self._adb.timeout, _SECONDS_TO_CLEAN_UP)
-            if not self._adb.shell("rm", "-f", remote, timeout=timeout).status:
-                return
-        self.left_behind.append(remote)
-
-    def _free_path(self, process: Process) -> Path:
-        endings = ("" if number == 1 else f"-{number}" for number in count(1))
-        names = (f"{fit_stem(process.name)}-{process.pid}{ending}.hprof" for ending in endings)
-        # The folder may be copied to a system that ignores case.
-        taken = {each.name.lower() for each in self._folder.iterdir()}
-        return self._folder / next(name for name in names if name.lower() not in taken)
+        advice = "Check whether its main thread is blocked or stopped in a debugger, or raise --timeout"
+        return InputError(process.name, cause, advice)
 
 
 def _is_whole(path: Path) -> bool:

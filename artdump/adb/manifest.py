@@ -2,15 +2,20 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from artdump.collector.choices import COLLECTOR_NAMES
 from artdump.core.atomic import replacing
 from artdump_parsers.errors import InputError
+from artdump_parsers.io.text import decode_text
 
 MANIFEST_NAME = "capture.json"
 _MARK = "artdump_capture"
-_BEGINNING = re.compile(rb'\s*\{\s*"' + _MARK.encode() + rb'"')
+_BEGINNING = re.compile(r'\s*\{\s*"' + _MARK + '"')
+
+Entry = dict[str, Any]
 
 
 class SavedFacts(NamedTuple):
@@ -34,31 +39,60 @@ class Manifest(NamedTuple):
     dumps: dict[str, SavedFacts]
     """By file name."""
     failures: list[SavedFailure]
-    """The processes that were asked for, and of which no later capture made a dump."""
+    """The processes that were asked for, and of which no later capture made a whole dump."""
 
 
 def is_manifest(head: bytes) -> bool:
-    return _BEGINNING.match(head) is not None
+    return _BEGINNING.match(decode_text(head, "replace")) is not None
 
 
 def read_manifest(path: Path) -> Manifest:
+    return _load(path)[1]
+
+
+def update_manifest(path: Path, dump: Entry | None, failures: Sequence[Entry]) -> None:
+    """Adds these, and drops the earlier failures of the processes that they name. All else is kept."""
+    saved = _load(path)[0] if path.exists() else {"dumps": []}
+    tried = [*failures, *(dump.get("processes", [dump]) if dump else ())]
+    standing = [old for old in saved.get("failures", []) if not any(_answers(new, old) for new in tried)]
+    lists = {"dumps": saved["dumps"] + ([dump] if dump else []), "failures": [*standing, *failures]}
+    with replacing(str(path)) as file:
+        file.write(json.dumps({_MARK: 1} | saved | lists, indent=2).encode() + b"\n")
+
+
+def _answers(attempt: Entry, failure: Entry) -> bool:
+    """A process that was not running has no user, unless one was asked for, and may go by a pid."""
+    is_named = failure["process"] in (attempt["process"], str(attempt["pid"]))
+    return is_named and failure.get("user") in (None, attempt["user"])
+
+
+def _load(path: Path) -> tuple[Entry, Manifest]:
     try:
-        saved = json.loads(path.read_bytes())
-        dumps = {
-            str(dump["file"]): SavedFacts(
-                str(dump["process"]), int(dump["pid"]), str(dump["device"]["build"]), bool(dump["gc"])
-            )
-            for dump in saved["dumps"]
-        }
-        return Manifest(
-            dumps,
-            [SavedFailure(str(each["process"]), str(each["error"])) for each in saved.get("failures", [])],
-        )
+        saved = json.loads(decode_text(path.read_bytes()))
+        if not isinstance(saved["dumps"], list):
+            raise TypeError
+        dumps = {str(dump["file"]): _facts(dump) for dump in saved["dumps"]}
+        failures = [
+            SavedFailure(str(each["process"]), str(each["error"])) for each in saved.get("failures", [])
+        ]
     except (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(path, "this is no readable list of captures", "Move it out of the folder") from error
+    return saved, Manifest(dumps, failures)
 
 
-def add_to_manifest(path: Path, dump: dict[str, Any]) -> None:
-    earlier = json.loads(path.read_bytes())["dumps"] if path.exists() else []
-    with replacing(str(path)) as file:
-        file.write(json.dumps({_MARK: 1, "dumps": [*earlier, dump]}, indent=2).encode() + b"\n")
+def _facts(dump: Entry) -> SavedFacts:
+    device = dict(dump["device"])
+    page_size = _optional_int(device.get("page_size"))
+    return SavedFacts(
+        process=None if dump["process"] is None else str(dump["process"]),
+        pid=_optional_int(dump["pid"]),
+        build=str(device["build"]),
+        gc=bool(dump["gc"]),
+        user=_optional_int(dump.get("user")),
+        collector=device["collector"] if device.get("collector") in COLLECTOR_NAMES else None,
+        page_size=page_size if page_size and page_size > 0 and page_size.bit_count() == 1 else None,
+    )
+
+
+def _optional_int(value: Any) -> int | None:
+    return None if value is None else int(value)

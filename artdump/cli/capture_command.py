@@ -14,10 +14,19 @@ from artdump.cli.status import Exit
 @command(
     "Dump an app, or every Java process, from a device.",
     "com.example.app",
+    "--perfetto com.example.app",
     "--all -o dumps && artdump device dumps",
 )
 @click.argument("processes", metavar="[PROCESS]...", nargs=-1)
 @click.option("--all", is_flag=True, help="Dump every Java process. Most need a userdebug or eng build.")
+@click.option(
+    "--perfetto",
+    is_flag=True,
+    help="Record heap graphs instead, from Android 11. A profileable release build will do.",
+)
+@click.option(
+    "--user", type=int, metavar="N", help="Only this user's or profile's processes. By default, all."
+)
 @click.option(
     "-o",
     "--output",

@@ -1,49 +1,13 @@
-import json
-import os
 import shutil
-import sys
+import time
 from pathlib import Path
 
 import pytest
 
 import artdump
 from artdump.adb import dumping
-from tests.support import ROOT
+from tests.adb.folders import failed_in, names_in, saved_in
 from tests.support.built_device import process, size_of
-
-
-@pytest.fixture(autouse=True)
-def only_the_stand_in(tmp_path, monkeypatch):
-    """So that no test can find a real adb."""
-    for name in ("ANDROID_HOME", "ANDROID_SDK_ROOT", "ANDROID_SERIAL"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("PATH", str(tmp_path / "phone"))
-    monkeypatch.setenv("STAND_IN_PHONE", str(tmp_path / "phone"))
-    monkeypatch.setattr(dumping, "_SECONDS_BETWEEN_POLLS", 0)
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def phone(tmp_path):
-    def plug_in(apps, sdk=34, devices=None):
-        """`apps` are names with the trap that each plays. Their pids count from 100."""
-        home = tmp_path / "phone"
-        (home / "tmp").mkdir(parents=True)
-        script = (ROOT / "tests/support/stand_in_adb.py").read_text()
-        (home / "adb").write_text(f"#!{os.path.realpath(sys.executable)} -IS\n{script}")
-        (home / "adb").chmod(0o755)
-        listed = {pid: {"name": name, "trap": trap} for pid, (name, trap) in enumerate(apps.items(), 100)}
-        devices = {"A1": "device"} if devices is None else devices
-        (home / "phone.json").write_text(json.dumps({"sdk": sdk, "devices": devices, "apps": listed}))
-        for pid in listed:
-            process(nodes=pid).write(home / f"{pid}.hprof")
-        return home
-
-    return plug_in
-
-
-def names_in(folder):
-    return sorted(each.name for each in Path(folder).iterdir())
 
 
 def test_all_then_device(run, phone):
@@ -74,21 +38,96 @@ def test_each_release_gets_only_options_that_it_knows(phone, sdk, options):
 
 
 @pytest.mark.parametrize(
-    ("trap", "cause"),
+    ("trap", "sdk", "cause", "advice"),
     [
-        ("release", "not debuggable"),
-        ("error", "Unknown process"),
-        ("dies", "ended before"),
-        ("stalls", "no whole dump"),
-        ("hangs", "no whole dump"),
+        ("release", 34, "not debuggable", "--perfetto"),
+        ("release", 23, "not debuggable", "--perfetto"),
+        ("error", 34, "Unknown process", "still running"),
+        ("dies", 34, "ended before", "logcat"),
+        ("zombie", 34, "ended before", "logcat"),
+        ("dies", 28, "ended before", "logcat"),
+        ("disk_full", 34, "empty file", "free space"),
+        ("reconnects", 34, "connection broke", "try again"),
+        ("cut", 28, "no whole dump", "main thread"),
+        ("blocked", 28, "no whole dump", "main thread"),
+        ("blocked", 34, "no whole dump", "main thread"),
     ],
 )
-def test_a_failed_dump_is_one_line_and_leaves_nothing(run, phone, trap, cause):
-    home = phone({"com.example": trap})
-    failed = run("capture", "com.example", "-o", "out", "--timeout", 2 if "whole" in cause else 60)
+def test_a_failed_dump_is_one_line_and_leaves_only_its_record(run, phone, trap, sdk, cause, advice):
+    home, began = phone({"com.example": trap}, sdk), time.monotonic()
+    failed = run("capture", "com.example", "-o", "out", "--timeout", 2 if "whole" in cause else 90)
+    assert time.monotonic() - began < 60
     assert (failed.status, failed.err.count("\n")) == (3, 1)
     assert cause in failed.err
-    assert names_in("out") == names_in(home / "tmp") == []
+    assert advice in failed.err
+    assert (names_in("out"), names_in(home / "tmp")) == (["capture.json"], [])
+    assert failed_in("out") == ["com.example"]
+
+
+def test_a_cut_dump_is_final_and_kept_once_am_has_waited(run, phone):
+    home = phone({"com.example": "cut"})
+    partial = run("capture", "com.example", "-o", "out")
+    assert partial.status == 4
+    assert "1 dump is cut short." in partial.out
+    assert all(words in partial.err for words in ("only part of com.example", "free space", "logcat"))
+    assert Path("out/com.example-100.hprof").read_bytes() == (home / "100.hprof").read_bytes()[:-40]
+    calls = (home / "calls").read_text()
+    assert (calls.count(" pull "), calls.count(" stat "), names_in(home / "tmp")) == (1, 1, [])
+    assert not artdump.analyze_device("out", workers=1).complete
+
+
+@pytest.mark.parametrize("sdk", [23, 34])
+def test_a_wrapped_app_is_dumped_and_its_shells_and_children_are_not(phone, sdk):
+    others = [
+        ("u0_a100", 2000, 1100, "S logcat"),
+        ("u0_a101", 2001, 101, "S com.plain"),
+        ("u0_a101", 2002, 101, "S sh"),
+        ("u0_a101", 2003, 2002, "S lib.helper"),
+        ("u0_a9", 2004, 50, "S sh"),
+    ]
+    phone({"com.wrapped": "wrapped", "com.plain": None}, sdk, other_processes=others)
+    result = artdump.capture(folder="out", all=True)
+    assert (result.dumps.pid.tolist(), result.complete) == ([101, 100], True)
+
+
+@pytest.mark.parametrize(
+    ("call", "sdk", "options"),
+    [
+        *(
+            (call, 34, [])
+            for call in ("shell getprop", "shell getconf", "shell ps", "shell am", "shell stat")
+        ),
+        *((call, 23, []) for call in ("shell getprop", "shell ps", "shell am", "shell stat")),
+        ("pull", 34, []),
+        ("pull", 28, []),
+        ("pull", 34, ["--perfetto"]),
+        ("shell perfetto", 34, ["--perfetto"]),
+    ],
+)
+def test_a_lost_connection_is_one_whichever_call_meets_it(run, phone, call, sdk, options):
+    phone({"com.example": None}, sdk, unplugged_during=call)
+    failed = run("capture", "com.example", "-o", "out", *options)
+    assert (failed.status, failed.err.count("\n")) == (3, 1)
+    assert "no longer connected" in failed.err
+
+
+def test_a_user_picks_a_profile(run, phone):
+    phone({("com.example", 0): None, ("com.example", 10): None, ("com.other", 0): None})
+    both = artdump.capture("com.example", "both").dumps
+    assert both[["pid", "user"]].to_numpy().tolist() == [[100, 0], [101, 10]]
+    assert run("capture", "--all", "--user", 10, "-o", "work").status == 0
+    assert {file: facts.user for file, facts in saved_in("work").dumps.items()} == {
+        "com.example-101.hprof": 10
+    }
+    assert artdump.capture("com.example", "own", user=0).dumps.pid.tolist() == [100]
+
+
+@pytest.mark.parametrize("perfetto", [False, True])
+def test_only_the_owner_can_read_a_dump_even_on_its_way(phone, perfetto):
+    home = phone({"com.example": None})
+    file = artdump.capture("com.example", "out", perfetto=perfetto).dumps.file[0]
+    assert Path(file).stat().st_mode & 0o777 == 0o600
+    assert (home / "pulled_into_mode").read_text() == "700"
 
 
 def test_a_sweep_goes_on_past_failures_until_the_device_is_gone(run, phone):
@@ -98,6 +137,7 @@ def test_a_sweep_goes_on_past_failures_until_the_device_is_gone(run, phone):
     assert [row["process"] for row in partial.json["tables"]["failures"]] == ["a", "c", "d"]
     assert "may still be on the device" in partial.err
     assert names_in("out") == ["b-101.hprof", "capture.json"]
+    assert failed_in("out") == ["a", "c", "d"]
 
 
 def test_processes_that_fail_alike_are_one_loss_with_its_advice(phone):
@@ -124,7 +164,7 @@ def test_a_name_reaches_no_shell_and_no_path_and_replaces_no_dump(phone):
     name = "../$(x);y"
     home = phone({name: None})
     artdump.capture(name, "out")
-    assert "earlier dumps" in artdump.capture(100, "out").warnings[0]
+    assert artdump.capture(100, "out").warnings == []
     assert names_in("out") == ["_.___x__y-100-2.hprof", "_.___x__y-100.hprof", "capture.json"]
     assert "$" not in (home / "calls").read_text()
 
@@ -157,6 +197,10 @@ def test_files_are_named_for_any_system_and_a_serial_is_one_word(run, phone):
         (None, ["--all", "-s", "B2"], 2, "no device B2"),
         (None, ["example"], 3, "com.example"),
         (None, ["android.hardware.health@2.0-service"], 3, "no such Java process"),
+        (None, ["--all", "--user", "10"], 3, "of user 10"),
+        (None, ["com.example", "--user", "10"], 3, "--user 0"),
+        (None, ["--all", "--user", "-1"], 2, "pm list users"),
+        (None, ["--all", "--perfetto", "--bitmaps", "png"], 2, "no pictures"),
         (None, [], 2, "--all"),
         (None, ["--all", "--timeout", "0"], 2, "positive"),
     ],
