@@ -8,13 +8,13 @@ from typing import NamedTuple
 from artdump.adb.client import Adb
 from artdump.adb.device import Build
 from artdump_parsers.errors import InputError
+from artdump_parsers.vm.uids import UIDS_PER_USER
 
 _ZYGOTE = re.compile(r"zygote(32|64)?|.*_zygote")
 _WAITING_FOR_AN_APP = re.compile(r"usap(32|64)|<pre-initialized>")
 _WRAPPER = re.compile(r"(/system/bin/)?(sh|logwrapper)")
 _NAMED_AS_AN_APP = re.compile(r"\w+(\.\w+)+(:.*)?")
 _USER_OF_ACCOUNT = re.compile(r"u(\d+)_")
-_UIDS_PER_USER = 100_000
 _FIRST_SDK_WITH_PS_ALL = 26
 
 
@@ -66,6 +66,6 @@ def _parents(adb: Adb, build: Build) -> dict[Process, int]:
 def _user_of(account: str) -> int:
     """Bionic names them as in u10_a123 and u10_system, but user 0's own as in system."""
     if account.isdecimal():
-        return int(account) // _UIDS_PER_USER
+        return int(account) // UIDS_PER_USER
     named = _USER_OF_ACCOUNT.match(account)
     return int(named[1]) if named else 0

@@ -6,6 +6,7 @@ from pathlib import PurePath
 from artdump.heap.model import HeapModel
 from artdump.heap.values import Values
 from artdump_parsers.compute.columns import Indexes
+from artdump_parsers.vm.uids import UIDS_PER_USER
 
 # Each is a static, then the fields that lead from it to the name.
 _PLACES = [
@@ -20,7 +21,6 @@ _PLACES = [
 ]
 _NOT_YET_NAMED = "<pre-initialized>"
 _APPLICATION_INFO = [*_PLACES[0][:-1], ("android.app.ActivityThread$AppBindData", "appInfo")]
-_UIDS_PER_USER = 100_000
 _ZYGOTE = re.compile(r"zygote(32|64)?")
 
 
@@ -35,13 +35,13 @@ def process_name(values: Values) -> str | None:
 
 def user_of(values: Values) -> int | None:
     uids = values.numbers(_found_at(values, *_APPLICATION_INFO), "android.content.pm.ApplicationInfo", "uid")
-    return next((uid // _UIDS_PER_USER for uid in uids.values[uids.is_known].tolist()), None)
+    return next((uid // UIDS_PER_USER for uid in uids.values[uids.is_known].tolist()), None)
 
 
 def is_zygote(heap: HeapModel, name: str | None, file: str) -> bool:
     """One from which apps are forked. Where the runtime does not say, a name does."""
     says = _static_number(heap, "dalvik.system.ZygoteHooks", "inZygoteProcess")
-    is_named = bool(_ZYGOTE.fullmatch(name) if name else _ZYGOTE.match(PurePath(file).name))
+    is_named = any(map(_ZYGOTE.fullmatch, [name] if name else re.split(r"[-.]", PurePath(file).name)))
     return is_named if says is None or name else bool(says)
 
 

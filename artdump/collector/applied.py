@@ -40,21 +40,24 @@ class AppliedScanner:
         classes, is_scanned = flagged.heap.classes, collection.scanned > 0
         self._is_immune = classes.is_present & (collection.marks[classes.objects] == Mark.IMMUNE.value)
         self.cases = np.zeros(len(kinds), np.int64)
-        kinds_by_where: dict[Where, list[Kind]] = {}
+        kinds_by_where: dict[Where, set[Kind]] = {}
         matching = set()
         for number, case in enumerate(scanner._cases):
             rows = np.flatnonzero(np.isin(kinds, case.kinds))
-            if case.where is not None:
-                rows = rows[flagged.heap.census.objects[rows].any(axis=1)]
-                # What the user's function prints must not end up in the JSON.
-                with redirect_stdout(sys.stderr):
-                    rows = rows[self._chosen(case.where, rows)]
-                kinds_by_where.setdefault(case.where, []).extend(case.kinds)
-                matching |= {case.where} if is_scanned[rows].any() else set()
-            self.cases[rows] = number
+            chosen = np.ones(len(rows), np.bool_)
+            for where in case.conditions:
+                meets = self._chosen(where, rows)
+                kinds_by_where.setdefault(where, set()).update(case.kinds)
+                matching |= {where} if is_scanned[rows[meets]].any() else set()
+                chosen &= meets
+            self.cases[rows[chosen]] = number
         self.notices = [
             self._unmatched(kinds) for each, kinds in kinds_by_where.items() if each not in matching
         ]
+        if (home := scanner._collector) is not (replayed := collection.plan.collector):
+            cause = f"a scanner is {home.title}'s, but the rest of the replay is {replayed.title}'s"
+            advice = f"give --collector {home.value}, or start from the scanner {replayed.value}"
+            self.notices.append(warning("collectors_differ", cause, advice))
         self.is_pushed: Bools = np.array([case.is_pushed for case in scanner._cases])[self.cases]
         visits = np.array([Action.MARK_CLASS in flattened(case.steps) for case in scanner._cases])
         self.marks_class: Bools = visits[self.cases] | ~self.is_pushed
@@ -92,7 +95,8 @@ class AppliedScanner:
     def _chosen(self, where: Where, rows: Longs) -> Bools:
         heap = self._flagged.heap
         chosen = np.zeros(len(rows), np.bool_)
-        for position, row in enumerate(rows.tolist()):
+        for position in np.flatnonzero(heap.census.objects[rows].any(axis=1)).tolist():
+            row = rows[position]
             facts = ClassFacts(
                 name=heap.classes.names[row],
                 kind=Kind(self.kinds[row]).name.lower(),
@@ -104,16 +108,18 @@ class AppliedScanner:
                 bitmap=int(heap.shapes.reference_bitmaps[row]),
             )
             try:
-                chosen[position] = bool(where(facts))
+                # What the user's function prints must not end up in the JSON.
+                with redirect_stdout(sys.stderr):
+                    chosen[position] = bool(where(facts))
             except (Exception, SystemExit) as error:
                 problem = f"the `where` of the scanner {self.scanner.name!r} failed on {facts.name}"
                 raise UsageError(f"{problem}: {one_line(error)}") from error
         return chosen
 
-    def _unmatched(self, kinds: list[Kind]) -> Notice:
-        labels = ", ".join(str(kind.label) for kind in kinds)
+    def _unmatched(self, kinds: set[Kind]) -> Notice:
+        labels = ", ".join(str(kind.label) for kind in sorted(kinds))
         cause = f"a `where` of the scanner {self.scanner.name!r} matches no class with marked instances"
-        return warning("where_matches_nothing", f"{cause} ({labels}), so it changes nothing")
+        return warning("where_matches_nothing", f"{cause} ({labels}), so no object takes its steps")
 
 
 def apply_scanners(

@@ -6,9 +6,9 @@ import numpy as np
 
 from artdump.collector.choices import Collector
 from artdump.flags.flagged import FlaggedHeap
+from artdump.heap.large_objects import has_own_pages
 from artdump_parsers.compute.columns import UNKNOWN
 from artdump_parsers.model.classes import DEX_CACHE
-from artdump_parsers.model.placement import looks_large
 from artdump_parsers.model.snapshot import Runtime
 from artdump_parsers.model.spaces import Space
 from artdump_parsers.vm.releases import Release, releases_between
@@ -20,6 +20,7 @@ _USUALLY_COMPACTING_SINCE = "14"
 _REGION = 256 * 1024
 _LARGEST_TLAB = 32 * 1024
 _LARGEST_HEAP = 1 << 30
+_USUAL_START = 300 << 20
 # Where objects lie back to back, one begins at a given multiple of 8 with a chance of about 1 in 3.
 _BOUNDARIES_THAT_RULE_OUT_CHANCE = 8
 
@@ -78,7 +79,11 @@ def _shown_by_addresses(flagged: FlaggedHeap) -> Collector | None:
     begins_here = (ids[after] == boundaries.astype(np.uint64)) & (spaces[after] == Space.APP.value)
     if not begins_here.any():
         return None
-    start = boundaries[begins_here][0]
+    start, first = boundaries[begins_here][0], after[begins_here][0]
+    # Mark-compact fills its space from the start, where concurrent copying may have freed some regions.
+    is_lowest = first == np.searchsorted(ids, np.uint64(_USUAL_START)) and not has_own_pages(heap, first)
+    if is_lowest and _USUAL_START < start < _USUAL_START + _LARGEST_HEAP:
+        return Collector.CC
     is_shared = (boundaries > start) & (spaces[after] != Space.APP.value)
     is_inside = (boundaries > start) & (boundaries < boundaries[is_shared].min(initial=start + _LARGEST_HEAP))
     is_inside &= ~np.isin(after, flagged.app_images)
@@ -86,9 +91,10 @@ def _shown_by_addresses(flagged: FlaggedHeap) -> Collector | None:
 
     pairs = np.array([after - 1, after])
     addresses, sizes = ids[pairs].astype(np.int64), heap.sizes.of_objects[pairs]
-    is_large = looks_large(addresses, sizes)
+    is_large = has_own_pages(heap, pairs)
     room = boundaries - (addresses + sizes)[0]
-    if ((room < 0) & ~is_large[0]).any():
+    has_own_regions = (sizes[0] > _REGION) & (addresses[0] % _REGION == 0)
+    if ((room < 0) & ~is_large[0] & ~has_own_regions).any():
         return Collector.CMC
     rooms = room[begins_here & ~is_large[1]]
     is_in_regions = len(rooms) >= _BOUNDARIES_THAT_RULE_OUT_CHANCE or (rooms > 2 * _LARGEST_TLAB).any()

@@ -120,15 +120,13 @@ PLANS = {plan.collector: plan for plan in (_MARK_SWEEP, _CONCURRENT_COPYING, _MA
 def compared_scanners(
     plan: Plan, scanner: Scanner | str, baseline: Scanner | str | None
 ) -> tuple[Scanner, Scanner]:
-    """The baseline and the scanner, from what `find_scanner()` gives."""
-    own = {"before": plan.before, "after": plan.after}
-    tried, base = (own[each] if isinstance(each, str) else each for each in (scanner, baseline or plan.after))
-    if baseline is None:
-        home = PLANS[tried._collector]
-        if tried._parent is not None:
-            base = tried._parent
-        elif tried == home.before:
-            base = home.after
-        elif tried == home.after or tried._cases == plan.after._cases:
-            base = home.before
+    """The baseline and the scanner, from what `find_scanner()` gives.
+
+    Beside another scanner, `before` and `after` are those of its collector, so that like is set against like.
+    """
+    home = next((PLANS[each._collector] for each in (scanner, baseline) if isinstance(each, Scanner)), plan)
+    own = {"before": home.before, "after": home.after}
+    tried = own[scanner] if isinstance(scanner, str) else scanner
+    usual = tried._parent or (home.before if tried._cases == home.after._cases else home.after)
+    base = own[baseline] if isinstance(baseline, str) else baseline or usual
     return base, tried.named(f"{tried.name}, changed") if tried.name == base.name and tried != base else tried

@@ -75,7 +75,7 @@ def run_experiment(
     applied = apply_scanners(flagged, collection, experiment.scanner, experiment.baseline, experiment.build)
     tables, notices = (
         _counted(flagged, collection, applied),
-        [each for one in applied for each in one.notices],
+        list(dict.fromkeys(each for one in applied for each in one.notices)),
     )
     arena = None
     try:
@@ -88,14 +88,15 @@ def run_experiment(
     if arena and experiment.caches:
         tables["cache"] = cache_table(flagged, arena, applied, experiment.caches)
         marked.append(arena.marked())
+    if experiment.suggests:
+        suggested, best = _suggestions(flagged, collection, experiment, arena, applied[1])
+        tables, applied = tables | suggested, [applied[1], best]
     if arena and experiment.is_timed:
         baseline, scanner = (Marker(flagged, arena, each) for each in applied)
         timings = time_markers(arena, baseline, scanner, experiment.rounds)
         tables |= timing_tables(timings, *(each.scanner for each in applied))
         marked += timings.marked
         notices += baseline.notices + scanner.notices
-    if experiment.suggests:
-        tables |= _suggestions(flagged, collection, experiment, arena)
     if differing := max(
         (np.count_nonzero(each != (collection.marks == Mark.MARKED.value)) for each in marked), default=0
     ):
@@ -134,10 +135,16 @@ def _counted(
 
 
 def _suggestions(
-    flagged: FlaggedHeap, collection: Collection, experiment: Experiment, arena: Arena | None
-) -> dict[str, pd.DataFrame]:
-    own = AppliedScanner(flagged, collection, collection.plan.after, experiment.build)
-    trials, cache = try_ideas(flagged, collection, experiment.build), None
+    flagged: FlaggedHeap,
+    collection: Collection,
+    experiment: Experiment,
+    arena: Arena | None,
+    start: AppliedScanner,
+) -> tuple[dict[str, pd.DataFrame], AppliedScanner]:
+    """The tables, and the best idea."""
+    trials, cache = try_ideas(flagged, collection, start), None
+    ideas = {each.idea.name: each.applied for each in trials}
     if arena and experiment.caches:
-        cache = cache_table(flagged, arena, [own, *(each.applied for each in trials)], experiment.caches[:1])
-    return suggestion_tables(flagged, collection, own, trials, cache)
+        cache = cache_table(flagged, arena, [start, *ideas.values()], experiment.caches[:1])
+    tables = suggestion_tables(flagged, collection, start, trials, cache)
+    return tables, next(map(ideas.__getitem__, tables["suggestions"].idea), start)

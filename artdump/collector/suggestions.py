@@ -1,21 +1,25 @@
 """Ideas for the spare bits of the flags word, each tried on one heap."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from artdump.collector.applied import AppliedScanner, scanned_as
-from artdump.collector.choices import Build, Collector
+from artdump.collector.choices import Collector
 from artdump.collector.collection import Collection
 from artdump.collector.comparisons import class_savings_table
 from artdump.collector.loads import count_loads
+from artdump.collector.scanning.scanner import Scanner
+from artdump.collector.scanning.shipped import AFTER, CC, CMC, TODAY
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.kinds import Kind
+from artdump_parsers.errors import UsageError
 from artdump_parsers.vm.members import REFERENCE_SIZE
 
-_IN_PYTHON = {Collector.CMS: "AFTER", Collector.CC: "CC", Collector.CMC: "CMC"}
+_STARTS = {"AFTER": AFTER, "CC": CC, "CMC": CMC, "TODAY": TODAY}
 _HEADER = 8
 _BITS_FOR_A_BITMAP, _BITS_FOR_A_SIZE = 12, 8
 _COLUMNS = {
@@ -35,10 +39,9 @@ class Idea(NamedTuple):
     meaning: str
     imports: str
     change: str
-    """A method call on the collector's own scanner."""
+    """A method call on the scanner to start from."""
 
-    def source(self, collector: Collector) -> str:
-        own = _IN_PYTHON[collector]
+    def source(self, own: str) -> str:
         imports = ", ".join(sorted(filter(None, [own, self.imports])))
         parts = (
             f'"""{self.meaning}."""',
@@ -50,22 +53,27 @@ class Idea(NamedTuple):
 
 class Trial(NamedTuple):
     idea: Idea
+    source: str
     applied: AppliedScanner
 
 
-def try_ideas(flagged: FlaggedHeap, collection: Collection, build: Build) -> list[Trial]:
+def try_ideas(flagged: FlaggedHeap, collection: Collection, start: AppliedScanner) -> list[Trial]:
     """Each runs from the file that the user is given. Those that no marked object would meet are left out."""
-    trials = []
-    for idea in _ideas(flagged, collection):
-        names: dict[str, Any] = {}
-        exec(idea.source(collection.plan.collector), names)
-        trials.append(
-            Trial(idea, AppliedScanner(flagged, collection, names["scanner"].named(idea.name), build))
+    scanner, trials = start.scanner, []
+    own = next((name for name, each in _STARTS.items() if each == replace(scanner, name=each.name)), None)
+    if own is None:
+        raise UsageError(
+            "--suggest starts from one of ART's scanners with flags: after, cms, cc, cmc or today."
         )
+    for idea in _ideas(flagged, collection, scanner):
+        source, names = idea.source(own), dict[str, Any]()
+        exec(source, names)
+        applied = AppliedScanner(flagged, collection, names["scanner"].named(idea.name), start.build)
+        trials.append(Trial(idea, source, applied))
     return [each for each in trials if collection.scanned[each.applied.is_changed].any()]
 
 
-def _ideas(flagged: FlaggedHeap, collection: Collection) -> Iterator[Idea]:
+def _ideas(flagged: FlaggedHeap, collection: Collection, start: Scanner) -> Iterator[Idea]:
     def without_bitmap(name: str, bits: int, meaning: str, test: str) -> Idea:
         change = f'skipping(\n    GET_REFERENCE_OFFSETS, "normal", where=lambda cls: {test}\n)'
         return Idea(name, bits, f"{meaning}, so the bitmap is not loaded", "GET_REFERENCE_OFFSETS", change)
@@ -106,7 +114,7 @@ def _ideas(flagged: FlaggedHeap, collection: Collection) -> Iterator[Idea]:
         "",
         'not_pushing(["no_references", "string", "primitive_array"])',
     )
-    if collection.plan.collector is not Collector.CMS:
+    if start._collector is not Collector.CMS:
         most = _HEADER * (2**_BITS_FOR_A_SIZE - 1)
         yield Idea(
             "size_in_flags",
@@ -128,7 +136,7 @@ def suggestion_tables(
     rows = []
     nothing = np.zeros((2, len(collection.scanned)), np.int64)
     carriers = [class_savings_table(flagged, nothing, nothing[0]).assign(idea="")]
-    for place, (idea, applied) in enumerate(trials, 1):
+    for place, (idea, source, applied) in enumerate(trials, 1):
         totals = count_loads(flagged, collection, [own, applied]).totals
         scanned = collection.scanned * applied.is_changed
         dispatch = np.array([own.dispatch_loads(), applied.dispatch_loads()])
@@ -150,7 +158,7 @@ def suggestion_tables(
                 "saving": totals.shares["saving"],
                 "saving_with_bookkeeping": totals.shares["saving_with_bookkeeping"],
                 **fetches,
-                "source": idea.source(collection.plan.collector),
+                "source": source,
             }
         )
     table = pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)

@@ -10,7 +10,8 @@ from artdump.core.arguments import path_list, whole_number
 from artdump.core.result import Result
 from artdump.device.comparison import with_changes
 from artdump.device.fleets import devices_in
-from artdump.device.reduction import Settings, reduce_dump
+from artdump.device.reduction import reduce_dump
+from artdump.device.settings import Settings
 from artdump.device.survey import survey_device, survey_fleet
 from artdump.flags.pointer_sizes import checked_pointer_size
 from artdump.flags.what_if_tables import check_changes
@@ -94,4 +95,6 @@ def analyze_device(
             ]
         else:
             results = [survey_device(side, next(batches), page_size) for side in sides]
-    return with_changes(*results) if baseline_inputs else results[0]
+    result = with_changes(*results) if baseline_inputs else results[0]
+    result.arguments.update(class_bytes=class_bytes, header_bytes=header_bytes)
+    return result

@@ -1,5 +1,6 @@
 """Takes in a device's inputs, finds what they share, and keeps one of each process."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -50,6 +51,7 @@ class Census:
         self._families: dict[tuple[Group, ...], Family] = {}
         self._large_objects: set[int] = set()
         self._has_small_pages = False
+        self._collectors = defaultdict[Group | None, set[str]](set)
 
     def add(self, done: Done[Reduction]) -> None:
         job, reduction, known = done.job, done.value, len(self._totals.groups.all)
@@ -57,6 +59,8 @@ class Census:
         if job.source is Source.BOOT_IMAGE and len(self._totals.groups.all) == known:
             self._totals.note(done)
             return
+        if Space.ZYGOTE in groups and (collector := reduction.replays[0].known_collector):
+            self._collectors[groups[Space.ZYGOTE]].add(collector)
         self._has_small_pages |= bool(np.any(reduction.large_objects % LARGEST_PAGE))
         if len(self._large_objects) < _LARGE_OBJECTS_THAT_RULE_OUT_CHANCE:
             self._large_objects.update(reduction.large_objects.tolist())
@@ -72,7 +76,12 @@ class Census:
 
     def finish(self, page_bytes: int | None) -> None:
         totals, kept = self._totals, self._one_of_each_process()
-        rows = {each: row for each in kept if (row := totals.add_process(each.done(), each.groups))}
+        rows = {}
+        for each in kept:
+            if row := totals.add_process(
+                each.done(), each.groups, self._collectors[each.groups.get(Space.ZYGOTE)]
+            ):
+                rows[each] = row
         pages = totals.pages = DirtiedPages(page_bytes or self._page_bytes())
         for family in self._families.values():
             inputs = [each for each in rows if each.family is family]

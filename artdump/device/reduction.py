@@ -1,7 +1,6 @@
 """Reduces one dump to what a device's totals need. This is what runs in a worker."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -9,39 +8,27 @@ import pandas as pd
 
 from artdump.android import gaps
 from artdump.android.process import sdk_of
-from artdump.batch.jobs import Job, Source
+from artdump.batch.jobs import Source
 from artdump.batch.reading import Dump
-from artdump.collector.applied import apply_scanners
-from artdump.collector.choices import COLLECTOR_NAMES, Collector, Request
-from artdump.collector.collection import collect
 from artdump.collector.detection import own_releases
-from artdump.collector.loads import Loads, count_loads
-from artdump.collector.scanning.scanner import Scanner
-from artdump.collector.tables import collector_columns
 from artdump.device.cells import Cells, read_cells
 from artdump.device.identity import Identity, identify
+from artdump.device.replays import Replay, replay_process
+from artdump.device.settings import Settings
 from artdump.device.views import SharedSpace
 from artdump.device.what_if import Objects, growth_by_class
 from artdump.flags.flagged import FlaggedHeap
 from artdump.flags.what_if_tables import Growth, growth_of, what_if_notices
+from artdump.heap.large_objects import has_own_pages
 from artdump.heap.model import HeapModel
 from artdump_parsers.compute.columns import Bytes, Floats, Ids, Longs
 from artdump_parsers.model.classes import CLASS
-from artdump_parsers.model.placement import LARGE_OBJECT, looks_large
+from artdump_parsers.model.placement import LARGE_OBJECT
 from artdump_parsers.model.snapshot import InputKind, Runtime
 from artdump_parsers.model.spaces import Space
 from artdump_parsers.notices import Notice, Noticed, is_complete
 from artdump_parsers.vm.members import POINTER_SIZES
 from artdump_parsers.vm.releases import release_named
-
-
-class Settings(NamedTuple):
-    android: str | None = None
-    pointer_size: int | None = None
-    request: Request = Request()
-    scanner: Scanner | str = "after"
-    class_bytes: int = 0
-    header_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -58,8 +45,8 @@ class Reduction(Noticed):
     own_pointer_size: int | None
     large_objects: Longs
     """The addresses of those that have pages of their own."""
-    replay: dict[str, str]
-    """The columns of `processes` that say what was replayed."""
+    replays: list[Replay]
+    """The first counts, unless its collector is assumed and other processes of its zygote show another."""
     notices: tuple[Notice, ...]
     class_names: list[str]
     kinds: Bytes
@@ -69,7 +56,6 @@ class Reduction(Noticed):
     """Both by class, then by space."""
     costs: Floats
     """Indexed by expected, low and high; then by possible pointer size; then by class."""
-    loads: Loads
     shared: dict[Space, SharedSpace]
     cells: Cells | None
     why_no_cells: str | None
@@ -87,11 +73,10 @@ def reduce_dump(dump: Dump, settings: Settings) -> Reduction:
     job, heap = dump.job, HeapModel(dump.snapshot)
     release = None if settings.android is None else release_named(settings.android)
     flagged = FlaggedHeap(heap, release, settings.pointer_size)
-    replay, loads, of_scanner = _replayed(job, flagged, settings)
+    replays = replay_process(job, flagged, settings)
     is_app_image = job.source is Source.APP_IMAGE
     notices = [
         *(each for each in gaps.input_notices(flagged) if not is_app_image or each.code != "unnamed_classes"),
-        *of_scanner,
         *what_if_notices(heap, settings.header_bytes),
     ]
     is_shared = heap.objects.spaces != Space.APP.value
@@ -126,7 +111,7 @@ def reduce_dump(dump: Dump, settings: Settings) -> Reduction:
         pointer_size=flagged.layout.pointer_size,
         own_pointer_size=flagged.layout.own.pointer_size,
         large_objects=_large_objects(heap) if is_art and not heap.origin.is_image else np.empty(0, np.int64),
-        replay=replay,
+        replays=replays,
         notices=tuple(notices),
         class_names=heap.classes.names,
         kinds=flagged.kinds,
@@ -134,7 +119,6 @@ def reduce_dump(dump: Dump, settings: Settings) -> Reduction:
         objects=heap.census.objects,
         bytes=heap.census.bytes,
         costs=np.repeat(costs, len(POINTER_SIZES) // costs.shape[1], axis=1),
-        loads=loads,
         shared={
             space: _shared_space(heap, space, shared, marks)
             for space in (Space.IMAGE, Space.ZYGOTE)
@@ -149,24 +133,6 @@ def reduce_dump(dump: Dump, settings: Settings) -> Reduction:
     )
 
 
-def _replayed(
-    job: Job, flagged: FlaggedHeap, settings: Settings
-) -> tuple[dict[str, str], Loads, list[Notice]]:
-    request, source = settings.request, {}
-    if flagged.heap.origin.is_image:
-        request = request._replace(extent=None)
-    if job.saved and job.saved.collector in COLLECTOR_NAMES and not (request.collector or settings.android):
-        request, source = (
-            request._replace(collector=Collector(job.saved.collector)),
-            {"collector_source": "device"},
-        )
-    collection = collect(flagged, request)
-    baseline, scanner = apply_scanners(flagged, collection, settings.scanner)
-    columns = {"collection": collection.extent.value, **collector_columns(collection), **source}
-    columns |= {"baseline_scanner": baseline.scanner.name, "scanner": scanner.scanner.name}
-    return columns, count_loads(flagged, collection, [baseline, scanner]), scanner.notices
-
-
 def _why_no_cells(heap: HeapModel, notices: list[Notice]) -> str | None:
     reasons = {
         "an image is no running process": heap.origin.is_image,
@@ -179,12 +145,7 @@ def _why_no_cells(heap: HeapModel, notices: list[Notice]) -> str | None:
 
 def _large_objects(heap: HeapModel) -> Longs:
     rows = np.flatnonzero(heap.sizes.of_objects >= LARGE_OBJECT)
-    addresses, of_class = heap.objects.ids[rows].astype(np.int64), heap.objects.classes[rows]
-    is_large = looks_large(addresses, heap.sizes.of_objects[rows]) & (
-        heap.objects.spaces[rows] != Space.IMAGE.value
-    )
-    is_large &= heap.classes.is_array[of_class] & ~heap.classes.is_object_array[of_class]
-    return addresses[is_large]
+    return heap.objects.ids[rows[has_own_pages(heap, rows)]].astype(np.int64)
 
 
 def _marks(heap: HeapModel, shared: Longs) -> Ids:

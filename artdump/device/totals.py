@@ -13,6 +13,7 @@ from artdump.collector.loads import LOAD_COLUMNS, LoadTotals
 from artdump.core.printable import well_formed
 from artdump.device.pages import DirtiedPages
 from artdump.device.reduction import Reduction
+from artdump.device.replays import Replay, fitting
 from artdump.device.sharing import Group, Groups, Signature, differ, holds_app_image
 from artdump.device.views import SharedSpace
 from artdump.device.what_if import Changes, Objects, growth_by_class
@@ -108,7 +109,9 @@ class DeviceTotals:
         self.releases.add(reduction.releases)
         self.sdks.add(reduction.sdk)
 
-    def add_process(self, done: Done[Reduction], groups: dict[Space, Group]) -> dict[str, Any] | None:
+    def add_process(
+        self, done: Done[Reduction], groups: dict[Space, Group], collectors: set[str]
+    ) -> dict[str, Any] | None:
         """Returns its row in `processes`, unless it is an app image that one of them has."""
         job, reduction = done.job, done.value
         self.note(done)
@@ -124,12 +127,14 @@ class DeviceTotals:
             self.copies_if_dirtied[list(groups)] += amounts[list(groups)]
         if reduction.own_growth is not None:
             self.changes.add(reduction.own_growth, is_clean=True)
-        self.loads += reduction.loads.by_kind
-        self.load_totals.setdefault(job.source, []).append(reduction.loads.totals)
+        replay = fitting(reduction.replays, collectors)
+        self.input_notices += [each for each in replay.notices if each not in self.input_notices]
+        self.loads += replay.loads.by_kind
+        self.load_totals.setdefault(job.source, []).append(replay.loads.totals)
         self.process_flags.append(
             np.array([_whole_space(reduction, space).by_kind(reduction) for space in Space])
         )
-        self.processes.append(_process_row(done, amounts, groups))
+        self.processes.append(_process_row(done, replay, amounts, groups))
         return self.processes[-1]
 
     def clean(self) -> Floats:
@@ -214,9 +219,11 @@ def _amounts(reduction: Reduction) -> Floats:
     return np.array([Sum().add(reduction, _whole_space(reduction, space)).amounts for space in Space])
 
 
-def _process_row(done: Done[Reduction], amounts: Floats, groups: dict[Space, Group]) -> dict[str, Any]:
+def _process_row(
+    done: Done[Reduction], replay: Replay, amounts: Floats, groups: dict[Space, Group]
+) -> dict[str, Any]:
     job, reduction = done.job, done.value
-    loads = reduction.loads.totals
+    loads = replay.loads.totals
     own = dict(zip(AMOUNTS, np.rint(amounts[Space.APP]).astype(np.int64).tolist(), strict=True))
     size = AMOUNTS.index("bytes")
     return {
@@ -233,7 +240,7 @@ def _process_row(done: Done[Reduction], amounts: Floats, groups: dict[Space, Gro
         **own,
         "zygote_bytes": int(amounts[Space.ZYGOTE, size]),
         "image_bytes": int(amounts[Space.IMAGE, size]),
-        "collection": reduction.replay["collection"],
+        "collection": replay.columns["collection"],
         "loads_before": loads.before,
         "loads_after": loads.after,
         "complete": reduction.complete,
@@ -241,7 +248,7 @@ def _process_row(done: Done[Reduction], amounts: Floats, groups: dict[Space, Gro
         "build": reduction.identity.build,
         "collected_first": job.saved.gc if job.saved else None,
         **loads.shares,
-        **reduction.replay,
+        **replay.columns,
         "compared_with": None,
         "dirtied_pages": None,
         "not_compared": reduction.why_no_cells if groups else None,

@@ -92,6 +92,11 @@ def size_if_any(number: Any) -> str:
     return size(number) if number else ""
 
 
+def known_size(number: Any) -> str:
+    """Empty where it is not known, so that a column of nothing else is left out."""
+    return "" if pd.isna(number) else size(number)
+
+
 def java_and_native(java: int, native: int) -> str:
     return size(java) + (f" and {size(native)} of native memory" if native else "")
 

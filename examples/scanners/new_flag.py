@@ -3,10 +3,10 @@
 Their number fits in four spare bits of the flags word, so the scan need not load the reference bitmap.
 """
 
-from artdump.scanners import AFTER, GET_CLASS, GET_CLASS_FLAGS, VISIT_CLASS, VISIT_SLOTS
+from artdump.scanners import CMC, GET_REFERENCE_OFFSETS
 
-scanner = AFTER.scanning(
+scanner = CMC.skipping(
+    GET_REFERENCE_OFFSETS,
     "normal",
-    [GET_CLASS, VISIT_CLASS, GET_CLASS_FLAGS, VISIT_SLOTS],
     where=lambda cls: cls.reference_fields < 16 and cls.references_end == 8 + 4 * cls.reference_fields,
 )

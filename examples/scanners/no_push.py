@@ -4,8 +4,8 @@ To know which those are, it must load the class and the flags of every object th
 prefetch. The objects that it does push load both again when they are scanned.
 """
 
-from artdump.scanners import AFTER, GET_CLASS, GET_CLASS_FLAGS
+from artdump.scanners import CMC, GET_CLASS, GET_CLASS_FLAGS
 
-scanner = AFTER.on_marking([GET_CLASS, GET_CLASS_FLAGS]).not_pushing(
+scanner = CMC.on_marking([GET_CLASS, GET_CLASS_FLAGS]).not_pushing(
     ["no_references", "string", "primitive_array"]
 )

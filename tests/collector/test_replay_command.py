@@ -97,14 +97,14 @@ def test_a_device_gives_the_spread_of_a_scanners_saving(run, tmp_path):
     paths = [random_heap(seed).write(tmp_path / f"device/{seed}.hprof") for seed in (1, 2, 3)]
     file = ROOT / "examples/scanners/new_flag.py"
     alone = [
-        artdump.load(each).replay(scanner=file, collector="cms", caches=None).replay.saving[0]
+        artdump.load(each).replay(scanner=file, collector="cmc", caches=None).replay.saving[0]
         for each in paths
     ]
-    result = artdump.analyze_device(paths, scanner=file, collector="cms", workers=2)
+    result = artdump.analyze_device(paths, scanner=file, collector="cmc", workers=2)
     assert result.savings.loc[0, ["min", "p50", "max"]].tolist() == sorted(alone)
     assert set(result.processes.scanner) == {"new_flag"}
-    text = run("device", tmp_path / "device", "--scanner", file, "--collector", "cms", "--workers", 1).out
-    assert "Under mark-sweep, against 'after', 'new_flag' saves" in " ".join(text.split())
+    text = run("device", tmp_path / "device", "--scanner", file, "--collector", "cmc", "--workers", 1).out
+    assert "Under mark-compact, against 'cmc', 'new_flag' saves" in " ".join(text.split())
 
 
 def test_a_heap_in_which_nothing_is_marked(run, tmp_path):

@@ -1,5 +1,7 @@
 """Scanners as data: the shipped ones against load sequences read from ART's source, and users' own."""
 
+from functools import partial
+
 import pytest
 
 import artdump
@@ -7,6 +9,7 @@ from artdump.scanners import (
     AFTER,
     BEFORE,
     CC,
+    CC_BEFORE,
     CMC,
     GET_CLASS,
     GET_CLASS_FLAGS,
@@ -21,6 +24,7 @@ from artdump.scanners import (
     Holder,
     IfConstant,
     Inline,
+    Scanner,
     Word,
 )
 from dumpbuilder import Dump
@@ -144,19 +148,53 @@ def test_a_flag_alone_costs_every_other_object_a_load(heap):
 
 def test_the_new_flag_spares_only_the_classes_that_qualify(heap):
     result = heap.replay(scanner=EXAMPLES / "new_flag.py", caches=None)
-    assert result.replay.loc[0, ["baseline", "scanner"]].tolist() == ["after", "new_flag"]
+    assert result.replay.loc[0, ["baseline", "scanner"]].tolist() == ["cmc", "new_flag"]
     assert result.class_savings.query("saved != 0")[["name", "saved"]].to_numpy().tolist() == [
         ["app.Node", 2]
     ]
 
 
 def test_not_pushing_costs_two_loads_for_each_object_that_is_pushed(heap):
-    old, new = heap.replay(scanner=EXAMPLES / "no_push.py", caches=None).scanners.itertuples()
+    scanner = AFTER.not_pushing(["no_references", "string", "primitive_array"])
+    old, new = heap.replay(scanner=scanner, caches=None, collector="cms").scanners.itertuples()
     assert (old.pushed, new.pushed, new.loads - old.loads) == (14, 11, 2 * 11)
 
 
 def test_the_kind_in_the_header_makes_as_many_loads(heap):
-    assert per_object(heap, EXAMPLES / "header_kind.py") == per_object(heap, "after")
+    assert per_object(heap, EXAMPLES / "header_kind.py") == per_object(heap, "cmc")
+
+
+def test_one_skip_adds_to_another(heap):
+    def saved(scanner):
+        return heap.replay(scanner=scanner, caches=None).class_savings.set_index("name").saved
+
+    bitmap = partial(Scanner.skipping, step=GET_REFERENCE_OFFSETS, kinds="normal")
+    size = partial(Scanner.skipping, step=SIZE_OF, kinds="normal", where=lambda cls: cls.size < 64)
+    only_nodes = bitmap(CMC, where=lambda cls: cls.name == "app.Node")
+    both, alone = saved(size(only_nodes)), saved(size(CMC))
+    assert (both - alone)[["app.Node", "app.Gappy"]].tolist() == [2, 0]
+    with pytest.raises(artdump.UsageError, match="cannot be skipped"):
+        CMC.skipping(GET_CLASS_FLAGS, "normal")
+
+
+@pytest.mark.parametrize(
+    ("scanner", "baseline", "collector"),
+    [(AFTER, "before", "cms"), ("cms", None, "cms"), ("cc-before", None, "cc"), ("after", CC_BEFORE, "cc")],
+)
+def test_before_and_after_are_of_the_other_scanners_collector(heap, scanner, baseline, collector):
+    result = heap.replay(scanner=scanner, baseline=baseline, caches=None, collector="cmc")
+    own = heap.replay(caches=None, collector=collector)
+    assert sorted(result.scanners.merged) == sorted(own.scanners.merged)
+    assert [notice.code for notice in result.notices] == ["collectors_differ"]
+
+
+def test_ideas_are_tried_on_the_scanner_that_is_named(heap):
+    ideas = heap.replay(scanner="today", suggest=True, caches=None).suggestions.set_index("idea")
+    # Today the size of each of the four plain objects is one load.
+    assert ideas.loads_saved["size_in_flags"] == 4
+    assert "TODAY.skipping" in ideas.source["size_in_flags"]
+    with pytest.raises(artdump.UsageError, match="starts from one of ART's"):
+        heap.replay(scanner="before", suggest=True, caches=None)
 
 
 def test_what_a_where_prints_stays_out_of_the_output(heap, capsys):

@@ -58,7 +58,7 @@ Where = Callable[[ClassFacts], object]
 class Case(NamedTuple):
     kinds: tuple[Kind, ...]
     steps: tuple[Step, ...]
-    where: Where | None = None
+    conditions: tuple[Where, ...] = ()
     is_pushed: bool = True
 
 
@@ -91,7 +91,7 @@ class Scanner:
         for number, kind in self._used_cases():
             case, steps = self._cases[number], _listed(lowered.cases[number])
             text = steps if case.is_pushed else f"not pushed; {steps}"
-            kinds_by_text.setdefault((case.where is not None, text), []).append(str(kind.label))
+            kinds_by_text.setdefault((bool(case.conditions), text), []).append(str(kind.label))
         lines = [f"Scanner {self.name!r}, with {queue}"]
         lines += ["on marking", f"  {_listed(lowered.on_mark)}"] if lowered.on_mark else []
         for (has_where, text), kinds in kinds_by_text.items():
@@ -112,12 +112,7 @@ class Scanner:
 
         VISIT_CLASS may be left out only if `where` picks immune classes.
         """
-        case = Case(_kinds_named(kinds), checked_steps(steps), where)
-        done = list(flattened(case.steps))
-        has_slots = not set(case.kinds) <= set(WITHOUT_REFERENCES)
-        for action, fewest in ((Action.MARK_CLASS, where is None), (Action.VISIT_SLOTS, has_slots)):
-            if not fewest <= done.count(action) <= 1:
-                raise UsageError(f"the steps need {action.value} once, so that every scanner marks alike.")
+        case = Case(_kinds_named(kinds), checked_steps(steps), _conditions(where))
         return self._with_case(case)
 
     def skipping(
@@ -127,16 +122,21 @@ class Scanner:
 
         A flag has to say which those are. If the step comes before the flags' load, that moves to the front.
         """
+        if _is_step(GET_CLASS_FLAGS, step) or _is_step(GET_CLASS, step):
+            raise UsageError("the class and its flags say what to skip, so their loads cannot be skipped.")
         scanner = self
-        for kind in names_in(kinds):
-            steps = scanner.steps(kind)
+        for kind in _kinds_named(kinds):
+            steps = scanner.steps(str(kind.label))
             places = [place for place, each in enumerate(steps) if _is_step(each, step)]
             if not places:
-                raise UsageError(f"the scanner {self.name!r} never takes the step {step} for {kind!r}.")
+                raise UsageError(f"the scanner {self.name!r} never takes the step {step} for {kind.label!r}.")
             if GET_CLASS_FLAGS not in steps[: places[0]]:
                 scanner = scanner._derived(_cases=tuple(map(_with_flags_first, scanner._cases)))
-            kept = [each for each in scanner.steps(kind) if not _is_step(each, step)]
-            scanner = scanner.scanning(kind, kept, where=where)
+            # Classes that an earlier call picked out keep what it changed.
+            for case in [scanner._cases[place] for place, each in scanner._used_cases() if each is kind]:
+                kept = tuple(each for each in case.steps if not _is_step(each, step))
+                conditions = case.conditions + _conditions(where)
+                scanner = scanner._with_case(Case((kind,), kept, conditions, case.is_pushed))
         return scanner
 
     def replacing(self, old: Step, new: Step) -> "Scanner":
@@ -171,7 +171,7 @@ class Scanner:
             if kind not in WITHOUT_REFERENCES:
                 raise UsageError(f"objects of the kind {kind.label!r} hold references, so must be pushed.")
             sizing = tuple(step for step in self.steps(str(kind.label)) if _is_step(step, SIZE_OF))
-            scanner = scanner._with_case(Case((kind,), sizing, where, is_pushed=False))
+            scanner = scanner._with_case(Case((kind,), sizing, _conditions(where), is_pushed=False))
         return scanner
 
     def prefetching(self, prefetches: bool | int) -> "Scanner":
@@ -195,7 +195,8 @@ class Scanner:
         return Lowered(convention(on_mark, compilation), [convention(steps, compilation) for steps in cases])
 
     def _usual_case(self, kind: Kind) -> int:
-        return max(place for place, case in enumerate(self._cases) if kind in case.kinds and not case.where)
+        cases = enumerate(self._cases)
+        return max(place for place, case in cases if kind in case.kinds and not case.conditions)
 
     def _used_cases(self) -> list[tuple[int, Kind]]:
         """Each case with each of its kinds that no later one takes over whole."""
@@ -207,8 +208,11 @@ class Scanner:
         ]
 
     def _with_case(self, case: Case) -> "Scanner":
-        if case.where is not None and not callable(case.where):
-            raise UsageError("`where` must be a function of a class.")
+        done = list(flattened(case.steps))
+        has_slots = not set(case.kinds) <= set(WITHOUT_REFERENCES)
+        for action, fewest in ((Action.MARK_CLASS, not case.conditions), (Action.VISIT_SLOTS, has_slots)):
+            if case.is_pushed and not fewest <= done.count(action) <= 1:
+                raise UsageError(f"the steps need {action.value} once, so that every scanner marks alike.")
         return self._derived(_cases=(*self._cases, case))
 
     def _derived(self, **changes: Any) -> "Scanner":
@@ -220,6 +224,12 @@ def _kinds_named(labels: str | Iterable[str]) -> tuple[Kind, ...]:
         return tuple(KINDS[label] for label in names_in(labels))
     except KeyError as error:
         raise UsageError(f"there is no kind {error}; choose from {', '.join(KINDS)}.") from None
+
+
+def _conditions(where: Where | None) -> tuple[Where, ...]:
+    if where is not None and not callable(where):
+        raise UsageError("`where` must be a function of a class.")
+    return () if where is None else (where,)
 
 
 def _is_step(step: Step, wanted: Step | str) -> bool:

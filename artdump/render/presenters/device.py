@@ -33,6 +33,12 @@ from artdump.render.presenters.device_parts import (
     failures_section,
     totals_columns,
 )
+from artdump.render.presenters.dirtied_parts import (
+    dirtied_sections,
+    estimate_limits,
+    what_if_sections,
+    what_if_words,
+)
 from artdump.render.presenters.flag_parts import (
     RANGE,
     cost_section,
@@ -44,7 +50,17 @@ from artdump.render.presenters.flag_parts import (
     with_bookkeeping,
 )
 from artdump.render.presenters.retention_parts import MOST_CLASSES_ON_PAGE
-from artdump.render.wording import NOT_KNOWN, count, counted, estimate, joined, percent, size, size_change
+from artdump.render.wording import (
+    NOT_KNOWN,
+    count,
+    counted,
+    estimate,
+    joined,
+    known_size,
+    percent,
+    size,
+    size_change,
+)
 
 _MOST_BARS = 12
 _TOP_ROWS = 10
@@ -58,26 +74,33 @@ def present(result: Result) -> Document:
     summary = result.summary.iloc[0]
     sections = [
         _processes_section(result),
+        *dirtied_sections(result),
         _cost_section(result),
         kinds_section(result, _ONCE),
         replace(loads_section(result, _SUMMED), is_page_only=True),
         _classes_section(result),
     ]
-    findings = [_answer(result, summary)]
+    findings = [what_if_words(result, summary), _answer(result, summary)]
+    asked_for = what_if_sections(result)
     if "changes" in result:
-        # Text is then about the changes alone.
-        sections = [_changes_section(result), *(replace(each, is_page_only=True) for each in sections)]
+        asked_for.insert(0, _changes_section(result))
         findings.insert(0, _change(result))
+    if asked_for:
+        # Text is then about those alone.
+        sections = [*asked_for, *(replace(each, is_page_only=True) for each in sections)]
     layouts = ", ".join(result.processes.layout[result.processes.what_if].unique())
     what_if = f"This is a what-if, under the layout of {layouts}." if summary.what_if else ""
     processes = Headline(
         "processes", count(summary.processes), "process" if summary.processes == 1 else "processes"
     )
-    cost = summary.field_bytes, summary.field_low, summary.field_high
+    heap, cost = summary.copy(), (summary.field_bytes, summary.field_low, summary.field_high)
+    if _is_estimated(summary):
+        heap["bytes"], cost = summary.estimated_bytes, (summary.estimated_field_bytes, *_bounds(result))
     return Document(
         [*failures_section(result), *sections],
         findings=findings,
         assumptions=[
+            estimate_limits(result, summary),
             joined(
                 what_if,
                 _collector_basis(result),
@@ -87,7 +110,7 @@ def present(result: Result) -> Document:
             ),
             aside(_NOT_LOOKED_FOR),
         ],
-        headlines=[processes, *flag_headlines(summary, summary.saving, cost)],
+        headlines=[processes, *flag_headlines(heap, summary.saving, cost)],
     )
 
 
@@ -103,15 +126,38 @@ def _answer(result: Result, summary: Any) -> str:
         if sharing and summary.processes
         else "".join(sharing) or processes
     )
-    heap = f"The Java heap of {whose}{',' if sharing and summary.processes else ''} is {size(summary.bytes)}."
-    if summary.naive_bytes != summary.bytes:
-        heap += f" A plain sum would say {size(summary.naive_bytes)}."
-    amount = estimate(summary.field_bytes, summary.field_low, summary.field_high)
-    cost = f"The flags field {'would cost' if summary.what_if else 'costs'} {amount}"
-    if summary.dirty_field_bytes != summary.field_bytes:
-        most = size(result.overhead.dirty_high.sum())
-        cost += f" while shared pages stay clean, and at most {most} if every process dirties them all"
-    return joined(heap, f"{cost}.", _saving(result, summary))
+    heap = f"The Java heap of {whose}{',' if sharing and summary.processes else ''}"
+    field = f"flags field {'would cost' if summary.what_if else 'costs'}"
+    most = size(_bounds(result)[1])
+    clean = estimate(summary.field_bytes, summary.field_low, summary.field_high)
+    if _is_estimated(summary):
+        pages = counted(summary.dirtied_pages, "page")
+        sentences = [
+            f"{heap} takes an estimated {size(summary.estimated_bytes)}, of which the {field}"
+            f" {size(summary.estimated_field_bytes)}. That is what they share once, and {pages} of"
+            f" {summary.page_bytes // 1024} KiB that they dirtied again.",
+            f"The bounds, with all shared pages clean or all dirtied, are {size(summary.bytes)} to"
+            f" {size(summary.dirty_bytes)}, and {size(summary.field_low)} to {most}.",
+        ]
+    elif summary.dirty_bytes != summary.bytes:
+        sentences = [
+            f"{heap} is {size(summary.bytes)} while shared pages stay clean, and at most"
+            f" {size(summary.dirty_bytes)} if every process dirties them all.",
+            f"The {field} {clean}, and at most {most}.",
+        ]
+    else:
+        sentences = [f"{heap} is {size(summary.bytes)}.", f"The {field} {clean}."]
+    plain = f"A plain sum would say {size(summary.naive_bytes)}." * bool(summary.naive_bytes != summary.bytes)
+    return joined(*sentences, plain, _saving(result, summary))
+
+
+def _is_estimated(summary: Any) -> bool:
+    return bool(pd.notna(summary.estimated_bytes) and summary.dirty_bytes != summary.bytes)
+
+
+def _bounds(result: Result) -> tuple[int, int]:
+    """Of the field's cost."""
+    return result.overhead.low.sum(), result.overhead.dirty_high.sum()
 
 
 def _saving(result: Result, summary: Any) -> str:
@@ -153,7 +199,11 @@ def _collector_basis(result: Result) -> str:
 def _change(result: Result) -> str:
     deltas = result.changes.set_index("measure").delta
     heap, field = (size_change(deltas[name]) for name in ("bytes", "field_bytes"))
-    return f"Against the baseline, the heap changed by {heap} and the flags field's cost by {field}."
+    dirtied = deltas["estimated_bytes"]
+    return joined(
+        f"Against the baseline, the heap changed by {heap} and the flags field's cost by {field}.",
+        "" if pd.isna(dirtied) else f"With the dirtied pages, the heap changed by {size_change(dirtied)}.",
+    )
 
 
 def _changes_section(result: Result) -> Section:
@@ -195,6 +245,7 @@ def _processes_section(result: Result) -> Section:
         charts.append(bars("Largest processes", "bytes, in its own space", top.name, size, Heap=top.bytes))
     of_processes = [
         *totals_columns("Own heap"),
+        number("Pages dirtied", "dirtied_pages", lambda pages: "" if pd.isna(pages) else count(pages)),
         number("Loads cut", "saving", percent),
         words(
             "Read from",
@@ -237,15 +288,21 @@ def _cost_section(result: Result) -> Section:
     layouts = ", ".join(result.processes.layout.dropna().unique())
     return cost_section(
         result,
-        f"{_ONCE} That holds while their pages stay clean; “all dirtied” adds a copy for each process."
+        f"{_ONCE} That holds while their pages stay clean; the estimate adds each dirtied page again, and"
+        " “all dirtied” a whole copy for each process."
         f" Layout: {layouts}.",
         bars(title, "expected bytes, in its own space", top.name, size, Cost=top.field_bytes),
         [
-            number("Heap", "bytes_of_heap", size),
+            number("Clean heap", "bytes_of_heap", size),
+            number("Estimate", "estimated_bytes_of_heap", known_size),
             number("All dirtied", "dirty_bytes_of_heap", size),
-            number("Plain sum", "naive_bytes_of_heap", size),
+            number("Plain sum", "naive_bytes_of_heap", size, only=Medium.PAGE),
         ],
-        [number("All dirtied", "dirty_bytes", size), RANGE._replace(only=Medium.PAGE)],
+        [
+            number("Estimate", "estimated_bytes", known_size),
+            number("All dirtied", "dirty_bytes", size, only=Medium.PAGE),
+            RANGE._replace(only=Medium.PAGE),
+        ],
     )
 
 

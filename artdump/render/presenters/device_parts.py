@@ -26,6 +26,8 @@ _MEASURES: dict[str, tuple[str, Callable[[Any], str]]] = {
     "classes": ("Classes", _whole),
     "field_bytes": ("Flags field", size),
     "dirty_field_bytes": ("Flags field, all dirtied", size),
+    "estimated_bytes": ("Heap, with dirtied pages", size),
+    "estimated_field_bytes": ("Flags field, with dirtied pages", size),
     "saving": ("Loads saved", percent),
 }
 

@@ -47,6 +47,7 @@ LOADS_ARE_NOT_TIME = (
 
 
 _BAR_WIDTH = 10
+_NARROWEST_RANGE = 0.002
 _UNCHANGED = ("slots", "mark_bits", "tails", "native_roots")
 _WHY_ASSUMED = {
     "dalvik": "Dalvik has no class flags",
@@ -65,7 +66,7 @@ def saving_words(replay: Any) -> str:
         percent(abs(each)) for each in (replay.saving_low, replay.saving, replay.saving_high)
     )
     ends = (low, high) if replay.saving >= 0 else (high, low)
-    return expected if low == high else f"about {expected} ({' to '.join(ends)})"
+    return expected if _is_narrow(replay) else f"about {expected} ({' to '.join(ends)})"
 
 
 def with_bookkeeping(replay: Any) -> str:
@@ -80,14 +81,17 @@ def collector_basis(replay: Any, compares_flags: bool = True) -> str:
         "addresses": f"The addresses show {title}.",
         "assumed": f"{title.capitalize()} is assumed; see --collector.",
     }.get(replay.collector_source, "")
-    never = f"{'It' if why else title.capitalize()} never shipped without the flags."
+    never = f"{title.capitalize()} never shipped without the flags."
     has_shipped = not compares_flags or replay.collector == Collector.CMS.value
     return joined(why, "" if has_shipped else never, estimate_basis(replay))
 
 
 def estimate_basis(replay: Any) -> str:
-    is_exact = pd.isna(replay.saving) or percent(replay.saving_low) == percent(replay.saving_high)
-    return "" if is_exact else "The range is for classes' methods, which are estimated."
+    return "" if _is_narrow(replay) else "The range is for classes' methods, which are estimated."
+
+
+def _is_narrow(replay: Any) -> bool:
+    return bool(pd.isna(replay.saving) or abs(replay.saving_high - replay.saving_low) < _NARROWEST_RANGE)
 
 
 def field_cost(result: Result, summary: Any) -> str:

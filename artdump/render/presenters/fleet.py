@@ -34,7 +34,9 @@ def present(result: Result) -> Document:
 
 def _answer(result: Result) -> str:
     spread = result.percentiles.set_index("measure")
-    heap, field = spread.loc["bytes"], spread.loc["field_bytes"]
+    has_estimates = result.devices.estimated_bytes.notna().all()
+    heap, field = (spread.loc["estimated_" * bool(has_estimates) + each] for each in ("bytes", "field_bytes"))
+    pages = "with the pages that were dirtied" if has_estimates else "with shared pages clean"
     what_if = (
         " Some of it is a what-if; see `what_if` in the table `devices`."
         if result.devices.what_if.any()
@@ -43,5 +45,5 @@ def _answer(result: Result) -> str:
     return (
         f"Across {counted(len(result.devices), 'device')}, the median Java heap is {size(heap.p50)}, and"
         f" the flags field's median cost is {size(field.p50)} "
-        f"(from {size(field['min'])} to {size(field['max'])}), with shared pages clean.{what_if}"
+        f"(from {size(field['min'])} to {size(field['max'])}), {pages}.{what_if}"
     )

@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from artdump.collector.choices import Collector
 from artdump.core.result import Result
 from artdump.render.document import (
     Block,
@@ -76,7 +75,7 @@ def present(result: Result) -> Document:
     basis = f"Build: {_BUILDS[settings.build]}. Layout: {layout}."
     if summary.runtime != "art" and ("cache" in result or "timing" in result):
         basis += " The heap is not ART's, so its objects were packed in order of id at ART's sizes."
-    basis = joined(basis, collector_basis(settings, _compares_flags(result)), _other_collector(result))
+    basis = joined(basis, collector_basis(settings, _compares_flags(result) and "suggestions" not in result))
     if "suggestions" in result:
         blocks = [*_timing(result), *suggestion_blocks(result)]
         answer = joined(f"{opening} {counted(settings.marked, 'object')}.", best_suggestion(result))
@@ -97,8 +96,8 @@ def present(result: Result) -> Document:
     )
 
 
-def _names(result: Result) -> tuple[str, str]:
-    baseline, scanner = (_shortened(name, _NAME_WIDTH) for name in result.scanners.scanner)
+def _names(result: Result, table: str = "scanners") -> tuple[str, str]:
+    baseline, scanner = (_shortened(name, _NAME_WIDTH) for name in result[table].scanner)
     return baseline, scanner
 
 
@@ -106,14 +105,6 @@ def _compares_flags(result: Result) -> bool:
     """Whether the two scanners are the replayed collector's own."""
     is_own = (result.scanners.collector == result.replay.collector.iloc[0]).all()
     return bool(is_own) and _names(result) == ("before", "after")
-
-
-def _other_collector(result: Result) -> str:
-    own, tried = Collector(result.replay.collector.iloc[0]), Collector(result.scanners.collector.iloc[1])
-    return (
-        f"The code of '{_names(result)[1]}' is {tried.title}'s, but the rest is {own.title}'s;"
-        f" --collector {tried.value} replays it in its own."
-    ) * (own is not tried)
 
 
 def _shortened(text: Any, width: int) -> str:
@@ -173,8 +164,9 @@ def _misses(result: Result) -> str:
 
 def _time(result: Result) -> str:
     if "timing" not in result:
-        return "Loads are not time: most hit the cache. --time measures both scanners."
-    (baseline, scanner), (measured, control) = _names(result), rows_of(result.ratios)
+        timed = "the best idea" if "suggestions" in result else "both scanners"
+        return f"Loads are not time: most hit the cache. --time measures {timed}."
+    (baseline, scanner), (measured, control) = _names(result, "timing"), rows_of(result.ratios)
     if measured.differs:
         direction = "less" if measured.ratio < 1 else "more"
         verdict = f"'{scanner}' took {abs(measured.ratio - 1):.1%} {direction} time than '{baseline}'"
@@ -242,7 +234,7 @@ def _caches(result: Result) -> list[Block]:
 def _timing(result: Result) -> list[Block]:
     if "timing" not in result:
         return []
-    (baseline, scanner), (old, new) = _names(result), rows_of(result.timing)
+    (baseline, scanner), (old, new) = _names(result, "timing"), rows_of(result.timing)
     measured, control = rows_of(result.ratios)
     rows = [
         [baseline, f"{1000 * old.seconds:,.3f} ms", "", ""],

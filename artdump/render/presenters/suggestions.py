@@ -4,7 +4,7 @@ from itertools import groupby
 
 from artdump.core.result import Result
 from artdump.render.document import Block, Line, Table, Trace, number, words
-from artdump.render.wording import count, counted, percent, rows_of, short_name
+from artdump.render.wording import count, counted, joined, percent, rows_of, short_name
 
 _NAMED_CLASSES = 3
 
@@ -15,10 +15,13 @@ def best_suggestion(result: Result) -> str:
     best = next((each for each in rows_of(result.suggestions) if each.loads_saved > 0), None)
     if best is None:
         return f"{spare} No idea that was tried saves any loads here."
-    return (
-        f"{spare} Of the ideas tried, {best.idea} saves most: {percent(best.saving)} of the loads for"
-        f" {counted(best.bits, 'bit')}, or {percent(best.saving_with_bookkeeping)} with the collector's own"
-        " bookkeeping."
+    start = result.replay.scanner.iloc[0]
+    is_taken = best.idea == "size_in_flags" and start != "today"
+    return joined(
+        f"{spare} Of the ideas tried on '{start}', {best.idea} saves most: {percent(best.saving)} of the"
+        f" loads for {counted(best.bits, 'bit')}, or {percent(best.saving_with_bookkeeping)} with the"
+        " collector's own bookkeeping.",
+        "ART of March 2026 has most of that gain; --scanner today ranks the ideas against it." * is_taken,
     )
 
 
@@ -37,9 +40,9 @@ def suggestion_blocks(result: Result) -> list[Block]:
         number("Classes", "classes"),
         number("Loads", "loads_saved"),
         number("Share", "saving", percent),
-        number("With own", "saving_with_bookkeeping", percent),
+        number("In all", "saving_with_bookkeeping", percent),
     ]
-    note = "“With own” is the share with the collector's own bookkeeping."
+    note = "“In all” is the share with the collector's own bookkeeping."
     if "cache" in result:
         columns += number("L1", "l1_fetches_saved"), number("L2", "l2_fetches_saved")
         note += (

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from artdump_parsers.compute.columns import round_up
 from artdump_parsers.image.damage import mismatched
 from artdump_parsers.image.files import ImageFile
-from artdump_parsers.image.header import PAGE_SIZES, Header
+from artdump_parsers.image.header import ALIGNMENTS, Header
 
 
 class Gap(NamedTuple):
@@ -219,8 +219,8 @@ def _code_adjoins(lower: Header, upper: Header) -> bool:
 
 def _adjoins(end: int, begin: int | None) -> bool:
     """Whether only padding can lie between them. The page size is the build's choice, and not recorded."""
-    return begin is None or any(round_up(end, page) == begin for page in PAGE_SIZES)
+    return begin is None or any(round_up(end, page) == begin for page in ALIGNMENTS)
 
 
 def _next_page(address: int) -> int:
-    return int(round_up(address, min(PAGE_SIZES)))
+    return int(round_up(address, min(ALIGNMENTS)))

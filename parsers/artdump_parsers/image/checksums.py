@@ -11,7 +11,7 @@ from artdump_parsers.compute.structs import offset_of
 from artdump_parsers.errors import InputError
 from artdump_parsers.image.boot_set import Group
 from artdump_parsers.image.files import ImageFile
-from artdump_parsers.image.header import PAGE_SIZES
+from artdump_parsers.image.header import ALIGNMENTS
 from artdump_parsers.image.unpacking import stored_parts
 
 _SET_AFTER_SUMMING = ("image_checksum", "data_size", "blocks_offset", "block_count")
@@ -49,7 +49,7 @@ def _possible_sums(file: ImageFile) -> Iterator[int]:
     words = head.view("<u4")
     words[[offset_of(declared, name) // words.itemsize for name in _SET_AFTER_SUMMING]] = 0
     bitmap_entry = offset_of(declared, "sections") + offset_of(declared.sections.subcon, "bitmap")
-    for page in PAGE_SIZES:
+    for page in ALIGNMENTS:
         # The header was summed while it had the bitmap where it would lie without compression.
         words[bitmap_entry // words.itemsize] = round_up(header.fields.image_size, page) % 2**32
         yield reduce(lambda code, part: zlib.adler32(part.data, code), [head, *blocks, bitmap], 1)

@@ -11,7 +11,7 @@ from artdump_parsers.image.damage import damaged
 from artdump_parsers.image.versions import MAGIC, SIGNATURE, TOO_OLD, VERSIONS, Version
 from artdump_parsers.vm.members import POINTER_SIZES
 
-PAGE_SIZES = (4096, 16384, 65536)
+ALIGNMENTS = (4096, 16384, 65536)
 _ADDRESS_SPACE = 2**32
 
 
@@ -86,7 +86,7 @@ def read_header(path: str, head: bytes) -> Header:
         raise damaged(path, "it ends within its header") from error
     if header.pointer_size not in POINTER_SIZES:
         raise damaged(path, f"its header gives a pointer size of {header.pointer_size}")
-    is_on_page = header.begin > 0 and header.begin % min(PAGE_SIZES) == 0
+    is_on_page = header.begin > 0 and header.begin % min(ALIGNMENTS) == 0
     if not is_on_page or not header.begin + header.size <= header.end <= _ADDRESS_SPACE:
         raise damaged(path, f"its header gives the addresses {header.begin:#x} to {header.end:#x}")
     return header

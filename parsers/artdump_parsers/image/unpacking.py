@@ -12,7 +12,7 @@ from artdump_parsers.errors import InputError
 from artdump_parsers.image.cut_lz4 import unpack_beginning
 from artdump_parsers.image.damage import damaged
 from artdump_parsers.image.files import ImageFile
-from artdump_parsers.image.header import PAGE_SIZES
+from artdump_parsers.image.header import ALIGNMENTS
 from artdump_parsers.image.versions import BLOCK, StorageMode
 from artdump_parsers.notices import Notice, loss
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
@@ -107,7 +107,7 @@ def full_length(file: ImageFile) -> int:
     offset = fields.sections.bitmap.offset
     if fields.get("storage_mode"):
         # Up to Android 9, the entry says where the bitmap would be without compression.
-        offset = round_up(header.size + fields.data_size, min(PAGE_SIZES))
+        offset = round_up(header.size + fields.data_size, min(ALIGNMENTS))
     return int(offset + fields.sections.bitmap.size)
 
 

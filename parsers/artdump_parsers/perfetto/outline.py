@@ -19,8 +19,7 @@ from artdump_parsers.perfetto.schema import (
     SystemInfo,
     TracePacket,
 )
-
-_UIDS_PER_USER = 100_000
+from artdump_parsers.vm.uids import UIDS_PER_USER
 
 
 @dataclass
@@ -77,7 +76,7 @@ class Outline:
             lists.parts(PackagesList.PACKAGES), numbers=[PackageInfo.UID], parts=[PackageInfo.NAME]
         )
         owners = zip(packages.texts(PackageInfo.NAME), packages.number(PackageInfo.UID).tolist(), strict=True)
-        return [name.partition(":")[0], *(each for each, owner in owners if owner == uid % _UIDS_PER_USER)]
+        return [name.partition(":")[0], *(each for each, owner in owners if owner == uid % UIDS_PER_USER)]
 
     @property
     def build(self) -> str | None:

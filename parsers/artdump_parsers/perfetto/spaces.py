@@ -6,11 +6,12 @@ then the non-moving space, which begins with its allocator's own state.
 
 import numpy as np
 
-from artdump_parsers.compute.columns import Bools, Bytes, Ids, Longs
+from artdump_parsers.compute.columns import Bools, Bytes, Ids, Longs, round_up
 from artdump_parsers.model.classes import CLASS, Classes
 from artdump_parsers.model.placement import SMALLEST_PAGE, gaps_before, looks_large, mapping_starts
 from artdump_parsers.model.snapshot import References
 from artdump_parsers.model.spaces import Space
+from artdump_parsers.vm.members import OBJECT_ALIGNMENT
 
 _LONGEST_HEADER = 1024
 # Compiled code lies between the files, and between them and the zygote.
@@ -23,7 +24,7 @@ def spaces_by_address(ids: Ids, sizes: Longs, classes: Classes, references: Refe
     class_class = classes.objects[classes.named(CLASS) & classes.is_present]
     if len(class_class) != 1 or ids[-1] >= 2**32:
         return None
-    addresses = ids.astype(np.int64)
+    addresses, sizes = ids.astype(np.int64), round_up(sizes, OBJECT_ALIGNMENT)
     gaps = gaps_before(addresses, sizes)
     first = int(np.flatnonzero(gaps[: class_class[0] + 1] > 0)[-1])
     header = int(addresses[first] % SMALLEST_PAGE)
@@ -37,17 +38,12 @@ def spaces_by_address(ids: Ids, sizes: Longs, classes: Classes, references: Refe
     spaces[first:end] = Space.IMAGE
 
     is_large = looks_large(addresses, sizes)
-    if (
-        end < len(ids)
-        and addresses[end] % SMALLEST_PAGE == 0
-        and gaps[end] < _LONGEST_CODE
-        and not is_large[end]
-    ):
+    may_begin_zygote = (addresses % SMALLEST_PAGE == 0) & (gaps < _LONGEST_CODE) & ~is_large
+    if may_begin_zygote[end : end + 1].any():
         length = 1 + np.argmax(np.append(gaps[end + 1 :], _ALLOCATOR_STATE) >= _ALLOCATOR_STATE)
         spaces[end : end + length] = Space.ZYGOTE
-        spaces[_held_from(spaces != Space.APP.value, is_large & (spaces == Space.APP.value), references)] = (
-            Space.ZYGOTE
-        )
+        is_shared = spaces != Space.APP.value
+        spaces[_held_from(is_shared, is_large & ~is_shared, references)] = Space.ZYGOTE
     return spaces
 
 
