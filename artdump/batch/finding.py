@@ -121,7 +121,7 @@ class _Finder:
                 self._found.failures += [
                     Failure(
                         each.process,
-                        f"`capture` could not dump it: {each.error.rstrip('.')}",
+                        f"`capture` made no whole dump of it: {each.error.rstrip('.')}",
                         fault=Fault.NOT_CAPTURED,
                     )
                     for each in saved.failures

@@ -1,6 +1,6 @@
 """Takes in a device's inputs, finds what they share, and keeps one of each process."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -119,4 +119,9 @@ class Census:
             amount = counted(len(dropped), "dump")
             cause = f"left out {amount}, since each process counts once, by its newest: {dropped[0]}"
             self._totals.input_notices.append(warning("duplicate_dumps", cause))
+        names = Counter((each.identity.name, each.identity.user) for each in kept if not each.identity.pid)
+        if twice := [name for (name, _), count in names.items() if name and count > 1]:
+            cause = f"several different processes are named {twice[0]}, and each counts"
+            advice = "if the app was restarted, leave out its older dumps"
+            self._totals.input_notices.append(warning("same_name", cause, advice))
         return sorted(kept, key=self._inputs.index)

@@ -30,20 +30,16 @@ class Identity(NamedTuple):
     trace: str | None
 
     def is_same_process(self, other: "Identity") -> bool:
-        """Or the same app after a restart. The caller has checked that they share a boot."""
+        """Or the same app, captured again after a restart. The caller has checked that they share a boot."""
         if self.contents and self.contents == other.contents and not differ(self.pid, other.pid):
             return True
         if differ(self.build, other.build) or differ(self.user, other.user):
             return False
         is_namesake = self.name is not None and self.name == other.name
-        if (
-            is_namesake
-            and None not in (self.user, other.user)
-            and not (self.trace and self.trace == other.trace)
-        ):
-            return True
         if self.pid and other.pid:
-            return self.pid == other.pid and not differ(self.name, other.name)
+            is_beside = self.trace is not None and self.trace == other.trace
+            is_restart = is_namesake and None not in (self.user, other.user) and not is_beside
+            return is_restart or (self.pid == other.pid and not differ(self.name, other.name))
         if self.threads and other.threads:
             return not self.threads.isdisjoint(other.threads)
         fewest = min(len(self.fixed_classes), len(other.fixed_classes))

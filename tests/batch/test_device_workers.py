@@ -131,3 +131,15 @@ def test_a_scheduler_that_is_not_there(run, tmp_path, monkeypatch):
         done = run("device", tmp_path, "--scheduler", f"tcp://127.0.0.1:{unanswered.getsockname()[1]}")
     assert (done.status, len(done.err.splitlines())) == (2, 1)
     assert "no Dask scheduler answers" in done.err
+
+
+def test_an_adaptive_cluster_starts_its_workers_for_us(tmp_path):
+    from distributed import LocalCluster
+
+    process("app", nodes=2).write(tmp_path / "app.hprof")
+    with LocalCluster(
+        n_workers=0, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        cluster.adapt(minimum=0, maximum=1, interval="100ms")
+        result = artdump.analyze_device(tmp_path, scheduler=cluster.scheduler_address)
+    assert result.processes.name.tolist() == ["app"]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import artdump
 from artdump.collector.memory import traces
+from artdump.scanners import AFTER, GET_CLASS_FLAGS, Holder, Word
 from dumpbuilder import Dump
 from tests.reference import naive_cache
 from tests.support import ROOT
@@ -15,7 +16,7 @@ from tests.support.replayed import Replayed
 
 EXAMPLES = sorted((ROOT / "examples/scanners").glob("*.py"))
 SCANNERS = ["before", "after", "today", "cc", *EXAMPLES]
-NO_PUSH = EXAMPLES[-1]
+NO_PUSH = AFTER.not_pushing(["no_references", "string", "primitive_array"])
 SIZES = ["l1_bytes", "l1_ways", "l2_bytes", "l2_ways", "line_bytes"]
 
 
@@ -98,7 +99,8 @@ def test_the_stream_of_one_object_has_arts_offsets(load):
         obj + 12,
         klass + 44,
     ]
-    assert scan(EXAMPLES[0]) == [obj, obj + 4, klass + 116, obj + 8, obj + 12]
+    in_header = AFTER.replacing(GET_CLASS_FLAGS, Word(Holder.OBJECT, "monitor_"))
+    assert scan(in_header) == [obj, obj + 4, klass + 116, obj + 8, obj + 12]
 
 
 @pytest.mark.parametrize("android", ["7.1", "14", "16"])

@@ -76,6 +76,12 @@ def test_a_screen_that_only_a_dead_zygote_object_holds_survives(run, corpus, ope
     assert "root: the zygote, whose objects are never collected" in text
 
 
+@pytest.mark.parametrize("name", ["child1-aftergc", "zygote"])
+def test_a_small_heap_shows_concurrent_copying_by_its_empty_regions(opened, name):
+    replay = opened(f"a11-cc/{name}").analyze().collection.iloc[0]
+    assert (replay.collector, replay.collector_source) == ("cc", "addresses")
+
+
 def test_an_app_image_is_what_arts_own_walk_says(corpus, opened):
     census = pd.read_csv(corpus / "running-art/a14-cmc/child1.census.tsv.xz", sep="\t")
     flagged = opened("a14-cmc/child1")._session.flagged

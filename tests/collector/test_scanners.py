@@ -161,7 +161,8 @@ def test_not_pushing_costs_two_loads_for_each_object_that_is_pushed(heap):
 
 
 def test_the_kind_in_the_header_makes_as_many_loads(heap):
-    assert per_object(heap, EXAMPLES / "header_kind.py") == per_object(heap, "cmc")
+    old, new = heap.replay(scanner=EXAMPLES / "header_kind.py", caches=None).scanners.itertuples()
+    assert (new.loads, new.distinct > old.distinct) == (old.loads, True)
 
 
 def test_one_skip_adds_to_another(heap):
@@ -212,7 +213,7 @@ def test_what_a_where_prints_stays_out_of_the_output(heap, capsys):
         (AFTER, ["before", "after"]),
         ("before", ["after", "before"]),
         ("cmc", ["before", "cmc"]),
-        ("cc", ["after", "cc"]),
+        ("cc", ["before", "cc"]),
         ("today", ["after", "today"]),
     ],
 )
@@ -252,7 +253,7 @@ def test_a_where_sees_the_classs_space_size_and_bitmap(heap):
         ["normal", "weak_reference"],
         where=lambda cls: not seen.setdefault(cls.name, cls),
     )
-    result = heap.replay(scanner=scanner, caches=None)
+    result = heap.replay(scanner=scanner, caches=None, collector="cms")
     facts = {name: (cls.space, cls.is_immune, cls.size, cls.bitmap) for name, cls in seen.items()}
     assert facts["app.Gappy"] == ("image", True, 20, 0b100)
     # As ART stores it, without the referent.

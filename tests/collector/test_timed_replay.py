@@ -62,6 +62,8 @@ def uncompiled(monkeypatch):
     """Lets Python run a loop, since compiling each takes seconds."""
 
     def execute(instruction, memory, address, value):
+        if instruction is instructions.likely:
+            return value
         assert 0 <= address <= len(memory) - 4
         word = memory[address : address + 4].view(np.uint32)
         if instruction is instructions.store:

@@ -11,18 +11,11 @@ import artdump
 from artdump.heap.class_names import package_of, stable_name
 from artdump_parsers.model.spaces import Space
 from dumpbuilder import Dump
-from tests.support.built_device import ZYGOTE_CLASSES, count_of, process, size_of
+from tests.support.built_device import ZYGOTE_CLASSES, count_of, process, size_of, write
 
 
 def analyze(*paths, **options):
     return artdump.analyze_device(paths, **{"workers": 1} | options)
-
-
-def write(folder, **dumps):
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, dump in dumps.items():
-        dump.write(folder / f"{name}.hprof")
-    return folder
 
 
 def test_sixty_processes_of_two_zygotes(tmp_path):
@@ -96,7 +89,7 @@ def test_sixty_processes_of_two_zygotes(tmp_path):
 
 
 def test_another_boot_is_another_zygote(tmp_path):
-    result = analyze(write(tmp_path, a=process(), b=process(), c=process(boot=1)))
+    result = analyze(write(tmp_path, a=process(), b=process(nodes=1), c=process(boot=1)))
     assert result.processes.set_index("name").zygote.to_dict() == {
         "a": "zygote 1",
         "b": "zygote 1",
@@ -119,6 +112,7 @@ def test_the_real_dumps_form_the_known_groups(corpus):
     zygotes = [artdump.load(path)._session.heap.objects for path in paths[::2]]
     union = set().union(*(each.ids[each.spaces == Space.ZYGOTE].tolist() for each in zygotes))
     assert result.groups.objects[1] == len(union)
+    assert "same_name" in [each.code for each in result.notices]
     assert result == analyze(*reversed(paths))
 
 

@@ -1,21 +1,9 @@
-"""Which processes share a zygote, and what a cut or repeated dump does to the totals."""
-
-import gzip
-from concurrent.futures import ThreadPoolExecutor
-from unittest.mock import patch
+"""Which processes share a zygote, and what a cut dump does to the totals."""
 
 import pytest
 
-import artdump
-from artdump.batch import workers
 from dumpbuilder import Dump
-from tests.support.built_device import count_of, process, size_of
-
-
-def survey(*paths):
-    """Without worker processes, which take long to start."""
-    with patch.object(workers, "IsolatedProcesses", ThreadPoolExecutor):
-        return artdump.analyze_device(paths, workers=1)
+from tests.support.built_device import count_of, process, size_of, survey
 
 
 def survey_in_order(folder, *contents):
@@ -85,14 +73,3 @@ def test_an_invented_array_alone_is_no_zygote(tmp_path):
     class_record = whole.index(b"\x20" + first_class.to_bytes(4, "big"))
     result = survey_in_order(tmp_path, whole[:class_record], whole)
     assert result.groups.processes.tolist() == [2, 2]
-
-
-def test_copies_count_with_one_warning(tmp_path):
-    for name in "ab":
-        (tmp_path / f"{name}.hprof").write_bytes(process(name).to_bytes())
-    assert survey(tmp_path).warnings == []
-    for name in "ab":
-        (tmp_path / f"{name}.hprof.gz").write_bytes(gzip.compress(process(name).to_bytes()))
-    result = survey(tmp_path)
-    (warning,) = result.warnings
-    assert ("2 likely duplicates" in warning, len(result.processes)) == (True, 4)

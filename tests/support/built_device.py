@@ -1,5 +1,10 @@
 """Processes of a built device, whose totals can be worked out on paper."""
 
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
+
+import artdump
+from artdump.batch import workers
 from dumpbuilder import Dump
 
 ZYGOTE_CLASSES = 20
@@ -26,6 +31,19 @@ def process(name=None, pointer_size=8, nodes=0, classes=0, lacks=0, boot=0, andr
         head = dump.new(node, next=head)
     dump.root(head)
     return dump
+
+
+def survey(*paths, **options):
+    """Without worker processes, which take long to start."""
+    with patch.object(workers, "IsolatedProcesses", ThreadPoolExecutor):
+        return artdump.analyze_device(paths, workers=1, **options)
+
+
+def write(folder, **dumps):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, dump in dumps.items():
+        dump.write(folder / f"{name}.hprof")
+    return folder
 
 
 def size_of(dump, space):
