@@ -116,8 +116,8 @@ def test_a_limit_that_cannot_be_used(run, load):
 
 
 def test_the_files_of_an_archive_count_together(tmp_path):
-    data = process().to_bytes()
-    (tmp_path / "device.zip").write_bytes(zipped({"a": data, "in.zip": zipped({"b": data, "c": data})}))
+    data, second, third = (process(name).to_bytes() for name in "abc")
+    (tmp_path / "device.zip").write_bytes(zipped({"a": data, "in.zip": zipped({"b": second, "c": third})}))
     with limits.applied(artdump.Limits(max_unpacked=len(data) * 5 // 2)):
         result = survey(tmp_path / "device.zip")
     assert (len(result.processes), result.complete) == (2, False)
