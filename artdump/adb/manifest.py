@@ -39,7 +39,7 @@ class Manifest(NamedTuple):
     dumps: dict[str, SavedFacts]
     """By file name."""
     failures: list[SavedFailure]
-    """The processes that were asked for, and of which no later capture made a whole dump."""
+    """The processes that were asked for, and of which no dump is kept. A cut one tells of itself."""
 
 
 def is_manifest(head: bytes) -> bool:
@@ -53,17 +53,21 @@ def read_manifest(path: Path) -> Manifest:
 def update_manifest(path: Path, dump: Entry | None, failures: Sequence[Entry]) -> None:
     """Adds these, and drops the earlier failures of the processes that they name. All else is kept."""
     saved = _load(path)[0] if path.exists() else {"dumps": []}
-    tried = [*failures, *(dump.get("processes", [dump]) if dump else ())]
+    tried = [*failures, *(_processes_of(dump) if dump else ())]
     standing = [old for old in saved.get("failures", []) if not any(_answers(new, old) for new in tried)]
     lists = {"dumps": saved["dumps"] + ([dump] if dump else []), "failures": [*standing, *failures]}
     with replacing(str(path)) as file:
         file.write(json.dumps({_MARK: 1} | saved | lists, indent=2).encode() + b"\n")
 
 
+def _processes_of(dump: Entry) -> list[Entry]:
+    return list(dump.get("processes", [dump]))
+
+
 def _answers(attempt: Entry, failure: Entry) -> bool:
     """A process that was not running has no user, unless one was asked for, and may go by a pid."""
     is_named = failure["process"] in (attempt["process"], str(attempt["pid"]))
-    return is_named and failure.get("user") in (None, attempt["user"])
+    return is_named and failure.get("user") in (None, attempt.get("user"))
 
 
 def _load(path: Path) -> tuple[Entry, Manifest]:
@@ -72,10 +76,13 @@ def _load(path: Path) -> tuple[Entry, Manifest]:
         if not isinstance(saved["dumps"], list):
             raise TypeError
         dumps = {str(dump["file"]): _facts(dump) for dump in saved["dumps"]}
+        kept = [each for dump in saved["dumps"] for each in _processes_of(dump)]
         failures = [
-            SavedFailure(str(each["process"]), str(each["error"])) for each in saved.get("failures", [])
+            SavedFailure(str(each["process"]), str(each["error"]))
+            for each in saved.get("failures", [])
+            if not any(_answers(one, each) for one in kept)
         ]
-    except (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise InputError(path, "this is no readable list of captures", "Move it out of the folder") from error
     return saved, Manifest(dumps, failures)
 

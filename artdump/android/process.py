@@ -22,6 +22,7 @@ _PLACES = [
 _NOT_YET_NAMED = "<pre-initialized>"
 _APPLICATION_INFO = [*_PLACES[0][:-1], ("android.app.ActivityThread$AppBindData", "appInfo")]
 _ZYGOTE = re.compile(r"zygote(32|64)?")
+_ZYGOTES_FILE = re.compile(rf"(^|(?<!no)-){_ZYGOTE.pattern}(-\d+)?\.")
 
 
 def process_name(values: Values) -> str | None:
@@ -41,7 +42,7 @@ def user_of(values: Values) -> int | None:
 def is_zygote(heap: HeapModel, name: str | None, file: str) -> bool:
     """One from which apps are forked. Where the runtime does not say, a name does."""
     says = _static_number(heap, "dalvik.system.ZygoteHooks", "inZygoteProcess")
-    is_named = any(map(_ZYGOTE.fullmatch, [name] if name else re.split(r"[-.]", PurePath(file).name)))
+    is_named = bool(_ZYGOTE.fullmatch(name) if name else _ZYGOTES_FILE.search(PurePath(file).name))
     return is_named if says is None or name else bool(says)
 
 

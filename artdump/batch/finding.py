@@ -13,7 +13,7 @@ from artdump.batch.failures import Failure, Fault
 from artdump.batch.files import InputFile
 from artdump.batch.folders import FileWalk
 from artdump.batch.jobs import Job, Source
-from artdump.batch.recognition import is_image, is_named_as_dump, is_unfinished
+from artdump.batch.recognition import bare_name, is_image, is_named_as_dump, is_unfinished
 from artdump.batch.running import Runner
 from artdump.batch.unpacking import Copy, unpack_archive, unpack_trace
 from artdump_parsers.compute import progress
@@ -42,7 +42,7 @@ class Inputs:
         return [
             warning(
                 "files_skipped",
-                f"skipped {amount} with no finished heap dump in it, such as {self.skipped[0]}",
+                f"skipped {amount} with no finished heap dump, such as {self.skipped[0]}",
             )
         ]
 
@@ -62,6 +62,8 @@ class _Finder:
         self._found, self._walk, self._images = Inputs(), walk, FoundImages()
         self._saved: dict[Path, SavedFacts] = {}
         self._manifests_beside: list[Path] = []
+        self._labels: list[str] = []
+        self._expected: set[Path] = set()
 
     def add_named(self, name: str) -> None:
         if is_own_stream(name):
@@ -82,6 +84,12 @@ class _Finder:
             # Whoever names single dumps does not miss the others.
             self._add_file(InputFile.at(path), str(path), must_be_dump=False, wants_failures=False)
         found.jobs = [job._replace(saved=self._saved.get(Path(job.trace or job.label))) for job in found.jobs]
+        seen = {bare_name(each) for each in self._labels}
+        found.failures += [
+            Failure(str(path), f"{MANIFEST_NAME} lists it, but it is not there", "Restore it, or delete its entry")
+            for path in sorted(self._expected)
+            if bare_name(str(path)) not in seen
+        ]
         for each in self._images.jobs():
             if isinstance(each, Failure):
                 found.failures.append(each)
@@ -106,6 +114,7 @@ class _Finder:
 
     def _add_file(self, file: InputFile, label: str, must_be_dump: bool, wants_failures: bool = True) -> None:
         head = peek(Path(file.path))
+        self._labels.append(label)
         try:
             if is_unfinished(label) and not must_be_dump:
                 self._found.skipped.append(label)
@@ -118,6 +127,7 @@ class _Finder:
             elif head and is_manifest(head):
                 saved = read_manifest(Path(file.path))
                 self._saved |= {Path(label).parent / name: facts for name, facts in saved.dumps.items()}
+                self._expected |= {Path(label).parent / name for name in saved.dumps if wants_failures}
                 self._found.failures += [
                     Failure(
                         each.process,

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from itertools import pairwise
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -117,11 +118,17 @@ class Census:
                 kept.append(each)
         if dropped:
             amount = counted(len(dropped), "dump")
-            cause = f"left out {amount}, since each process counts once, by its newest: {dropped[0]}"
+            cause = f"left out {amount}, since each process counts once, by its fullest or else its newest: {dropped[0]}"
             self._totals.input_notices.append(warning("duplicate_dumps", cause))
         names = Counter((each.identity.name, each.identity.user) for each in kept if not each.identity.pid)
         if twice := [name for (name, _), count in names.items() if name and count > 1]:
             cause = f"several different processes are named {twice[0]}, and each counts"
             advice = "if the app was restarted, leave out its older dumps"
             self._totals.input_notices.append(warning("same_name", cause, advice))
+        nameless = [each for each in kept if not each.identity.name and each.identity.fixed_classes]
+        for one, other in pairwise(sorted(nameless, key=lambda each: sorted(each.identity.fixed_classes))):
+            if one.identity.fixed_classes == other.identity.fixed_classes:
+                cause = f"{one.job.label} and {other.job.label} name no process, and may be of the same one"
+                self._totals.input_notices.append(warning("same_name", cause, "both count"))
+                break
         return sorted(kept, key=self._inputs.index)

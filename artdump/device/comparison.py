@@ -48,8 +48,15 @@ def with_changes(current: Result, baseline: Result) -> Result:
     if "processes" in current and _collections(current) | _collections(baseline) == {True, False}:
         cause = "only some dumps were captured after a collection, so garbage shows as change"
         notices.append(warning("garbage_differs", cause))
+    if "processes" in current and len({_method(current), _method(baseline)}) > 1:
+        cause = "dirtied pages were found in different ways on the two sides, which shows as change"
+        notices.append(warning("estimates_differ", cause, "go by the figures with shared pages clean"))
     failures = pd.concat([current.failures, baseline.failures], ignore_index=True)
     return Result({**current, "failures": failures, **changes}, notices, main_table=current.main_table)
+
+
+def _method(result: Result) -> tuple[frozenset[str], int]:
+    return frozenset(result.processes.compared_with.dropna()), result.summary.page_bytes[0]
 
 
 def _collections(result: Result) -> set[bool]:

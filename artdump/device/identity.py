@@ -14,6 +14,8 @@ from artdump_parsers.model.classes import CLASS_FIELD_PREFIX
 from artdump_parsers.model.snapshot import InputKind, Runtime
 from artdump_parsers.model.spaces import Space
 
+_INITIALISER = f"{CLASS_FIELD_PREFIX}clinitThreadId"
+
 
 class Identity(NamedTuple):
     name: str | None
@@ -24,7 +26,7 @@ class Identity(NamedTuple):
     threads: frozenset[int]
     """The ids of some of its threads. The main thread's is the pid."""
     fixed_classes: frozenset[int]
-    """Under Dalvik, where nothing moves, the addresses of its own classes."""
+    """Before Android 8.1, which first lists those ids, the addresses of its own classes."""
     contents: tuple[int, int] | None
     """A dump's length and checksum."""
     trace: str | None
@@ -52,7 +54,7 @@ def identify(job: Job, heap: HeapModel) -> Identity:
     if saved and saved.process:
         name, pid = saved.process, saved.pid
     data = heap.snapshot.contents.payloads(np.empty(0, np.int64)).data
-    is_fixed = (heap.class_spaces == Space.APP) & (origin.runtime is Runtime.DALVIK)
+    is_fixed = (heap.class_spaces == Space.APP) & ~heap.classes.statics.named(_INITIALISER).any() & origin.has_values
     return Identity(
         name=name,
         pid=pid,
@@ -70,7 +72,7 @@ def _own_threads(heap: HeapModel) -> frozenset[int]:
     """Each class keeps the id of the thread that initialised it. The zygote's did so for most shared ones."""
     statics = heap.classes.statics
     rows = np.flatnonzero(
-        statics.named(f"{CLASS_FIELD_PREFIX}clinitThreadId") & (heap.classes.static_values != 0)
+        statics.named(_INITIALISER) & (heap.classes.static_values != 0)
     )
     threads, spaces = heap.classes.static_values[rows], heap.class_spaces[statics.owners[rows]]
     shared, counts = np.unique(threads[spaces == Space.ZYGOTE], return_counts=True)

@@ -170,8 +170,10 @@ def _failures(failures: Sequence[Failure]) -> pd.DataFrame:
 
 def _spread(values: "pd.Series[Any]") -> dict[str, float | None]:
     known = values.dropna().to_numpy(float)
+    # Estimates for some devices alone could not be set beside the other measures.
+    is_known = len(known) == len(values) if str(values.name).startswith("estimated_") else len(known) > 0
     return {
-        name: float(np.percentile(known, rank)) if len(known) else None for name, rank in _PERCENTILES.items()
+        name: float(np.percentile(known, rank)) if is_known else None for name, rank in _PERCENTILES.items()
     }
 
 

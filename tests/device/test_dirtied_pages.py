@@ -1,5 +1,6 @@
 """The shared pages that processes wrote to, against the kernel's record and against planted writes."""
 
+import re
 import tarfile
 
 import pandas as pd
@@ -86,6 +87,11 @@ def test_the_report_leads_with_the_estimate(run, dumps):
         "The Java heap of 5 processes, with 1 boot image and 1 zygote, takes an estimated 6.1"
     )
     assert "88 87 1 java.lang.String.hash" in text
+
+
+def test_a_saving_that_the_dirtied_pages_turn_into_a_cost(run, dumps):
+    done = run("device", *dumps("zygote", *CHILDREN), "--header-bytes", -4, "--class-bytes", 64)
+    assert re.search("would save .* dirtied pages, it would cost", " ".join(done.out.split()))
 
 
 def forked(name, cells=(), elements=(), locked=()):

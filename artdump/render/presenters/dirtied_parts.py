@@ -22,6 +22,8 @@ def estimate_limits(result: Result, summary: Any) -> str:
         f"Dirtied pages were found by comparing values with {used}. That misses a lock that was released,"
         " an array's identity hash and a store of the same value, so the estimate is rather low."
     )
+    if "majority" in used:
+        basis += " A majority also hides what most processes wrote alike; the zygote's own dump would show it."
     reasons = "; ".join(
         f"in {counted(amount, 'process', 'processes')}, {reason}"
         for reason, amount in processes[processes.source != "boot_image"].not_compared.value_counts().items()
@@ -63,10 +65,11 @@ def what_if_words(result: Result, summary: Any) -> str:
     if "change" not in result:
         return ""
     dirtied = result.change.estimated_bytes.sum(min_count=1)
-    return joined(
-        change_words(result, summary.bytes),
-        "" if pd.isna(dirtied) else f"With the copies on dirtied pages, it is {size(abs(dirtied))}.",
-    )
+    words = change_words(result, summary.bytes)
+    if pd.isna(dirtied):
+        return words
+    verb = "save" if dirtied < 0 else "cost"
+    return f"{words} With the copies on dirtied pages, it would {verb} {size(abs(dirtied))}."
 
 
 def what_if_sections(result: Result) -> list[Section]:
