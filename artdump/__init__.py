@@ -10,6 +10,7 @@ from artdump_parsers.notices import Notice
 
 if TYPE_CHECKING:
     from artdump.adb.capturing import capture
+    from artdump.api.checks import check
     from artdump.api.diffs import diff
     from artdump.api.heap import Heap
     from artdump.api.layouts import layout
@@ -30,6 +31,7 @@ __all__ = [
     "UsageError",
     "analyze_device",
     "capture",
+    "check",
     "diff",
     "layout",
     "load",
@@ -40,6 +42,7 @@ _MODULES = {
     "Tables": "artdump.api.tables",
     "analyze_device": "artdump.device.analysis",
     "capture": "artdump.adb.capturing",
+    "check": "artdump.api.checks",
     "diff": "artdump.api.diffs",
     "layout": "artdump.api.layouts",
     "load": "artdump.api.loading",

@@ -36,6 +36,12 @@ def corpus():
     return Path(folder)
 
 
+@pytest.fixture(scope="session")
+def cases(corpus):
+    """Small inputs that were once answered wrongly, beside the corpus."""
+    return corpus.parent / "cases"
+
+
 @dataclass
 class Run:
     status: int

@@ -82,7 +82,15 @@ def _load(path: Path) -> tuple[Entry, Manifest]:
             for each in saved.get("failures", [])
             if not any(_answers(one, each) for one in kept)
         ]
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         raise InputError(path, "this is no readable list of captures", "Move it out of the folder") from error
     return saved, Manifest(dumps, failures)
 

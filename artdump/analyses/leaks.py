@@ -33,6 +33,7 @@ _RULES = Option("A TOML file with more rules.", metavar="FILE", is_repeated=True
             **ROOT_COLUMNS,
             "note": Unit.TEXT,
             **RETAINED_COLUMNS,
+            "origin": Unit.TEXT,
         },
     ),
     Schema(
@@ -46,7 +47,7 @@ _RULES = Option("A TOML file with more rules.", metavar="FILE", is_repeated=True
             "note": Unit.TEXT,
         },
     ),
-    Schema("cuts", {"leak": Unit.NUMBER, **CUT_COLUMNS}),
+    Schema("cuts", {"leak": Unit.NUMBER, **CUT_COLUMNS, "fix": Unit.TEXT}),
     Schema(
         "rules", {"rule": Unit.TEXT, "examined": Unit.COUNT, "leaked": Unit.COUNT, "cannot_tell": Unit.TEXT}
     ),

@@ -4,11 +4,18 @@ import re
 
 from artdump.retention.owners.conventions import Conventions
 
-_LIBRARIES = (
-    r"(java|javax|jdk|sun|com\.sun|android|androidx|dalvik|libcore|kotlin|kotlinx|okio|okhttp3)\.",
+_PLATFORM = (
+    r"(java|javax|jdk|sun|com\.sun|android(?!\.(support|arch)\.)|dalvik|libcore)\.",
     r"com\.android\.(internal|org|okhttp|icu|i18n|dex)\.",
-    r"com\.google\.(common|android\.material)\.",
     r"org\.(apache\.(harmony|http)|json|xml|kxml2)\.",
+    r"com\.(samsung\.android\.(content|emergencymode|knox|smartclip)|lge\.systemservice|oneplus\.util)\.",
+)
+PLATFORM = re.compile("|".join(_PLATFORM))
+
+_LIBRARIES = (
+    *_PLATFORM,
+    r"(android|androidx|kotlin|kotlinx|okio|okhttp3|io\.reactivex|com\.bumptech\.glide)\.",
+    r"com\.google\.(common|android\.material)\.",
     r"(boolean|byte|char|short|int|long|float|double|void)(\[|$)",
 )
 

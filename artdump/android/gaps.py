@@ -3,23 +3,21 @@
 import numpy as np
 import pandas as pd
 
+from artdump.android.obfuscation import OBFUSCATED, looks_obfuscated_app
 from artdump.core.frames import nullable
 from artdump.flags.flagged import FlaggedHeap
-from artdump.heap.class_names import looks_obfuscated
 from artdump.heap.model import HeapModel
-from artdump_parsers.compute.columns import MISSING, UNKNOWN
-from artdump_parsers.model.snapshot import Snapshot
+from artdump_parsers.compute.columns import MISSING, UNKNOWN, Longs
+from artdump_parsers.model.snapshot import InputKind, Runtime, Snapshot
 from artdump_parsers.notices import Notice, Severity, doubt, loss, warning, with_severity
 from artdump_parsers.plurals import counted
 
 ROOTLESS = doubt("nothing_held", "cannot tell what is held: the dump lists no roots")
+NAMELESS_PROCESS = warning("nameless_process", "the dump names no process")
 NO_NATIVE_SIZES = warning("no_native_sizes", "the input has no native sizes")
-OBFUSCATED = warning("obfuscated", "names look obfuscated", "give --mapping")
 
-_ACTIVITY = "android.app.Activity"
-_FEWEST_OBFUSCATED = 5
-# Below this share, the short names are likelier those of a library that came obfuscated.
-_LOWEST_OBFUSCATED_SHARE = 0.1
+# A phone leaves a few, such as for a class that failed to load.
+_MOST_DANGLING, _OBJECTS_FOR_ONE_MORE = 16, 20_000
 
 
 def is_rootless(snapshot: Snapshot) -> bool:
@@ -29,15 +27,6 @@ def is_rootless(snapshot: Snapshot) -> bool:
 
 def is_whole(snapshot: Snapshot) -> bool:
     return not snapshot.losses and not is_rootless(snapshot)
-
-
-def looks_obfuscated_app(heap: HeapModel, lowest_share: float = _LOWEST_OBFUSCATED_SHARE) -> bool:
-    classes = heap.classes
-    # What still looks obfuscated in a mapped app came so from a library.
-    if heap.origin.is_mapped or not classes.named(_ACTIVITY).any():
-        return False
-    of_the_app = [classes.names[row] for row in np.flatnonzero(classes.loaders >= 0).tolist()]
-    return sum(map(looks_obfuscated, of_the_app)) >= max(_FEWEST_OBFUSCATED, lowest_share * len(of_the_app))
 
 
 def why_unnamed(heap: HeapModel) -> Notice | None:
@@ -75,8 +64,30 @@ def input_notices(flagged: FlaggedHeap) -> list[Notice]:
     # An earlier loss accounts for the roots too.
     if is_rootless(snapshot) and not losses:
         losses = (loss("no_roots", "the dump lists no roots, so nothing in it is reachable"),)
+    losses = losses or _lost_objects(flagged.heap)
     warnings = with_severity(snapshot.notices, Severity.WARNING)
     return [*losses, *warnings, *flagged.notices(), *_name_notices(flagged.heap)]
+
+
+def _lost_objects(heap: HeapModel) -> tuple[Notice, ...]:
+    if heap.origin.kind is not InputKind.HPROF:
+        return ()
+    roots, references = _dangling(heap)
+    if heap.origin.runtime is Runtime.JVM:
+        # HotSpot's own arrays point to classes of its archive that were never loaded.
+        starts = heap.references.starts
+        holders = np.searchsorted(starts, references.astype(starts.dtype), side="right") - 1
+        references = references[~heap.classes.is_array[heap.objects.classes[holders]]]
+    if roots + len(references) <= _MOST_DANGLING + len(heap.objects) // _OBJECTS_FOR_ONE_MORE:
+        return ()
+    amounts = f"{counted(roots, 'root')} and {counted(len(references), 'reference')}"
+    return (loss("objects_lost", f"the dump lacks some objects: {amounts} lead nowhere", "dump it again"),)
+
+
+def _dangling(heap: HeapModel) -> tuple[int, Longs]:
+    """How many roots lead nowhere, and which references do."""
+    roots = int(np.count_nonzero(heap.snapshot.roots.objects == MISSING))
+    return roots, np.flatnonzero(heap.references.targets == MISSING)
 
 
 def _name_notices(heap: HeapModel) -> list[Notice]:
@@ -88,11 +99,11 @@ def _name_notices(heap: HeapModel) -> list[Notice]:
 
 def input_table(heap: HeapModel) -> pd.DataFrame:
     """What led to no object and was skipped, and how many classes a mapping named."""
-    mapped = heap.origin.mapped_classes
+    mapped, (roots, references) = heap.origin.mapped_classes, _dangling(heap)
     return pd.DataFrame(
         {
-            "dangling_roots": [np.count_nonzero(heap.snapshot.roots.objects == MISSING)],
-            "dangling_references": np.count_nonzero(heap.references.targets == MISSING),
+            "dangling_roots": [roots],
+            "dangling_references": len(references),
             "mapped_classes": nullable([UNKNOWN if mapped is None else mapped]),
         }
     )

@@ -7,6 +7,7 @@ import numpy as np
 from artdump.android import gaps
 from artdump.android.conventions import CONVENTIONS
 from artdump.android.native_sizes import registered_native_sizes
+from artdump.android.stripping import has_zeroed_fields
 from artdump.collector.immortals import immortal_as
 from artdump.core.cache import Cache, once
 from artdump.core.frames import looked_up
@@ -16,6 +17,7 @@ from artdump.heap.values import Values
 from artdump.retention.ahat import ahat_view
 from artdump.retention.levels import Level
 from artdump.retention.owners.folded_heap import FoldedHeap
+from artdump.retention.owners.following import Follower
 from artdump.retention.owners.naming import owner_tree
 from artdump.retention.owners.tree import OwnerTree
 from artdump.retention.path_tables import PathWriter
@@ -55,7 +57,11 @@ class AndroidHeap:
     @property
     def has_native_sizes(self) -> bool:
         """Whether the input tells native sizes. A heap graph does from Android 13; every app has some."""
-        return self.heap.origin.has_values or len(self.view.native.objects) > 0
+        return (self.heap.origin.has_values and not self.is_zeroed) or len(self.view.native.objects) > 0
+
+    @once
+    def is_zeroed(self) -> bool:
+        return has_zeroed_fields(self.values)
 
     @once
     def ahat_view(self) -> View:
@@ -79,6 +85,9 @@ class AndroidHeap:
             (OwnerTree, weakest, wanted),
             lambda: owner_tree(FoldedHeap(self.retention(weakest), self.names, CONVENTIONS), wanted),
         )
+
+    def follower(self) -> Follower:
+        return self.cache.get(Follower, lambda: Follower(self.view, self.names, self.values, CONVENTIONS))
 
     def shortest_paths(self, weakest: Level) -> FoldedHeap:
         """Each object under its shortest path, however many others hold it."""

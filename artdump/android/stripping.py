@@ -1,4 +1,4 @@
-"""What is left of a text in a dump that was stripped: its length."""
+"""What a sanitiser leaves: of a text its length, and of a primitive field nothing."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,33 @@ import numpy as np
 from artdump.heap.model import HeapModel
 from artdump.heap.values import Values
 from artdump_parsers.compute.columns import UNKNOWN, Bools, Integers, Longs
-from artdump_parsers.model.classes import STRING
+from artdump_parsers.model.classes import STRING, THREAD
 from artdump_parsers.model.value_types import ValueType
+from artdump_parsers.notices import warning
 
 # Shark's stripper writes question marks, into one byte of a char or both, and others write zeros.
 _FILLERS = "?\0\u3f3f\u3f00"
+
+ZEROED = warning("contents_removed", "the dump's primitive fields were zeroed", "use the original dump")
+_SAMPLED = 64
+_COUNTED = (("java.util.ArrayList", "elementData"), ("java.util.HashMap", "table"))
+
+
+def has_zeroed_fields(values: Values) -> bool:
+    """Whether some lists and maps have elements, but none has a size and no thread a priority."""
+    sizes = []
+    for class_name, field in _COUNTED:
+        objects = values.instances_of(class_name)[:_SAMPLED]
+        arrays = values.references(objects, class_name, field).tolist()
+        found = values.numbers(
+            objects[[bool((values.elements(each) >= 0).any()) for each in arrays]], class_name, "size"
+        )
+        sizes += found.values[found.is_known].tolist()
+    return (
+        bool(sizes)
+        and not any(sizes)
+        and not values.numbers(values.instances_of(THREAD), THREAD, "priority").values.any()
+    )
 
 
 def is_blanked(text: str | None) -> bool:

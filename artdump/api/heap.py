@@ -301,17 +301,17 @@ class Heap(Noticed):
             return picture_of(self._session.android, id)
 
     def check(
-        self, budget: AnyPath | None = None, *, baseline: "Heap | None" = None, update: bool = False
+        self, budget: AnyPath | None = None, *, baseline: "Heap | AnyPath | None" = None, update: bool = False
     ) -> Result:
         """The table `checks`. The heap passes if the result is `complete` and no `status` is "failed".
 
         Args:
             budget: A TOML file of budgets and accepted leaks. Without one, only leaks are checked.
-            baseline: An earlier heap, for budgets on growth.
+            baseline: An earlier heap, or a saved summary of one, for budgets on growth.
             update: First write the file from this heap, so that it passes.
         """
-        path = None if budget is None else os.fspath(budget)
-        return check(self._session, baseline._session if baseline else None, path, update)
+        earlier = [] if baseline is None else [baseline._session if isinstance(baseline, Heap) else baseline]
+        return check([self._session], earlier, budget, update)
 
     def sql(self, query: str, *, values: bool = False) -> pd.DataFrame:
         """As `artdump.Tables(heap).sql(query)`."""

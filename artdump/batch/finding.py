@@ -86,7 +86,9 @@ class _Finder:
         found.jobs = [job._replace(saved=self._saved.get(Path(job.trace or job.label))) for job in found.jobs]
         seen = {bare_name(each) for each in self._labels}
         found.failures += [
-            Failure(str(path), f"{MANIFEST_NAME} lists it, but it is not there", "Restore it, or delete its entry")
+            Failure(
+                str(path), f"{MANIFEST_NAME} lists it, but it is not there", "Restore it, or delete its entry"
+            )
             for path in sorted(self._expected)
             if bare_name(str(path)) not in seen
         ]

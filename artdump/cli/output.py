@@ -34,6 +34,9 @@ class Output:
     def check(self, inputs: Sequence[str]) -> None:
         check_destination(self.path, inputs)
 
+    def write(self, text: str) -> None:
+        write_text(self.path, [text], None)
+
     def emit(self, presenter: str, result: "artdump.Result", about: str | None = None) -> Exit:
         """Writes the result, and its notices as being `about` a file."""
         from artdump.render.formats import render

@@ -1,6 +1,7 @@
 """A field path is a sequence of steps. It becomes text only to be shown; no code takes that text apart."""
 
 import json
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -86,6 +87,11 @@ class Path(tuple[Step, ...]):
         return f"{origin}.{first}" + "".join(
             str(step) if step.link is Link.CONTENTS else f"{ARROW}{step}" for step in rest
         )
+
+
+def typed_steps(text: str) -> list[str]:
+    """Of a path as a user typed or pasted it. Only such input is ever split at its arrows."""
+    return re.split(r"\s*(?:->|→)\s*", text.strip())
 
 
 def group_path(name: str) -> Path:

@@ -11,7 +11,7 @@ from artdump_parsers.errors import InputError, UsageError, cause_of
 from artdump_parsers.io.signatures import INPUT_MAGICS
 from artdump_parsers.io.text import decode_text
 
-VERSION = 1
+Keys = Mapping[str, type | tuple[type, ...]]
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
@@ -27,26 +27,25 @@ def read_text(path: str | os.PathLike[str]) -> str:
         raise UsageError(f"{os.fspath(path)}: this is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """Without its `version`, which has been checked."""
+def read_settings(path: str | os.PathLike[str], newest: int) -> tuple[int, dict[str, Any]]:
+    """Its version, and the rest."""
     name = os.fspath(path)
     try:
         settings = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{name}: this is not valid TOML: {error}.") from error
     version = settings.pop("version", None)
-    if type(version) is int and version > VERSION:
+    if type(version) is int and version > newest:
         raise UsageError(
-            f"{name}: it has version {version}, and this artdump reads up to {VERSION}. Update artdump."
+            f"{name}: it has version {version}, and this artdump reads up to {newest}. Update artdump."
         )
-    if type(version) is not int or version != VERSION:
-        raise UsageError(f"{name}: it needs `version = {VERSION}` ahead of any table.")
-    return settings
+    if type(version) is not int or version < 1:
+        older = ", or `version = 1` if an earlier release wrote it" * (newest > 1)
+        raise UsageError(f"{name}: it needs `version = {newest}` ahead of any table{older}.")
+    return version, settings
 
 
-def check_keys(
-    where: str, table: object, allowed: Mapping[str, type | tuple[type, ...]], required: Collection[str] = ()
-) -> dict[str, Any]:
+def check_keys(where: str, table: object, allowed: Keys, required: Collection[str] = ()) -> dict[str, Any]:
     """`where` names the file and the table."""
     if not isinstance(table, dict):
         raise UsageError(f"{where} must be a table.")

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from itertools import pairwise
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -118,7 +118,7 @@ class Census:
                 kept.append(each)
         if dropped:
             amount = counted(len(dropped), "dump")
-            cause = f"left out {amount}, since each process counts once, by its fullest or else its newest: {dropped[0]}"
+            cause = f"left out {amount}, since only a process's fullest or newest counts: {dropped[0]}"
             self._totals.input_notices.append(warning("duplicate_dumps", cause))
         names = Counter((each.identity.name, each.identity.user) for each in kept if not each.identity.pid)
         if twice := [name for (name, _), count in names.items() if name and count > 1]:

@@ -11,7 +11,7 @@ from artdump.device.sharing import differ
 from artdump.heap.model import HeapModel
 from artdump.heap.values import Values
 from artdump_parsers.model.classes import CLASS_FIELD_PREFIX
-from artdump_parsers.model.snapshot import InputKind, Runtime
+from artdump_parsers.model.snapshot import InputKind
 from artdump_parsers.model.spaces import Space
 
 _INITIALISER = f"{CLASS_FIELD_PREFIX}clinitThreadId"
@@ -54,7 +54,9 @@ def identify(job: Job, heap: HeapModel) -> Identity:
     if saved and saved.process:
         name, pid = saved.process, saved.pid
     data = heap.snapshot.contents.payloads(np.empty(0, np.int64)).data
-    is_fixed = (heap.class_spaces == Space.APP) & ~heap.classes.statics.named(_INITIALISER).any() & origin.has_values
+    is_fixed = (
+        (heap.class_spaces == Space.APP) & ~heap.classes.statics.named(_INITIALISER).any() & origin.has_values
+    )
     return Identity(
         name=name,
         pid=pid,
@@ -71,9 +73,7 @@ def identify(job: Job, heap: HeapModel) -> Identity:
 def _own_threads(heap: HeapModel) -> frozenset[int]:
     """Each class keeps the id of the thread that initialised it. The zygote's did so for most shared ones."""
     statics = heap.classes.statics
-    rows = np.flatnonzero(
-        statics.named(_INITIALISER) & (heap.classes.static_values != 0)
-    )
+    rows = np.flatnonzero(statics.named(_INITIALISER) & (heap.classes.static_values != 0))
     threads, spaces = heap.classes.static_values[rows], heap.class_spaces[statics.owners[rows]]
     shared, counts = np.unique(threads[spaces == Space.ZYGOTE], return_counts=True)
     return frozenset(

@@ -49,3 +49,9 @@ def stable_name(name: str) -> str:
 def simple_name(name: str) -> str:
     """Without the package, and stable."""
     return split_name(stable_name(name))[1]
+
+
+def top_level_name(name: str) -> str:
+    """Of the class in whose source this one, or this lambda, was written."""
+    package, simple = split_name(stable_name(name))
+    return ".".join(filter(None, [package, simple[:1] + simple[1:].partition("$")[0]]))

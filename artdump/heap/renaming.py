@@ -38,8 +38,13 @@ def renamed(snapshot: Snapshot, mapping: Mapping) -> Renamed:
         # Other formats do not name every field.
         misfits |= {row for row, names in found.items() if mapped[row].fields.keys() - names}
     # The platform has a few short names of its own, such as sun.misc.VM.
-    of_the_app = (classes.names[row] for row in np.flatnonzero(classes.loaders >= 0).tolist())
-    strangers = sum(name not in mapping.classes and looks_obfuscated(name) for name in of_the_app)
+    of_the_app = np.flatnonzero(
+        np.isin(classes.loaders, classes.loaders[list(mapped)]) & (classes.loaders >= 0)
+    )
+    unmapped = tuple(
+        row for row in of_the_app.tolist() if row not in mapped and looks_obfuscated(classes.names[row])
+    )
+    strangers = len(unmapped)
 
     names = ClassNames(_clear_name(mapping, name) for name in classes.names)
     clear = replace(snapshot, classes=replace(classes, names=names, fields=fields, statics=statics))
@@ -54,7 +59,9 @@ def renamed(snapshot: Snapshot, mapping: Mapping) -> Renamed:
             f" {counted(len(mapped), 'class', 'classes')} here, of which {len(misfits):,} have other fields,"
             f" and lacks {strangers:,} that look obfuscated",
         )
-    origin = replace(clear.origin, is_mapped=misfit is None, mapped_classes=len(mapped))
+    origin = replace(
+        clear.origin, is_mapped=misfit is None, mapped_classes=len(mapped), unmapped_classes=unmapped
+    )
     return Renamed(replace(clear, origin=origin), len(mapped), misfit)
 
 

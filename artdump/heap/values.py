@@ -69,12 +69,17 @@ class Values:
 
     def references(self, objects: Integers, class_name: str, name: str) -> Indexes:
         """MISSING also where the object has no such reference field."""
+        slots, found = self.slots(objects, class_name, name), np.full(len(objects), MISSING, np.int32)
+        found[slots >= 0] = self._heap.references.targets[slots[slots >= 0]]
+        return found
+
+    def slots(self, objects: Integers, class_name: str, name: str) -> Longs:
+        """Where in `References.targets` each has that reference field, or NULL."""
         fields = self._fields(objects, class_name, name)
         rows = np.flatnonzero(fields >= 0)
         rows = rows[self._classes.fields.is_slot[fields[rows]]]
-        starts, targets = self._heap.references
-        found = np.full(len(objects), MISSING, np.int32)
-        found[rows] = targets[starts[objects[rows]] + self._field_slots[fields[rows]]]
+        found = np.full(len(objects), NULL, np.int64)
+        found[rows] = self._heap.references.starts[objects[rows]] + self._field_slots[fields[rows]]
         return found
 
     def bits(self, objects: Integers, class_name: str, name: str) -> tuple[Ids, Bools]:

@@ -15,10 +15,6 @@ def render(
     presenter: str, result: Result, format_name: str, limit: int | None, table: str | None
 ) -> Iterable[str]:
     """With a `table`, only that one, with all its columns."""
-    if format_name == "junit":
-        from artdump.render.junit import as_junit
-
-        return [as_junit(result)]
     if format_name in ("json", "csv"):
         only = table or (result.main_table if format_name == "csv" else None)
         shown = Result(

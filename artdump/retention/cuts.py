@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump.heap.slots import CLASS_SLOT, SlotTable, member_of
+from artdump.heap.slots import CLASS_SLOT
 from artdump.retention.graph import Graph, level_of, slot_count, target_of
 from artdump_parsers.compute.columns import NULL, Bools, Indexes, Longs
 from artdump_parsers.compute.kernels import helper, kernel
@@ -25,10 +25,6 @@ class Rules(NamedTuple):
     weakest: int
     is_pinned: Bools
     """Objects that stay alive whatever is cut."""
-    is_fixed: Bools
-    """By member: references that cannot be cut."""
-    keeps_its_own: Bools
-    """By object: none of its references can be."""
 
 
 class _Network(NamedTuple):
@@ -45,9 +41,7 @@ class _Network(NamedTuple):
     """By pair; for a root, its position."""
 
 
-def smallest_cut(
-    graph: Graph, table: SlotTable, rules: Rules, roots: Indexes, targets: Indexes
-) -> Cut | None:
+def smallest_cut(graph: Graph, rules: Rules, roots: Indexes, targets: Indexes) -> Cut | None:
     """Of the smallest cuts, the one nearest the targets. None if nothing that can be cut frees them."""
     count = len(graph.class_of)
     pairs = len(graph.targets) + 2 * count + len(roots) + len(targets)
@@ -55,7 +49,7 @@ def smallest_cut(
     network = _Network(
         np.full(count + 2, NULL, np.int32), earlier_arcs, heads, capacities, np.empty(pairs, np.int32)
     )
-    arcs = _connect(graph, table, rules, roots, targets, network)
+    arcs = _connect(graph, rules, roots, targets, network)
     distances, queue, cursors = (np.empty(count + 2, np.int32) for _ in range(3))
     if _saturate(network, distances, queue, cursors) >= _UNCUTTABLE:
         return None
@@ -82,9 +76,7 @@ def _add_pair(network: _Network, arcs: int, held: int, holder: int, slot: int, c
 
 
 @kernel
-def _connect(
-    graph: Graph, table: SlotTable, rules: Rules, roots: Indexes, targets: Indexes, network: _Network
-) -> int:
+def _connect(graph: Graph, rules: Rules, roots: Indexes, targets: Indexes, network: _Network) -> int:
     count = len(graph.class_of)
     source, sink, arcs = count, count + 1, 0
     for target in targets:
@@ -97,9 +89,7 @@ def _connect(
         for slot in range(CLASS_SLOT, slot_count(graph, holder) if rules.is_held[holder] else CLASS_SLOT):
             held = target_of(graph, holder, slot)
             if held >= 0 and not rules.is_pinned[held] and level_of(graph, holder, slot) <= rules.weakest:
-                is_fixed = rules.keeps_its_own[holder] or rules.is_fixed[member_of(table, holder, slot)]
-                capacity = _UNCUTTABLE if is_fixed else 1
-                arcs = _add_pair(network, arcs, held, holder, slot, capacity)
+                arcs = _add_pair(network, arcs, held, holder, slot, 1)
     return arcs
 
 

@@ -17,11 +17,10 @@ from artdump.retention.owners.folded_heap import FoldedHeap
 from artdump.retention.search import Search
 from artdump.retention.view import View
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Indexes, Integers, Longs
-from artdump_parsers.model.classes import CLASS, CLASS_LOADER
+from artdump_parsers.model.classes import CLASS, CLASS_LOADER, THREAD
 from artdump_parsers.model.snapshot import RootKind, Roots
 
 ROOT_KIND_NAMES = tuple(kind.name.lower() for kind in RootKind)
-_THREAD = "java.lang.Thread"
 _MOST_TRACED = 200
 _STEPS_IN_A_SUMMARY = 12
 
@@ -35,7 +34,7 @@ class PathWriter:
     def root_columns(self, starts: Roots) -> dict[str, object]:
         roots, serials = self.view.roots, starts.threads.tolist()
         threads = np.flatnonzero((roots.kinds == RootKind.THREAD_OBJECT) & np.isin(roots.threads, serials))
-        texts = self._values.texts(self._values.references(roots.objects[threads], _THREAD, "name"))
+        texts = self._values.texts(self._values.references(roots.objects[threads], THREAD, "name"))
         names = dict(zip(roots.threads[threads].tolist(), texts, strict=True))
         return {
             "root": looked_up(ROOT_KIND_NAMES, starts.kinds),
@@ -44,12 +43,16 @@ class PathWriter:
             ),
         }
 
-    def steps(self, paths: Sequence[Indexes]) -> pd.DataFrame:
-        """A row for each object on each path, with the reference by which it holds the next."""
+    def steps(self, paths: Sequence[Indexes], slots: Indexes | None = None) -> pd.DataFrame:
+        """A row for each object on each path, with the reference by which it holds the next.
+
+        `slots` are those references, end to end, if the paths are not the search's own.
+        """
         objects = np.concatenate([np.empty(0, np.int32), *paths])
         numbers = np.repeat(np.arange(1, len(paths) + 1), [len(each) for each in paths])
         holders = np.flatnonzero(numbers[:-1] == numbers[1:])
-        table = self.reference_columns(objects, holders, self.search.slots[objects[holders + 1]])
+        slots = self.search.slots[objects[holders + 1]] if slots is None else slots
+        table = self.reference_columns(objects, holders, slots)
         table.insert(0, "path", numbers)
         table.insert(1, "step", np.arange(len(objects)) - np.searchsorted(numbers, numbers))
         return table
@@ -75,9 +78,12 @@ class PathWriter:
         )
 
     def summary(self, holder: int, slot: int) -> Path:
-        """The way from the last static or the root to this slot. The middle of a long one is left out."""
-        heap, objects = self.view.heap, self.search.path_to(holder)
-        slots = np.append(self.search.slots[objects[1:]], slot)
+        objects = self.search.path_to(holder)
+        return self.summary_of(objects, np.append(self.search.slots[objects[1:]], slot))
+
+    def summary_of(self, objects: Indexes, slots: Integers) -> Path:
+        """The way from the last static or the root to the last slot. The middle of a long one is left out."""
+        heap = self.view.heap
         described = heap.described_classes(objects)
         start = int(np.flatnonzero(described >= 0).max(initial=0))
         if described[start] >= 0:
@@ -136,35 +142,18 @@ def class_objects_table(heap: HeapModel, wanted: Bools) -> pd.DataFrame:
     return pd.DataFrame({"id": id_column(ids), "represents": looked_up(heap.classes.names, rows)})
 
 
-def find_cut(
-    writer: PathWriter,
-    weakest: Level,
-    targets: Indexes,
-    is_fixed: Bools | None = None,
-    keeps_its_own: Bools | None = None,
-    stays: Bools | None = None,
-) -> tuple[Cut, Longs] | None:
-    """A smallest cut that frees the targets, and the records of its roots.
-
-    `stays` pins more objects than the immortal ones. The other options are as in `Rules`.
-    """
+def find_cut(writer: PathWriter, weakest: Level, targets: Indexes) -> tuple[Cut, Longs] | None:
+    """A smallest cut that frees the targets, and the records of its roots."""
     view, heap = writer.view, writer.view.heap
-    is_held = writer.search.levels <= weakest.value
-    is_pinned = view.immortal if stays is None else view.immortal | stays
+    is_held, is_pinned = writer.search.levels <= weakest.value, view.immortal
     if not heap.classes.extending(CLASS, CLASS_LOADER)[heap.objects.classes[targets]].any():
         # Nobody frees an object by unloading the class whose static holds it.
         class_objects = heap.classes.objects[heap.classes.is_present]
         is_pinned[class_objects] |= is_held[class_objects]
     records = distinct_records(view.roots)
-    fixed = np.zeros(writer.names.member_count, np.bool_) if is_fixed is None else is_fixed
-    rules = Rules(
-        is_held,
-        weakest.value,
-        is_pinned,
-        fixed,
-        np.zeros_like(is_held) if keeps_its_own is None else keeps_its_own,
+    cut = smallest_cut(
+        view.graph, Rules(is_held, weakest.value, is_pinned), view.roots.objects[records], targets
     )
-    cut = smallest_cut(view.graph, writer.names.table, rules, view.roots.objects[records], targets)
     return cut and (cut, records[cut.roots])
 
 
@@ -182,18 +171,21 @@ def cuts_table(writer: PathWriter, found: tuple[Cut, Longs] | None) -> pd.DataFr
     """References first, then roots."""
     nothing = np.empty(0, np.int32)
     cut, records = found or (Cut(nothing, nothing, nothing, np.empty(0, np.int64)), np.empty(0, np.int64))
+    summaries = [
+        writer.summary(*each).compact()
+        for each in zip(cut.holders[:_MOST_TRACED].tolist(), cut.slots.tolist(), strict=False)
+    ]
+    table = cut_columns(writer, cut, records)
+    return table.assign(via=text_column(summaries + [None] * (len(table) - len(summaries))))
+
+
+def cut_columns(writer: PathWriter, cut: Cut, records: Longs) -> pd.DataFrame:
     heap, roots = writer.view.heap, writer.view.roots
     holders = np.append(cut.holders, np.full(len(records), NULL))
     targets = np.append(cut.targets, roots.objects[records])
     table = writer.reference_columns(holders, np.arange(len(cut.holders)), cut.slots)
     table["target"] = id_column(heap.objects.ids[targets])
     table["target_class"] = looked_up(heap.classes.names, heap.objects.classes[targets])
-    table = table.join(
+    return table.join(
         pd.DataFrame(writer.root_columns(roots.take(records)), np.arange(len(cut.holders), len(holders)))
     )
-    summaries = [
-        writer.summary(*each).compact()
-        for each in zip(cut.holders[:_MOST_TRACED].tolist(), cut.slots.tolist(), strict=False)
-    ]
-    table["via"] = text_column(summaries + [None] * (len(holders) - len(summaries)))
-    return table

@@ -102,6 +102,10 @@ class Search:
         _trace(self.parents, int(target), path)
         return path[::-1]
 
+    def pass_down(self, labels: Indexes) -> None:
+        """Gives each object that was reached the label of its path's root."""
+        _pass_down(self.order, self.parents, labels)
+
     def _spread(self, level: Level, seeds: Integers, spares: Indexes | None = None) -> None:
         head, tail = self._length, self._length + len(seeds)
         self._state.queue[head:tail] = seeds
@@ -151,6 +155,13 @@ def _spread(graph: Graph, state: _State, level: int, head: int, tail: int, spare
             queue[tail] = root
             tail += 1
     return tail
+
+
+@kernel
+def _pass_down(order: Indexes, parents: Indexes, labels: Indexes) -> None:
+    for target in order:
+        if parents[target] >= 0:
+            labels[target] = labels[parents[target]]
 
 
 @kernel

@@ -33,6 +33,7 @@ ROOTS_BY_PREFERENCE = (
 """Where paths are equally short, the root that tells a reader most wins. The other kinds follow."""
 
 STACK_ROOTS = (RootKind.JAVA_FRAME, RootKind.JNI_LOCAL, RootKind.NATIVE_STACK)
+TRANSIENT_ROOTS = (*STACK_ROOTS, RootKind.JNI_MONITOR, RootKind.MONITOR_USED)
 
 
 class NativeSizes(NamedTuple):
@@ -93,7 +94,7 @@ class View:
         self,
         keeps_paths: bool,
         adopts_garbage: bool = False,
-        tiers: Integers | None = None,
+        tiers: Integers | Bools | None = None,
         without: Integers | None = None,
     ) -> Search:
         """Searches from the roots, but not through the objects `without`.

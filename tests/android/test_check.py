@@ -90,7 +90,7 @@ def test_an_update_keeps_what_the_user_wrote(run):
     assert run("check", write(entries=6), "--update").status == 0
     assert "# Agreed in review." in BUDGET.read_text()
     assert tomllib.loads(BUDGET.read_text()) == {
-        "version": 1,
+        "version": 2,
         "class": {"Entry": {"instances": 6}},
         "leaks": {"expect_gone": ["Cache"], "accepted": []},
     }
@@ -128,7 +128,7 @@ def test_a_partial_dump_never_passes_nor_updates(run):
         ("version = 1\n[total]\ngrowth_bytes = 5", "needs --baseline"),
         ('version = 1\n[leaks]\nexpect_gone = ["Nothing"]', "no class is named Nothing"),
         ("[total]\nbytes = 5", "version = 1"),
-        ("version = 2", "Update artdump"),
+        ("version = 3", "Update artdump"),
         ("version = 1\n[total", "not valid TOML"),
     ],
 )

@@ -8,7 +8,6 @@ import pytest
 import artdump
 from dumpbuilder.perfetto import graph_packets, process_tree, to_trace
 from tests.support.framework import App
-from tests.support.oddities import OddApp
 
 BUDGET = Path("artdump.toml")
 ACCEPTED = '[leaks]\naccepted = ["0123456789ab"]\n'
@@ -121,13 +120,15 @@ def test_a_budget_file_that_cannot_work_is_refused_and_left_alone(run, budget, o
     assert BUDGET.read_text() == before
 
 
-def test_an_owner_that_shares_more_than_its_limit_is_named():
+def test_an_owner_counts_what_it_shares_but_not_what_lives_on_its_own():
     app = App()
-    app.hold(app.hold(app.dump.array("byte", 100_000 - 12), "app.One"), "app.Two")
+    application = app.hold(app.new("app.App", "android.app.Application", data=app.dump.array("byte", 5000)))
+    cache = app.new("app.Cache", data=app.hold(app.dump.array("byte", 100_000 - 12)), context=application)
+    app.hold(cache, "app.One")
     heap = artdump.load(app.dump.write("app.hprof"))
-    (warning,) = heap.check(toml('[owner."One.sHeld"]\nbytes = 1000')).warnings
-    assert "100,000 bytes" in warning
-    assert heap.check(toml('[owner."One.sHeld"]\nbytes = 100_000')).warnings == []
+    check = heap.check(toml('[owner."One.sHeld"]\nbytes = 5000')).checks.iloc[0]
+    assert (check.status, check.actual) == ("failed", 100_000 + cache.size)
+    assert check.detail.startswith("largest: byte[] 100,000 B")
 
 
 def test_an_export_says_that_a_graph_has_no_strings():
@@ -181,18 +182,3 @@ def test_a_report_names_the_file_that_is_partial(run, cut):
 def test_a_dump_given_as_the_budget_and_an_empty_path_are_named(run, cut):
     assert "this is a dump or an archive" in run("check", cut, "--budget", cut).err
     assert "the path is empty" in run("check", "").err
-
-
-def test_an_owner_does_not_fail_for_what_it_shared_with_a_lost_holder(run):
-    app = OddApp()
-    shared = app.dump.array("byte", 50_000)
-    app.hold(app.node(shared), "app.Cache", "sCache")
-    other = app.hold(app.node(shared), "app.Other", "sOther")
-    toml('[owner."Cache.sCache"]\nbytes = 1000\n')
-    whole = app.to_bytes()
-    at = whole.index(b"\x21" + other.id.to_bytes(4))
-    statuses = []
-    for content in (whole, whole[:at] + b"\x77" + whole[at + 1 :]):
-        Path("app.hprof").write_bytes(content)
-        statuses.append(run("check", "app.hprof").status)
-    assert statuses == [0, 4]

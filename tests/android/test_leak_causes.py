@@ -17,8 +17,7 @@ def fragment(app):
 
 
 def fingerprint(load, app):
-    (only,) = load(app.dump).leaks().causes.fingerprint
-    return only
+    return set(load(app.dump).leaks().causes.fingerprint)
 
 
 def queue(app, targets):
@@ -58,7 +57,8 @@ def test_a_thread_goes_by_a_fixed_name_or_its_class(load, name, shown):
 
 
 def test_a_running_thread_is_not_cut_from_its_group(load):
-    assert load(running("worker").dump).leaks().cuts.reference.tolist() == ["this$0"]
+    (cut,) = load(running("worker").dump).leaks().cuts.itertuples()
+    assert (cut.root, cut.fix) == ("thread_object", "stop the thread, or have it let go")
 
 
 def test_a_screen_that_one_object_holds_by_three_fields_is_one_leak(load):
@@ -71,14 +71,14 @@ def test_a_screen_that_one_object_holds_by_three_fields_is_one_leak(load):
     assert result.cuts.reference.tolist() == ["sBinding"]
 
 
-def test_a_screen_that_two_statics_hold_is_one_leak(load):
+def test_a_screen_that_two_statics_hold_is_two_leaks_whose_bytes_count_once(load):
     app = App()
     activity, pixels = app.activity(True), app.dump.array("byte", 10_000)
     activity["mDecor"] = decor = app.view(DECOR, mContext=activity, mTag=pixels)
     app.hold(decor, field="sView")
     app.hold(activity, field="sActivity")
     result = load(app.dump).leaks()
-    assert result.causes.retained_bytes.tolist() == [activity.size + decor.size + pixels.size]
+    assert result.causes.retained_bytes.tolist() == [decor.size + pixels.size, activity.size]
     assert sorted(result.cuts.reference) == ["sActivity", "sView"]
 
 
@@ -118,18 +118,26 @@ def head_or_tail(app, direction):
     app.hold(app.new("app.Queue", head=app.new("app.Node", next=tail, item=front), tail=tail))
 
 
+def tree_depth(app, direction):
+    node = app.new("app.Branch", twigs=None, fruit=app.activity(True))
+    for _ in range(1 + direction):
+        node = app.new("app.Branch", twigs=app.library.array_list([app.new("app.Twig", on=node)]), fruit=None)
+    app.hold(node)
+
+
 def three_letter_class(app, direction):
     app.hold(app.activity(True), *(("abc", "a"), ("xqz", "b"))[::direction][0])
 
 
 @pytest.mark.parametrize(
-    "build", [two_statics, two_listeners, first_or_last_message, head_or_tail, three_letter_class]
+    "build", [two_statics, two_listeners, tree_depth, first_or_last_message, head_or_tail, three_letter_class]
 )
 def test_a_fingerprint_does_not_depend_on_chance(load, build):
     one, other = App(), App()
     build(one, 1)
     build(other, -1)
     assert fingerprint(load, one) == fingerprint(load, other)
+    assert len(fingerprint(load, one)) == 1 + (build is two_statics)
 
 
 @pytest.mark.parametrize(("made_up_classes", "leaks"), [("", 2), ("abcde", 1)])
@@ -157,3 +165,37 @@ def test_the_cut_is_below_what_is_meant_to_be_alive(load):
     served = app.view(mContext=activity, mParent=root)
     app.hold(app.new("android.view.inputmethod.InputMethodManager", mCurRootView=root, mServedView=served))
     assert sorted(load(app.dump).leaks().cuts.reference) == ["mCurRootView", "mServedView"]
+
+
+def test_a_users_library_and_known_leak(load, tmp_path):
+    app = App()
+    slot = app.new("acme.bus.Slot", subscriber=inner(app, app.activity(True)))
+    app.hold(app.new("acme.bus.Bus", first=slot), "app.Events")
+    app.hold(app.activity(True), "android.vendor.Tracker", "sLast")
+    (tmp_path / "rules.toml").write_text(
+        """version = 1
+        library = [{ name = "Acme", class = "acme.bus.*", fix = "call Bus.leave()" }]
+        known = [{ name = "tracker", through = "android.vendor.Tracker.sLast", why = "see ticket 7" }]"""
+    )
+    result = load(app.dump).leaks(rules=tmp_path / "rules.toml")
+    assert result.cuts.loc[0, ["via", "fix"]].tolist() == ["Events.sHeld → []", "call Bus.leave()"]
+    assert (result.causes.origin.tolist(), result.causes.note[1]) == (
+        ["app", "platform"],
+        "a known leak: see ticket 7",
+    )
+
+
+@pytest.mark.parametrize(("level", "is_known"), [(25, True), (26, False)])
+def test_a_known_leak_is_known_only_on_its_releases(load, level, is_known):
+    app = App()
+    app.dump.define("android.os.Build$VERSION", statics={"SDK_INT": ("int", level)})
+    app.hold(app.new("android.os.UserManager", mContext=app.activity(True)), "android.app.Registry")
+    (cause,) = load(app.dump).leaks().causes.fillna("").itertuples()
+    assert (cause.origin, "known leak" in cause.note) == ("platform", is_known)
+
+
+def test_a_leaked_loader_is_cut_where_an_instance_of_its_class_is_held(load):
+    app = App()
+    loader = app.dump.new(app.cls("app.PluginLoader", "java.lang.ClassLoader"))
+    app.hold(app.dump.new(app.dump.define("plugin.Thing", loader=loader, rooted=False)), field="sThing")
+    assert load(app.dump).leaks(expect_gone="PluginLoader").cuts.reference.tolist() == ["sThing"]

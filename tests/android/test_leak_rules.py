@@ -1,5 +1,7 @@
 """Each rule, with a leaking and a healthy case in each field layout."""
 
+from functools import partial
+
 import pytest
 
 import artdump
@@ -81,6 +83,18 @@ def fragment(name):
     return lambda app, bad: app.new(name, mFragmentManager=None if bad else something(app))
 
 
+def fragment_view(app, bad, wrappers=()):
+    """The root of some views, of which a fragment keeps a child."""
+    root = detached(app, bad)
+    held = detached(app, bad, mParent=root)
+    for name in wrappers:
+        held = app.new(name, value=held)
+    base = app.cls("android.app.Fragment", mView="object", mFragmentManager="object")
+    feed = app.cls("app.Feed", base, kept="object")
+    app.dump.new(feed, kept=held, mView=None if bad else root, mFragmentManager=something(app))
+    return root
+
+
 LEAKING = {
     "activity": lambda app, bad: app.activity(bad),
     "service in an ArrayMap": service("ArrayMap"),
@@ -89,7 +103,7 @@ LEAKING = {
     "fragment of the support library": fragment("android.support.v4.app.Fragment"),
     **{
         f"androidx-fragment {case} by {field}": androidx_fragment(field, bad, good)
-        for field in ("state", "mState")
+        for field in ("internalState", "state", "mState")
         for case, bad, good in (
             ("destroyed", ("DESTROYED", False, True), ("RESUMED", True, True)),
             ("removed, or never added", ("INITIALIZED", False, True), ("INITIALIZED", False, False)),
@@ -104,6 +118,14 @@ LEAKING = {
     "root-view with a DecorContext": lambda app, bad: app.view(mContext=decor_context(app, bad)),
     "root-view under a ViewRootImpl": lambda app, bad: detached(app, bad, mParent=something(app)),
     "root-view that is a DecorView": lambda app, bad: detached(app, bad, DECOR),
+    "toast": lambda app, bad: app.new(
+        "android.widget.Toast",
+        mTN=app.new("android.widget.Toast$TN", mWM=something(app), mView=None if bad else app.view()),
+    ),
+    "fragment-view in a field": fragment_view,
+    "fragment-view in a lazy binding": partial(
+        fragment_view, wrappers=["app.FeedBinding", "kotlin.SynchronizedLazyImpl"]
+    ),
     "watched by LeakCanary 1": watched("com.squareup.leakcanary.KeyedWeakReference"),
     "watched by LeakCanary 2": watched("leakcanary.KeyedWeakReference", has_time=True),
 }
@@ -123,10 +145,7 @@ LABELLING = {
     ),
     "message-queue": lambda app, bad: app.new("android.os.MessageQueue", mQuitting=bad),
     "message-queue with the old spelling": lambda app, bad: app.new("android.os.MessageQueue", mQuiting=bad),
-    "toast": lambda app, bad: app.new(
-        "android.widget.Toast",
-        mTN=app.new("android.widget.Toast$TN", mWM=something(app), mView=None if bad else app.view()),
-    ),
+    "fragment-child": lambda app, bad: detached(app, bad, mParent=fragment_view(app, bad)),
     "editor": lambda app, bad: app.new(
         "android.widget.Editor", mTextView=app.view(mParent=app.view(), mContext=app.activity(bad))
     ),
@@ -142,7 +161,7 @@ LABELLING = {
 
 def test_every_rule_has_cases():
     for verdict, cases in ((Verdict.LEAK, LEAKING), (Verdict.GONE, LABELLING)):
-        assert {rule.name for rule in read_rules() if rule.verdict is verdict} == {
+        assert {rule.name for rule in read_rules().rules if rule.verdict is verdict} == {
             case.split()[0] for case in cases
         }
 
@@ -166,9 +185,9 @@ def test_rules_that_only_label(load, case, is_bad):
     heap = load(app.dump)
     assert hex(made.id) not in heap.leaks().leaks.id.tolist()
     leaks = find_leaks(heap._session.android, (), ())
-    place = leaks.verdicts[heap._session.heap.objects.ids.tolist().index(made.id)]
-    is_labelled = place >= 0 and leaks.rules[place].verdict is Verdict.GONE
-    assert (is_labelled and leaks.rules[place].name) == (is_bad and case.split()[0])
+    place = leaks.verdicts.places[heap._session.heap.objects.ids.tolist().index(made.id)]
+    is_labelled = place >= 0 and leaks.book.rules[place].verdict is Verdict.GONE
+    assert (is_labelled and leaks.book.rules[place].name) == (is_bad and case.split()[0])
 
 
 def test_garbage_and_weakly_held_objects_are_no_leaks(load):
@@ -178,6 +197,16 @@ def test_garbage_and_weakly_held_objects_are_no_leaks(load):
         app.hold(app.dump.new(f"java.lang.ref.{strength}Reference", referent=app.activity(True)))
     result = load(app.dump).leaks()
     assert (result.complete, len(result.leaks), result.rules.examined.sum()) == (True, 0, 3)
+
+
+@pytest.mark.parametrize(
+    ("keeper", "field"), [("android.app.Dialog", "mDecor"), ("android.widget.PopupWindow", "mDecorView")]
+)
+def test_a_window_that_is_kept_for_reuse_is_no_leak(load, keeper, field):
+    app = App()
+    app.hold(app.new(keeper, **{field: detached(app, True, DECOR)}))
+    assert load(app.dump).leaks().leaks.empty
+    assert len(load(app.dump).leaks(expect_gone=keeper).causes) == 1
 
 
 def test_a_cycle_of_wrappers_ends(load):

@@ -14,9 +14,9 @@ def test_the_leaked_services_of_a_real_dump(corpus):
     (cause,) = result.causes.itertuples()
     assert (cause.root, result.steps.reference[0]) == ("sticky_class", "leakAllTheBinders")
     cuts = result.cuts.fillna("")
-    assert cuts[["reference", "root", "target"]].to_numpy().tolist() == [
-        ["leakAllTheBinders", "", "0xb0f832e8"],
-        ["", "jni_global", "0xb0fa7de0"],
+    assert cuts[["via", "root"]].to_numpy().tolist() == [
+        *[["LeakyService.leakAllTheBinders → []", ""]] * 2,
+        ["", "jni_global"],
     ]
 
 
@@ -71,7 +71,8 @@ def test_suspects_begin_at_the_last_live_object_and_every_holder_is_cut(load):
     app.hold(application)
     app.hold(app.new("app.Far", a=app.new("app.Farther", b=app.new("app.Farthest", context=activity))))
     result = load(app.dump).leaks()
-    assert result.steps.reference[result.steps.suspect].tolist() == ["mListener", "this$0"]
+    suspects = result.steps[result.steps.suspect].groupby("leak").reference.agg(list)
+    assert sorted(suspects) == [["mListener", "this$0"], ["sHeld", "a", "b", "context"]]
     assert sorted(result.cuts.reference) == ["context", "mListener"]
 
 

@@ -52,8 +52,9 @@ def test_the_text_report_opens_with_the_answer_and_fits_a_screen(run, path):
     )
     assert "of marking's loads from objects, native roots and mark bits" in opening
     assert f"bookkeeping, a better guide to time, it is {replay.saving_with_bookkeeping:.1%}" in opening
-    assert "Mark-compact is assumed; see --collector. Mark-compact never shipped without the flags." in " ".join(
-        out.split()
+    assert (
+        "Mark-compact is assumed; see --collector. Mark-compact never shipped without the flags."
+        in " ".join(out.split())
     )
     assert f"costs {result.overhead.bytes.sum()} B" in opening
     assert "█" in out

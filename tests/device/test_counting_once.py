@@ -62,9 +62,14 @@ def test_a_failed_capture_makes_the_device_partial(tmp_path):
 
 def test_a_captured_dump_that_is_missing_makes_the_device_partial(tmp_path):
     write(tmp_path, a=process("a"))
-    dumps = [{"file": f"{name}.hprof", "process": name, "pid": 1, "gc": True, "device": {"build": "x"}} for name in "ab"]
+    dumps = [
+        {"file": f"{name}.hprof", "process": name, "pid": 1, "gc": True, "device": {"build": "x"}}
+        for name in "ab"
+    ]
     failure = {"process": "a", "pid": 1, "error": "a later capture failed."}
-    (tmp_path / "capture.json").write_text(json.dumps({"artdump_capture": 1, "dumps": dumps, "failures": [failure]}))
+    (tmp_path / "capture.json").write_text(
+        json.dumps({"artdump_capture": 1, "dumps": dumps, "failures": [failure]})
+    )
     assert survey(tmp_path).failures.file.tolist() == [str(tmp_path / "b.hprof")]
 
 

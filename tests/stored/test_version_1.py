@@ -1,6 +1,7 @@
 """What users stored with release 0.1.0 still opens. It wrote these files, but for the rules."""
 
 import shutil
+import tomllib
 from pathlib import Path
 
 import artdump
@@ -32,6 +33,19 @@ def test_a_budget_passes_on_its_dump():
     checks = artdump.load(SAMPLE).check(STORED / "budget.toml").checks
     assert checks.status.tolist() == ["accepted", *["passed"] * 6]
     assert checks["limit"].iloc[1:3].tolist() == [1841 * 1024, 53 * 1024 * 1024]
+
+
+def test_an_update_completes_a_budgets_migration(tmp_path):
+    heap, path = artdump.load(SAMPLE), shutil.copy(STORED / "budget.toml", tmp_path)
+    assert [each.code for each in heap.check(path).notices] == ["old_budget_file"]
+    heap.check(path, update=True)
+    written = tomllib.loads(Path(path).read_text("utf-8"))
+    # The fingerprint is pinned, since users store it.
+    assert (written["version"], written["leaks"]["classes"]) == (
+        2,
+        {"a203a2585f5b": ["com.example.postcards.ui.GalleryActivity"]},
+    )
+    assert heap.check(path).notices == ()
 
 
 def test_rules():

@@ -1,25 +1,22 @@
-"""The budget file: what it may say, and how `--update` rewrites it."""
+"""The budget file, and what it may say."""
 
-import math
+import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from artdump.core.byte_sizes import parse_size
-from artdump.core.printable import printable
-from artdump.core.settings_file import VERSION, check_keys, read_settings, read_text, texts_in
+from artdump.core.settings_file import check_keys, read_settings, texts_in
 from artdump_parsers.errors import UsageError
 
 GROWTH = "growth_"
-_MEASURES = {
-    "total": ("bytes", "native_bytes", "instances"),
-    "class": ("bytes", "native_bytes", "instances"),
-    "owner": ("bytes", "native_bytes", "instances"),
-}
+VERSION = 2
+MEASURES = ("bytes", "native_bytes", "instances")
+_SCOPES = ("total", "class", "owner")
+_PERCENTAGE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*%\s*")
 _FINGERPRINT = re.compile("[0-9a-f]{12}")
-_HEADROOM = 1.1
 
 
 class Budget(NamedTuple):
@@ -27,6 +24,18 @@ class Budget(NamedTuple):
     subject: str | None
     measure: str
     limit: int = 0
+    percentage: float | None = None
+    """Of the baseline, in place of the limit."""
+    is_optional: bool = False
+
+    @property
+    def is_growth(self) -> bool:
+        return self.measure.startswith(GROWTH)
+
+    @property
+    def amount(self) -> str:
+        """One of MEASURES."""
+        return self.measure.removeprefix(GROWTH)
 
     @property
     def heading(self) -> str:
@@ -36,40 +45,55 @@ class Budget(NamedTuple):
 @dataclass(frozen=True)
 class Budgets:
     path: str | None = None
+    version: int = VERSION
+    processes: tuple[str, ...] = ()
     budgets: tuple[Budget, ...] = ()
     checks_leaks: bool = True
-    accepted: tuple[str, ...] = ()
+    accepted: Mapping[str, tuple[str, ...] | None] | None = None
+    """By fingerprint: the classes that may leak there, if the file says. None if it has no such list."""
     expect_gone: tuple[str, ...] = ()
     rule_files: tuple[Path, ...] = ()
 
 
 def read_budgets(path: str) -> Budgets:
-    settings = check_keys(path, read_settings(path), dict.fromkeys([*_MEASURES, "leaks"], dict))
+    version, settings = read_settings(path, VERSION)
+    check_keys(path, settings, {**dict.fromkeys([*_SCOPES, "leaks"], dict), "process": (str, list)})
     budgets = _budgets_in(path, "total", None, settings.get("total", {}))
-    for scope in ("class", "owner"):
+    for scope in _SCOPES[1:]:
         for subject, table in settings.get(scope, {}).items():
             budgets += _budgets_in(path, scope, subject, table)
-    where = f"{path}: [leaks]"
+    where, lists = f"{path}: [leaks]", ("accepted", "expect_gone", "rules")
     leaks = check_keys(
-        where,
-        settings.get("leaks", {}),
-        {"check": bool, "accepted": list, "expect_gone": list, "rules": list},
+        where, settings.get("leaks", {}), {"check": bool, "classes": dict, **dict.fromkeys(lists, list)}
     )
-    accepted, expect_gone, rules = (
-        texts_in(f"{where}: `{key}`", leaks.get(key, [])) for key in ("accepted", "expect_gone", "rules")
-    )
+    accepted, expect_gone, rules = (texts_in(f"{where}: `{key}`", leaks.get(key, [])) for key in lists)
     if wrong := [each for each in accepted if not _FINGERPRINT.fullmatch(each)]:
         raise UsageError(
             f"{where} accepts {wrong[0]!r}, which is no fingerprint. Copy one from `artdump leaks`."
         )
+    where, listed = f"{path}: [leaks.classes]", leaks.get("classes", {})
+    check_keys(where, listed, dict.fromkeys(listed, list))
+    classes = {key: texts_in(f"{where}: `{key}`", names) for key, names in listed.items()}
     return Budgets(
         path,
+        version,
+        texts_in(f"{path}: `process`", settings.get("process", [])),
         tuple(budgets),
         leaks.get("check", True),
-        accepted,
+        {each: classes.get(each) for each in accepted} if "accepted" in leaks else None,
         expect_gone,
         tuple(Path(path).parent / each for each in rules),
     )
+
+
+def nearest_file(name: str) -> str | None:
+    """In this folder, or above it within the repository."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / name).exists():
+            return os.path.relpath(folder / name)
+        if (folder / ".git").exists():
+            break
+    return None
 
 
 def _budgets_in(path: str, scope: str, subject: str | None, table: Any) -> list[Budget]:
@@ -78,60 +102,27 @@ def _budgets_in(path: str, scope: str, subject: str | None, table: Any) -> list[
         raise UsageError(
             f'{where} holds another table. Put a name with dots in quotes, as in [{scope}."a.B"].'
         )
-    keys = [prefix + measure for prefix in ("", GROWTH) for measure in _MEASURES[scope]]
-    limits = check_keys(where, table, {key: (int, str) if key.endswith("bytes") else int for key in keys})
+    keys = [prefix + measure for prefix in ("", GROWTH) for measure in MEASURES]
+    limits = dict(
+        check_keys(where, table, {**dict.fromkeys(keys, (int, str)), "instances": int, "optional": bool})
+    )
+    is_optional = limits.pop("optional", False)
     if subject is not None and not limits:
         raise UsageError(f"{where} sets no limit. Give it one of {', '.join(keys)}.")
-    return [Budget(scope, subject, key, _amount(f"{where}: `{key}`", value)) for key, value in limits.items()]
+    return [
+        Budget(scope, subject, key, *_limit(where, key, value), is_optional) for key, value in limits.items()
+    ]
 
 
-def _amount(where: str, value: int | str) -> int:
+def _limit(where: str, key: str, value: int | str) -> tuple[int, float | None]:
     if isinstance(value, int) and value >= 0:
-        return value
-    amount = parse_size(str(value))
+        return value, None
+    if key.startswith(GROWTH) and (found := _PERCENTAGE.fullmatch(str(value))):
+        return 0, float(found[1])
+    amount = parse_size(str(value)) if key.endswith("bytes") else None
     if amount is None:
+        forms = [*['a size such as "40 MB"'] * key.endswith("bytes"), *['"5%"'] * key.startswith(GROWTH)]
         raise UsageError(
-            f'{where} is {value!r}. Write a number from 0 up, or a size such as "40 MB" or "1.5 MiB".'
+            f"{where}: `{key}` is {value!r}. Write {', or '.join(['a number from 0 up', *forms])}."
         )
-    return amount
-
-
-def updated_text(
-    path: str, budgets: Sequence[Budget], measure: Callable[[Budget], int], leaks: Mapping[str, str] | None
-) -> str:
-    """The file with these budgets set just above what is measured. `leaks` are comments by fingerprint."""
-    import tomlkit
-
-    document: Any = tomlkit.parse(read_text(path) if Path(path).exists() else f"version = {VERSION}\n")
-    for budget in budgets:
-        table = document.setdefault(budget.scope, tomlkit.table(is_super_table=budget.subject is not None))
-        if budget.subject is not None:
-            if budget.subject not in table:
-                table[_key(budget.subject)] = tomlkit.table()
-            table = table[budget.subject]
-        table[budget.measure] = _with_headroom(budget, measure(budget))
-    if leaks is not None:
-        section = document.setdefault("leaks", tomlkit.table())
-        if set(section.get("accepted", [None])) != set(leaks):
-            section["accepted"] = accepted = tomlkit.array()
-            for fingerprint, comment in leaks.items():
-                accepted.add_line(fingerprint, comment=printable(comment) or None)
-            if leaks:
-                accepted.add_line(indent="")
-    return str(tomlkit.dumps(document))
-
-
-def _key(name: str) -> Any:
-    """With invisible characters as escapes, lest they hide something in a review."""
-    from tomlkit.items import SingleKey
-
-    plain = SingleKey(name).as_string()
-    return SingleKey(name, original="".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in plain))
-
-
-def _with_headroom(budget: Budget, amount: int) -> int | str:
-    """A class's count of instances is meant exactly; everything else wavers from run to run."""
-    if budget.measure == "instances":
-        return amount if budget.scope == "class" else math.ceil(amount * _HEADROOM)
-    limit = amount * _HEADROOM
-    return f"{math.ceil(limit / 2**20)} MiB" if limit >= 10 * 2**20 else f"{math.ceil(limit / 2**10)} KiB"
+    return amount, None

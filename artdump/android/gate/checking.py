@@ -1,90 +1,105 @@
-"""One run of `check`: gathers the verdicts, or writes budgets that the heap keeps."""
+"""One run of `check`: gathers the verdicts on all its dumps."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
 from artdump.android.gate import verdicts
-from artdump.android.gate.budgets import GROWTH, Budget, Budgets, read_budgets, updated_text
-from artdump.android.gate.measuring import Measurer
-from artdump.android.heap import AndroidHeap
-from artdump.android.leaks.causes import Leaks
-from artdump.android.leaks.inquiry import doubts_of, find_leaks, idle_rules
-from artdump.android.leaks.tables import leak_tables
-from artdump.core.result import Result
-from artdump_parsers.errors import InputError, UsageError
-from artdump_parsers.notices import Notice, Severity, warning, with_severity
+from artdump.android.gate.baselines import Summary, paired
+from artdump.android.gate.budgets import Budgets
+from artdump.android.gate.scenarios import Scenario, require_names
+from artdump.android.gate.verdicts import Row
+from artdump.android.leaks.tables import rules_table
+from artdump.core.frames import text_column
+from artdump.core.printable import well_formed
+from artdump_parsers.errors import UsageError
+from artdump_parsers.notices import Notice, warning
 
-_OWNERS_IN_A_NEW_FILE = 5
+_COLUMNS = {
+    **dict.fromkeys(["check", "subject", "measure"], "string"),
+    **dict.fromkeys(["limit", "actual"], "Int64"),
+    **dict.fromkeys(["status", "detail", "dump"], "string"),
+}
+_ORDER = [verdicts.FAILED, verdicts.CANNOT_TELL, verdicts.ACCEPTED, verdicts.PASSED]
+_OLD_FILE = warning(
+    "old_budget_file",
+    "version 1 of the budget file cannot tell a second holder or another class from an accepted leak",
+    "run `artdump check --update`",
+)
 
 
-def update_budgets(heap: AndroidHeap, path: str) -> str:
-    """The text of a budget file that this heap passes."""
-    is_new = not Path(path).exists()
-    budgets = Budgets(path) if is_new else read_budgets(path)
-    if why := _first_loss(heap):
-        raise InputError(
-            heap.heap.origin.path, f"{why}, so its figures would make false budgets", "Use a whole dump"
+def require_fitting_baseline(budgets: Budgets, has_one: bool) -> None:
+    growth = next((each for each in budgets.budgets if each.is_growth), None)
+    if growth and not has_one:
+        raise UsageError(
+            f"{budgets.path}: {growth.heading} has `{growth.measure}`, which needs --baseline DUMP."
         )
-    measurer, accepted = Measurer(heap, budgets.budgets), None
-    if budgets.checks_leaks:
-        found = find_leaks(heap, budgets.expect_gone, budgets.rule_files)
-        accepted = _accepted(budgets, _causes(found), doubts_of(found))
-    # Growth is a policy, which no one dump can tell.
-    wanted = [each for each in budgets.budgets if not each.measure.startswith(GROWTH)]
-    if is_new:
-        owners = measurer.largest_own_statics(_OWNERS_IN_A_NEW_FILE)
-        subjects = [("total", None), *(("owner", each) for each in owners)]
-        possible = [
-            Budget(*subject, measure) for subject in subjects for measure in ("bytes", "native_bytes")
-        ]
-        wanted = [each for each in possible if measurer.measure(each)]
-    wanted = [each for each in wanted if not measurer.why_unknown(each)]
-    return updated_text(path, wanted, lambda each: verdicts.measured(budgets, each, measurer), accepted)
-
-
-def check(heap: AndroidHeap, baseline: AndroidHeap | None, budgets: Budgets) -> Result:
-    sides = {"dump": heap, "baseline": baseline}
-    partial = {name: why for name, side in sides.items() if side and (why := _first_loss(side))}
-    measurer = Measurer(heap, budgets.budgets)
-    growths = [each for each in budgets.budgets if each.measure.startswith(GROWTH)]
-    earlier = Measurer(baseline, growths) if baseline else None
-    rows, notices = verdicts.budget_rows(budgets, measurer, earlier, not partial)
-    notices += verdicts.sharing_warnings(budgets, measurer)
-    if budgets.checks_leaks:
-        found = find_leaks(heap, budgets.expect_gone, budgets.rule_files)
-        causes, doubts = _causes(found), doubts_of(found)
-        rows += verdicts.leak_rows(budgets, causes, doubts, not partial)
-        gone = [] if partial or doubts else sorted(set(budgets.accepted) - set(causes.fingerprint))
-        notices += [*idle_rules(found), *doubts, *map(_may_be_fixed, gone)]
-    rows += [verdicts.partial_row(name, why) for name, why in partial.items()]
-    if not rows:
+    if has_one and not growth:
+        raise UsageError(
+            f"{budgets.path or 'without a budget file'}: no limit is on growth, so the baseline would go"
+            ' unused. Add one, such as growth_bytes = "5%" under [total].'
+        )
+    if not budgets.budgets and not budgets.checks_leaks:
         raise UsageError(
             f"{budgets.path} sets no budget and turns off the check for leaks. Give it one or the other."
         )
-    of_baseline = (*baseline.notices, *earlier.notices) if baseline and earlier else ()
-    of_inputs = [
-        *heap.notices,
-        *measurer.notices,
-        *(each.prefixed("in the baseline, ") for each in of_baseline),
+
+
+def check(
+    budgets: Budgets, scenarios: Sequence[Scenario], baselines: Sequence[Scenario | Summary]
+) -> tuple[dict[str, pd.DataFrame], list[Notice]]:
+    require_names(budgets, scenarios, budgets.budgets)
+    rows, notices, rules = list[dict[str, object]](), list[Notice](), []
+    for scenario, baseline in zip(
+        scenarios, paired(scenarios, baselines) if baselines else [None] * len(scenarios), strict=True
+    ):
+        own, of_inputs = _rows(budgets, scenario, baseline)
+        rows += [each._asdict() | {"dump": scenario.name} for each in own]
+        of_dump = [*of_inputs, *(each.doubt for each in own if each.doubt)]
+        notices += [each.prefixed(f"{scenario.name}: " * (len(scenarios) > 1)) for each in of_dump]
+        if budgets.checks_leaks:
+            rules.append(rules_table(scenario.leaks).assign(dump=scenario.name).astype({"dump": "string"}))
+    rows.sort(key=lambda row: _ORDER.index(str(row["status"])))
+    tables = {
+        "checks": pd.DataFrame(rows, columns=list(_COLUMNS), dtype=object).astype(_COLUMNS),
+        "budget": pd.DataFrame({"file": text_column([budgets.path and well_formed(budgets.path)])}),
+    }
+    if rules:
+        tables["rules"] = pd.concat(rules, ignore_index=True)
+        notices += _notices_of_accepted(budgets, scenarios)
+    return tables, notices
+
+
+def _rows(
+    budgets: Budgets, scenario: Scenario, baseline: Scenario | Summary | None
+) -> tuple[list[Row], list[Notice]]:
+    dumped = baseline if isinstance(baseline, Scenario) else None
+    amounts = baseline.measurer if isinstance(baseline, Scenario) else baseline
+    is_whole = not scenario.loss and not (dumped and dumped.loss)
+    rows = [verdicts.budget_row(budgets, each, scenario, amounts, is_whole) for each in budgets.budgets]
+    rows += verdicts.leak_rows(budgets, scenario, is_whole) if budgets.checks_leaks else []
+    notices = [*scenario.android.notices, *scenario.measurer.notices]
+    if dumped:
+        notices += [
+            each.prefixed("in the baseline, ") for each in (*dumped.android.notices, *dumped.measurer.notices)
+        ]
+    return [*rows, *verdicts.input_rows(budgets, scenario, dumped)], notices
+
+
+def _notices_of_accepted(budgets: Budgets, scenarios: Sequence[Scenario]) -> list[Notice]:
+    accepted = set(budgets.accepted or ())
+    found = {cause.fingerprint for each in scenarios for cause in each.leaks.causes}
+    old = {
+        key: prints
+        for each in scenarios
+        for key, prints in each.old_fingerprints.items()
+        if key not in accepted
+    }
+    is_old = any(not prints or not accepted.isdisjoint(prints) for prints in old.values())
+    is_sure = not any(each.loss or each.doubts for each in scenarios)
+    gone = sorted(accepted - found.union(*old.values())) if is_sure else []
+    where = "these dumps" if len(scenarios) > 1 else "this dump"
+    return [_OLD_FILE] * is_old + [
+        warning("leak_gone", f"the accepted leak {each} is not in {where}, so it may be fixed")
+        for each in gone
     ]
-    return Result({"checks": verdicts.checks_table(rows)}, [*of_inputs, *notices])
-
-
-def _first_loss(heap: AndroidHeap) -> Notice | None:
-    return next(iter(with_severity(heap.notices, Severity.LOSS)), None)
-
-
-def _causes(leaks: Leaks) -> pd.DataFrame:
-    return leak_tables(leaks, with_cuts=False)["causes"]
-
-
-def _may_be_fixed(fingerprint: str) -> Notice:
-    return warning("leak_gone", f"the accepted leak {fingerprint} is not in this dump, so it may be fixed")
-
-
-def _accepted(budgets: Budgets, causes: pd.DataFrame, doubts: Sequence[Notice]) -> dict[str, str]:
-    """Comments by fingerprint. A leak that this dump cannot show may still be there, so it stays."""
-    found = {each["fingerprint"]: verdicts.describe_cause(each) for each in causes.to_dict("records")}
-    return dict.fromkeys(budgets.accepted if doubts else (), "") | found

@@ -1,31 +1,49 @@
 """Measures what a budget limits. Garbage never counts, since its amount is chance."""
 
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from artdump.android import gaps
-from artdump.android.gate.budgets import GROWTH, Budget
+from artdump.android.gate.budgets import MEASURES, Budget
 from artdump.android.heap import AndroidHeap
+from artdump.android.leaks.inquiry import find_leaks
+from artdump.android.leaks.rules import Verdict
 from artdump.core.cache import once
-from artdump.core.paths import ARROW, Link, Path
-from artdump.heap.class_names import simple_name, stable_name
+from artdump.core.paths import ARROW, Link, typed_steps
+from artdump.heap.class_names import stable_name
 from artdump.heap.selection import is_pattern, matching_classes, naming_advice
 from artdump.retention.levels import Level
 from artdump.retention.owners.tree import Owner, OwnerTree
-from artdump_parsers.compute.columns import Longs
+from artdump.retention.search import Search
+from artdump_parsers.compute.columns import Bools, Longs
+from artdump_parsers.model.classes import THREAD
+from artdump_parsers.model.spaces import Space
 from artdump_parsers.notices import Notice
 
-_COLUMNS = {"bytes": 0, "native_bytes": 1, "instances": 2}
 _WORTH_A_BUDGET = 0.05
-_TYPED_ARROW = re.compile(r"\s*(->|→)\s*")
+_MOST_PARTS = 50
+# Through these, whatever has a context leads to the whole process.
+_PROCESS_WIDE = (
+    THREAD,
+    "android.app.ContextImpl",
+    "android.app.LoadedApk",
+    "android.content.res.Resources",
+    "android.os.Looper",
+)
+
+
+class _Reach(NamedTuple):
+    entries: int
+    by_class: Longs
+    """Indexed as MEASURES, and then by class."""
 
 
 class Measurer:
     def __init__(self, android: AndroidHeap, budgets: Iterable[Budget]) -> None:
-        self._android = android
+        self._android, self._reaches = android, dict[str, _Reach | None]()
         self._wanted = frozenset(each.subject for each in budgets if each.scope == "owner" and each.subject)
 
     @property
@@ -35,36 +53,42 @@ class Measurer:
 
     def measure(self, budget: Budget) -> int | None:
         """The amount that the budget limits; None if its class or owner is not in this heap."""
-        column = _COLUMNS[budget.measure.removeprefix(GROWTH)]
-        if budget.subject is None:
-            return int(self._by_class[column].sum())
-        if budget.scope == "class":
-            matches = matching_classes(self._android.heap, budget.subject)
-            return int(self._by_class[column][matches].sum()) if matches.any() else None
-        typed = _with_our_arrows(budget.subject)
-        if owners := self._owners_by_spelling.get(typed):
-            return sum((each.java_bytes, each.native_bytes, each.instances)[column] for each in owners)
-        return 0 if self._is_static(typed) else None
+        if budget.scope != "owner" or budget.subject is None:
+            amounts = self._amounts_by_class(budget)
+            return None if amounts is None else int(amounts.sum())
+        alone, reach = self.held_alone(budget), self._reach(budget.subject)
+        if reach is None:
+            return alone
+        if budget.amount == "instances":
+            return reach.entries
+        return max(alone or 0, int(reach.by_class[MEASURES.index(budget.amount)].sum()))
 
-    def shared_bytes(self, budget: Budget) -> int:
-        """What a budget's owner holds together with others, which its limit does not see."""
-        if budget.scope != "owner" or budget.subject is None or budget.measure.endswith("instances"):
-            return 0
-        typed = _with_our_arrows(budget.subject)
-        return sum(
-            each.native_bytes if budget.measure.endswith("native_bytes") else each.java_bytes
-            for each, sharers in self._sharers_by_owner.items()
-            if typed in sharers
-        )
+    def held_alone(self, budget: Budget) -> int | None:
+        """As `owners` has it."""
+        owners = self._owners_by_spelling.get(ARROW.join(typed_steps(budget.subject or "")))
+        return sum(_amount_of(each, budget) for each in owners) if owners else None
+
+    def parts(self, budget: Budget) -> dict[str, int]:
+        """The largest of what the amount is made of: owners for the total's bytes, and else classes."""
+        parts = Counter[str]()
+        if budget.scope == "total" and budget.amount != "instances":
+            for each in self._tree.starts:
+                parts[str(each.path)] += _amount_of(each, budget)
+        elif (amounts := self._amounts_by_class(budget)) is not None:
+            for row in np.flatnonzero(amounts).tolist():
+                parts[stable_name(self._android.heap.classes.names[row])] += int(amounts[row])
+        return dict((+parts).most_common(_MOST_PARTS))
 
     def why_unknown(self, budget: Budget) -> Notice | None:
-        if budget.measure.endswith("native_bytes") and not self._android.has_native_sizes:
+        if budget.amount == "native_bytes" and not self._android.has_native_sizes:
             return gaps.NO_NATIVE_SIZES
         return None
 
     def why_too_low(self, budget: Budget) -> Notice | None:
         """Why the amount may fall short: a pattern misses the classes that have lost their names."""
-        is_open = budget.scope == "class" and is_pattern(budget.subject or "")
+        is_open = budget.scope == "class" and (
+            is_pattern(budget.subject or "") or self.measure(budget) is None
+        )
         return gaps.why_names_mislead(self._android.heap) if is_open else None
 
     @property
@@ -81,6 +105,46 @@ class Measurer:
         ]
         return [str(each.path) for each in sorted(own, key=weights.__getitem__, reverse=True)[:count]]
 
+    def _amounts_by_class(self, budget: Budget) -> Longs | None:
+        place = MEASURES.index(budget.amount)
+        if budget.subject is None:
+            return self._by_class[place]
+        if budget.scope == "owner":
+            reach = self._reach(budget.subject)
+            return None if reach is None else reach.by_class[place]
+        matches = matching_classes(self._android.heap, budget.subject)
+        return self._by_class[place] * matches if matches.any() else None
+
+    def _reach(self, path: str) -> _Reach | None:
+        """All that a path leads to, short of what lives on its own account."""
+        if path not in self._reaches:
+            follower, view, reach = self._android.follower(), self._android.view, None
+            if (objects := follower.objects_at(typed_steps(path))) is not None:
+                search = Search(view.graph, keeps_paths=False)
+                search.levels[self._lives_on] = Level.STRONG
+                search.start_from(objects)
+                search.finish()
+                reached = np.flatnonzero((search.levels <= Level.SOFT.value) & ~self._lives_on)
+                classes, count = view.objects.classes[reached], len(view.heap.classes)
+                amounts = [
+                    np.bincount(classes, each, count)
+                    for each in (view.sizes[reached], view.native.of(reached), None)
+                ]
+                reach = _Reach(follower.count(objects), np.array(amounts, np.int64))
+            self._reaches[path] = reach
+        return self._reaches[path]
+
+    @once
+    def _lives_on(self) -> Bools:
+        heap, verdicts = self._android.heap, find_leaks(self._android, (), ()).verdicts
+        is_process_wide = heap.classes.extending(*_PROCESS_WIDE)[heap.objects.classes] & ~verdicts.among(
+            Verdict.GONE
+        )
+        lives_on: Bools = (
+            verdicts.among(Verdict.ALIVE) | is_process_wide | (heap.objects.spaces == Space.IMAGE.value)
+        )
+        return lives_on
+
     @once
     def _tree(self) -> OwnerTree:
         return self._android.owners(Level.SOFT, self._wanted)
@@ -94,20 +158,6 @@ class Measurer:
         return found
 
     @once
-    def _sharers_by_owner(self) -> dict[Owner, set[str]]:
-        """For shared objects: the spellings of the paths that hold them, and of those paths' beginnings."""
-        return {
-            owner: {
-                text
-                for path in owner.step.sharers
-                for start in _beginnings(path)
-                for text in start.spellings()
-            }
-            for owner in self._tree.starts
-            if owner.step.sharers
-        }
-
-    @once
     def _by_class(self) -> tuple[Longs, Longs, Longs]:
         retention = self._android.retention(Level.SOFT)
         instances, sizes = retention.held_by_class()
@@ -116,24 +166,9 @@ class Measurer:
         classes = retention.view.objects.classes[native.objects]
         return sizes, np.bincount(classes, native.sizes * is_held, len(sizes)).astype(np.int64), instances
 
-    def _is_static(self, typed: str) -> bool:
-        """Whether the heap has this static. One that is null, or owns nothing, is not among the owners."""
-        classes = self._android.heap.classes
-        class_name, _, field = typed.rpartition(".")
-        owners = classes.statics.owners[classes.statics.named(field) & classes.statics.is_slot]
-        return any(class_name in _names_of(classes.names[each]) for each in owners.tolist())
 
-
-def _with_our_arrows(subject: str) -> str:
-    return _TYPED_ARROW.sub(ARROW, subject.strip())
-
-
-def _beginnings(path: Path) -> Iterator[Path]:
-    return (Path(path[: last + 1]) for last in range(len(path)))
-
-
-def _names_of(class_name: str) -> tuple[str, str]:
-    return simple_name(class_name), stable_name(class_name)
+def _amount_of(owner: Owner, budget: Budget) -> int:
+    return (owner.java_bytes, owner.native_bytes, owner.instances)[MEASURES.index(budget.amount)]
 
 
 def _walk(owners: list[Owner]) -> Iterator[Owner]:

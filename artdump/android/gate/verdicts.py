@@ -1,113 +1,118 @@
-"""Holds a heap against its budgets."""
+"""Holds one dump against its budgets."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import pandas as pd
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from artdump.android import gaps
-from artdump.android.gate.budgets import GROWTH, Budget, Budgets
-from artdump.android.gate.measuring import Measurer
-from artdump_parsers.errors import UsageError
-from artdump_parsers.notices import Notice, warning
+from artdump.android.gate.baselines import Amounts
+from artdump.android.gate.budgets import Budget, Budgets
+from artdump.android.gate.headroom import with_headroom
+from artdump.android.gate.scenarios import Scenario
+from artdump.android.leaks.causes import Cause
+from artdump.android.leaks.tables import descriptions
+from artdump.core.byte_sizes import parse_size
+from artdump_parsers.notices import Notice
 
 PASSED, FAILED, ACCEPTED, CANNOT_TELL = "passed", "failed", "accepted", "cannot_tell"
-_COLUMNS = {
-    "check": "string",
-    "subject": "string",
-    "measure": "string",
-    "limit": "Int64",
-    "actual": "Int64",
-    "status": "string",
-    "detail": "string",
-}
-
-Row = tuple[str, str | None, str | None, int | None, int | None, str, str | None]
+_NAMED_PARTS = 3
 
 
-def checks_table(rows: Sequence[Row]) -> pd.DataFrame:
-    """The verdicts, with what needs attention first."""
-    order = [FAILED, CANNOT_TELL, ACCEPTED, PASSED]
-    ordered = sorted(rows, key=lambda row: order.index(row[5]))
-    return pd.DataFrame(ordered, columns=list(_COLUMNS), dtype=object).astype(_COLUMNS)
+class Row(NamedTuple):
+    check: str
+    status: str
+    subject: str | None = None
+    measure: str | None = None
+    limit: int | None = None
+    actual: int | None = None
+    detail: str | None = None
+    doubt: Notice | None = None
 
 
-def measured(budgets: Budgets, budget: Budget, measurer: Measurer) -> int:
-    amount = measurer.measure(budget)
-    if amount is None:
-        advice = " Copy a path from `artdump owners`."
-        if budget.scope == "class":
-            advice = measurer.naming_advice
-        raise UsageError(f"{budgets.path}: {budget.heading} matches nothing in this dump.{advice}")
-    return amount
+def budget_row(
+    budgets: Budgets, budget: Budget, scenario: Scenario, baseline: Amounts | None, is_whole: bool
+) -> Row:
+    """A partial dump passes no budget, and fails one only by a lower bound."""
+    measurer, limit = scenario.measurer, budget.limit
+    earlier = baseline if budget.is_growth else None
+    amount = _as_version_1_meant(budgets, budget, scenario)
+    if amount is None and (amount := measurer.measure(budget)) is None and is_whole:
+        amount = 0
+    if why := measurer.why_unknown(budget) or (earlier and earlier.why_unknown(budget)):
+        amount = None
+    else:
+        why = measurer.why_too_low(budget)
+    if earlier and amount is not None:
+        before = earlier.measure(budget) or 0
+        amount -= before
+        limit = limit if budget.percentage is None else math.floor(before * budget.percentage / 100)
+    is_sure = is_whole and not why
+    # An owner is also credited with what it shared with a holder that was lost.
+    is_lower_bound = not budget.is_growth and budget.scope != "owner"
+    row = Row(budget.scope, PASSED if is_sure else CANNOT_TELL, budget.subject, budget.measure, limit, amount)
+    if amount is not None and amount > limit and (is_sure or is_lower_bound):
+        return row._replace(status=FAILED, detail=_what_grew(budget, measurer, baseline))
+    doubt = why and gaps.cannot_tell(f"whether {budget.heading} keeps `{budget.measure}`", why)
+    return row._replace(detail=why and str(why), doubt=doubt)
 
 
-def require_baseline(budgets: Budgets, has_one: bool) -> None:
-    for budget in budgets.budgets:
-        if budget.measure.startswith(GROWTH) and not has_one:
-            raise UsageError(
-                f"{budgets.path}: {budget.heading} has `{budget.measure}`, which needs --baseline DUMP."
-            )
+def _as_version_1_meant(budgets: Budgets, budget: Budget, scenario: Scenario) -> int | None:
+    """Its `--update` went by what an owner holds alone. That stands while it gives the very same limit."""
+    if budgets.version > 1 or budget.scope != "owner" or budget.is_growth:
+        return None
+    alone = scenario.measurer.held_alone(budget) or 0
+    return alone if parse_size(str(with_headroom(budget, alone))) == budget.limit else None
 
 
-def budget_rows(
-    budgets: Budgets, measurer: Measurer, baseline: Measurer | None, is_whole: bool
-) -> tuple[list[Row], list[Notice]]:
-    """A verdict for each budget. A partial dump passes none, and fails one only by a lower bound."""
-    rows, doubts = list[Row](), list[Notice]()
-    for budget in budgets.budgets:
-        amount = measured(budgets, budget, measurer) if is_whole else measurer.measure(budget)
-        is_growth = budget.measure.startswith(GROWTH)
-        used = filter(None, (measurer, baseline if is_growth else None))
-        if why := next(filter(None, (each.why_unknown(budget) for each in used)), None):
-            amount = None
-        else:
-            why = measurer.why_too_low(budget)
-        if is_growth and baseline and amount is not None:
-            amount -= baseline.measure(budget) or 0
-        is_sure = is_whole and not why
-        # An owner is also credited with what it shared with a holder that was lost.
-        is_lower_bound = not is_growth and budget.scope != "owner"
-        is_over = amount is not None and amount > budget.limit and (is_sure or is_lower_bound)
-        status = FAILED if is_over else PASSED if is_sure else CANNOT_TELL
-        rows.append((*budget, amount, status, why and str(why)))
-        if why and status == CANNOT_TELL:
-            doubts.append(gaps.cannot_tell(f"whether {budget.heading} keeps `{budget.measure}`", why))
-    return rows, doubts
-
-
-def partial_row(which: str, why: Notice) -> Row:
-    return ("input", None, None, None, None, CANNOT_TELL, f"the {which} is partial: {why}")
-
-
-def sharing_warnings(budgets: Budgets, measurer: Measurer) -> list[Notice]:
-    return [
-        warning(
-            "shared_bytes",
-            f"{budget.heading} leaves out {shared:,} bytes that this owner holds together with others",
+def _what_grew(budget: Budget, now: Amounts, baseline: Amounts | None) -> str | None:
+    parts, unit = Counter(now.parts(budget)), " B" * budget.amount.endswith("bytes")
+    if baseline and not baseline.why_unknown(budget):
+        grown = (parts - Counter(baseline.parts(budget))).most_common(_NAMED_PARTS)
+        return (
+            "grew most: " + "; ".join(f"{name} +{amount:,}{unit}" for name, amount in grown)
+            if grown
+            else None
         )
-        for budget in budgets.budgets
-        if not budget.measure.startswith(GROWTH) and (shared := measurer.shared_bytes(budget)) > budget.limit
-    ]
+    largest = parts.most_common(_NAMED_PARTS)
+    return (
+        "largest: " + "; ".join(f"{name} {amount:,}{unit}" for name, amount in largest) if largest else None
+    )
 
 
-def describe_cause(cause: dict[Any, Any]) -> str:
-    return str(cause["class"]) + ("" if pd.isna(cause["suspect"]) else f", held by {cause['suspect']}")
-
-
-def leak_rows(budgets: Budgets, causes: pd.DataFrame, doubts: Sequence[Notice], is_whole: bool) -> list[Row]:
-    rows: list[Row] = [
-        (
-            "leak",
-            cause["fingerprint"],
-            "retained_bytes",
-            None,
-            cause["retained_bytes"] + cause["retained_native_bytes"],
-            ACCEPTED if cause["fingerprint"] in budgets.accepted else FAILED,
-            describe_cause(cause),
-        )
-        for cause in causes.to_dict("records")
-    ]
-    rows += [("leak", None, None, None, None, CANNOT_TELL, str(each)) for each in doubts]
+def leak_rows(budgets: Budgets, scenario: Scenario, is_whole: bool) -> list[Row]:
+    causes, rows = scenario.leaks.causes, []
+    for cause, words in zip(causes, descriptions(scenario.leaks), strict=True):
+        status, remark = _verdict(budgets, scenario, cause)
+        amount = cause.java_bytes + cause.native_bytes
+        rows.append(Row("leak", status, cause.fingerprint, "retained_bytes", None, amount, words + remark))
+    rows += [Row("leak", CANNOT_TELL, detail=str(each), doubt=each) for each in scenario.doubts]
     status, among = (PASSED, "") if is_whole else (CANNOT_TELL, " in what was read")
-    return rows or [("leak", None, None, None, None, status, f"none was found{among}")]
+    return rows or [Row("leak", status, detail=f"none was found{among}")]
+
+
+def _verdict(budgets: Budgets, scenario: Scenario, cause: Cause) -> tuple[str, str]:
+    accepted = budgets.accepted or {}
+    if cause.fingerprint in accepted:
+        # A fingerprint without its classes stands for one.
+        new = sorted(set(cause.classes) - set(accepted[cause.fingerprint] or cause.classes[:1]))
+        known = accepted[cause.fingerprint]
+        names = ", ".join(new if known else cause.classes)
+        return (FAILED, f"; that holder is accepted, but not with {names}") if new else (ACCEPTED, "")
+    old = scenario.old_fingerprints.get(cause.fingerprint)
+    if old is not None and (not old or not accepted.keys().isdisjoint(old)):
+        return ACCEPTED, f"; version 1 of the file {'accepts' if old else 'could not see'} it"
+    return FAILED, ""
+
+
+def input_rows(budgets: Budgets, scenario: Scenario, baseline: Scenario | None) -> Iterator[Row]:
+    for which, side in (("dump", scenario), ("baseline", baseline)):
+        if side and side.loss:
+            yield Row("input", CANNOT_TELL, detail=f"the {which} is partial: {side.loss}")
+    if budgets.processes and scenario.process not in budgets.processes:
+        wanted = f"the budgets are for {' and '.join(budgets.processes)}"
+        if scenario.process:
+            yield Row("input", FAILED, detail=f"{wanted}, but this is a dump of {scenario.process}")
+        else:
+            doubt = gaps.cannot_tell("which process this is", gaps.NAMELESS_PROCESS)
+            yield Row("input", CANNOT_TELL, detail=f"{wanted}, but the dump names no process", doubt=doubt)

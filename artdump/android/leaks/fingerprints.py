@@ -1,62 +1,91 @@
-"""Names a leak by the fields that hold it, in words that stay the same from one run or build to the next."""
+"""Words for classes and fields that stay the same from one run or build to the next, and their hashes.
+
+Budget files store fingerprints, so a change in any word needs a new version of that format.
+"""
 
 import hashlib
 import re
+from collections.abc import Callable
 
 import numpy as np
 
-from artdump.heap.class_names import looks_obfuscated, stable_name
+from artdump.core.cache import once
+from artdump.heap.class_names import looks_obfuscated, stable_name, top_level_name
 from artdump.heap.model import HeapModel
 from artdump.heap.slots import SlotNames
-from artdump.retention.owners.conventions import MemberKind
-from artdump_parsers.compute.columns import Bools, Bytes, Indexes
+from artdump_parsers.compute.columns import NULL, Bools, Ids, Integers, Longs
 
 _ANONYMOUS = re.compile(r"\$\d+")
 # R8 needs a third character in a large app. People start a class's name with a capital.
 _LONGER_MADE_UP_CLASS = re.compile(r"(^|\.)[a-z][a-zA-Z\d]{2}(\$[a-zA-Z\d]{1,3})*$")
 # Which end of a queue is nearer to an item is chance.
-_FRONT_OF_QUEUE = {"tail": "head", "mTail": "mHead", "android.os.MessageQueue.mLast": "mMessages"}
-_DIGITS = 12
+_END_OF_A_QUEUE = re.compile(r"(?i)[ms_]?(head|tail|first|last|front|rear)(node)?$")
+_LINKS = ("next", "mNext", "prev", "mPrev", "previous", "left", "right")
+_NODES = -2
+DIGITS = 12
 
 
-def fingerprint_of(words: list[str]) -> str:
-    return hashlib.sha256("\n".join(words).encode()).hexdigest()[:_DIGITS]
+def fingerprint_of(*words: str) -> str:
+    return hashlib.sha256("\n".join(words).encode()).hexdigest()[:DIGITS]
+
+
+def hash_of(word: str) -> int:
+    return int(fingerprint_of(word), 16)
+
+
+def hashes_by(word_of: Callable[[int], str], keys: Integers) -> Ids:
+    distinct, which = np.unique(keys, return_inverse=True)
+    return np.array([hash_of(word_of(key)) for key in distinct.tolist()], np.uint64)[which]
 
 
 class StableNames:
-    def __init__(
-        self, heap: HeapModel, names: SlotNames, member_kinds: Bytes, is_obfuscated_app: bool
-    ) -> None:
-        self._heap, self._names, self._is_obfuscated_app = heap, names, is_obfuscated_app
-        self.is_named: Bools = np.isin(member_kinds, (MemberKind.NAMED, MemberKind.STATIC))
-        """By member."""
+    def __init__(self, heap: HeapModel, names: SlotNames, is_library: Bools, is_obfuscated: bool) -> None:
+        self._classes, self._names = heap.classes, names
+        self._is_library, self._is_obfuscated = is_library, is_obfuscated
 
     def of_class(self, row: int) -> str:
-        name = self._heap.classes.names[row]
-        return "?" if _is_made_up(name) else _ANONYMOUS.sub("$", stable_name(name))
+        return class_word(self._classes.names[row])
 
-    def of_member(self, member: int) -> str:
-        row, name = self._names.declaring_class(member), self._names.name(member)
-        class_name = self._heap.classes.names[row]
+    def of_field(self, member: int) -> str:
+        name, class_name = self._names.name(member), self._classes.names[self._names.declaring_class(member)]
         # People write short names too, such as `vm`.
-        if looks_obfuscated(name) and (self._is_obfuscated_app or _is_made_up(class_name)):
-            name = "?"
-        name = _FRONT_OF_QUEUE.get(f"{class_name}.{name}") or _FRONT_OF_QUEUE.get(name, name)
-        return f"{self.of_class(row)}.{_ANONYMOUS.sub('$', stable_name(name))}"
+        is_made_up = looks_obfuscated(name) and (self._is_obfuscated or _is_made_up(class_name))
+        return "?" if is_made_up else _ANONYMOUS.sub("$", stable_name(name))
 
-    def hash_of_class(self, row: int) -> int:
-        return int(fingerprint_of([self.of_class(row)]), 16)
+    def member_hashes(self, members: Integers) -> Ids:
+        def word_of(member: int) -> str:
+            if (row := self._names.declaring_class(member)) < 0:
+                return self._names.name(member)
+            is_of_a_node = member < self._names.first_static and self._families[row] == _NODES
+            owner, name = "(node)" if is_of_a_node else self.of_class(row), self.of_field(member)
+            return f"{owner}.{'head' if _END_OF_A_QUEUE.match(name) else name}"
 
-    def hash_of_member(self, member: int) -> int:
-        """0 for one that no fingerprint names."""
-        return int(fingerprint_of([self.of_member(member)]), 16) if self.is_named[member] else 0
+        return hashes_by(word_of, members)
 
-    def significant_references(
-        self, holders: Indexes, slots: Indexes, targets: Indexes
-    ) -> tuple[Indexes, Bools]:
-        """Each reference's member, and whether it counts: collections' insides and chains' links do not."""
-        class_of, members = self._heap.objects.classes, self._names.members(holders, slots)
-        return members, self.is_named[members] & (class_of[holders] != class_of[targets])
+    def host_hashes(self, rows: Integers) -> Ids:
+        """Of their top-level classes, since the compiler numbers and names what is nested in them."""
+        return hashes_by(lambda row: class_word(top_level_name(self._classes.names[row])), rows)
+
+    def families_of(self, members: Integers) -> Longs:
+        """Fields of one family that a path meets twice are those of a list or a tree."""
+        of_fields = np.append(self._families, NULL)[self._names.declaring_classes(members)]
+        return np.where(members < self._names.first_static, of_fields, len(self._classes) + members)
+
+    @once
+    def _families(self) -> Longs:
+        """By class: its topmost superclass in the app. All nodes are one family, as lists may mix them."""
+        classes, rows = self._classes, np.arange(len(self._classes))
+        is_top = ~self._is_library & np.append(self._is_library, True)[np.maximum(classes.superclasses, NULL)]
+        families = np.where(self._is_library, rows, classes.hierarchy.max(np.where(is_top, rows, NULL)))
+        is_link = np.any([classes.fields.named(name) for name in _LINKS], axis=0) & classes.fields.is_slot
+        linked = np.unique(families[classes.fields.owners[is_link]])
+        # A screen may have a button of such a name.
+        linked = linked[classes.slot_counts[linked] == classes.own_slot_counts[linked]]
+        return np.where(np.isin(families, linked), _NODES, families)
+
+
+def class_word(name: str) -> str:
+    return "?" if _is_made_up(name) else _ANONYMOUS.sub("$", stable_name(name))
 
 
 def _is_made_up(class_name: str) -> bool:

@@ -1,62 +1,80 @@
-"""Finds the references to cut for a leak, among those that an app's code can do something about."""
+"""The table of cuts: what to do about each, in the words of an app's author."""
 
 import numpy as np
+import pandas as pd
 
-from artdump.android.leaks.causes import BINDER, Cause, Leaks
-from artdump.android.leaks.rules import Verdict
-from artdump.heap.slots import FIRST_FIELD, Member
+from artdump.android.leaks.causes import Causes
+from artdump.android.leaks.machinery import Grip
+from artdump.core.frames import looked_up
+from artdump.core.paths import Link, Path, Step
+from artdump.heap.slots import SlotNames
 from artdump.retention.cuts import Cut
-from artdump.retention.levels import Level
-from artdump.retention.owners.conventions import MemberKind
-from artdump.retention.path_tables import find_cut
-from artdump_parsers.compute.columns import Bools, Longs
-from artdump_parsers.model.classes import CLASS, CLASS_LOADER
+from artdump.retention.path_tables import PathWriter, cut_columns
 from artdump_parsers.model.snapshot import RootKind
 
-_MESSAGE_QUEUE = "android.os.MessageQueue"
-_QUEUE_LINKS = (("android.os.Message", "next"), (_MESSAGE_QUEUE, "mMessages"), (_MESSAGE_QUEUE, "mLast"))
+_BY_GRIP = {
+    Grip.FIELD: "clear the field",
+    Grip.FIXED: "let go of it there, as by passing the application's context",
+    Grip.INSIDE: "have the library let go of it, as by unsetting a listener",
+    Grip.MACHINERY: "remove the element",
+}
+_OF_A_THREAD = "stop the thread, or have it let go"
+_OF_A_BINDER = "let the Binder hold it weakly, since another process decides when a Binder goes"
+_OF_NATIVE_CODE = "have native code delete its global reference"
+_OF_THE_PLATFORM = "only the platform can let go of it, so accept it in the budget file"
+_OF_THE_RUNTIME = "release the root"
 
 
-class Cutter:
-    def __init__(self, leaks: Leaks) -> None:
-        heap = leaks.android.heap
-        self._leaks = leaks
-        is_gone = leaks.has_verdict(Verdict.GONE, Verdict.LEAK)
-        # The cut goes above whatever should be gone itself, and above a Binder, whose holders are the news.
-        self._keeps_its_own: Bools = is_gone | heap.classes.extending(BINDER)[heap.objects.classes]
-        self._is_plumbing = _plumbing(leaks)
-        self._stays = _staying(leaks, is_gone)
+def fixes_table(writer: PathWriter, found: Causes | None) -> pd.DataFrame:
+    if found is None:
+        nothing = np.empty(0, np.int32)
+        table = cut_columns(
+            writer, Cut(nothing, nothing, nothing, nothing.astype(np.int64)), nothing.astype(np.int64)
+        )
+        table.insert(0, "leak", 0)
+        return table.assign(via=looked_up([], nothing), fix=looked_up([], nothing))
+    routes, cuts = found.routes, found.cuts
+    numbers = np.empty(len(cuts.targets), np.int64)
+    for number, cause in enumerate(found.all, 1):
+        numbers[cause.cuts] = number
+    rooted = np.flatnonzero(cuts.records >= 0)
+    records, count = cuts.records[rooted], len(routes.targets)
+    table = cut_columns(writer, Cut(routes.holders, routes.slots, routes.targets, records), records)
+    table.insert(0, "leak", np.append(numbers[:count], numbers[rooted]))
 
-    def cut(self, cause: Cause) -> tuple[Cut, Longs] | None:
-        targets, leaks = np.union1d(cause.heads, cause.objects), self._leaks
-        # Only a capture can be cut where, for one, a running thread is itself the inner class.
-        for is_fixed in (self._is_plumbing | leaks.is_capture, self._is_plumbing):
-            if found := find_cut(
-                leaks.writer, Level.STRONG, targets, is_fixed, self._keeps_its_own, self._stays
-            ):
-                return found
-        return find_cut(leaks.writer, Level.STRONG, targets)
+    keys = np.array([routes.hashes.view(np.int64), routes.libraries, routes.is_element])
+    _, firsts, which = np.unique(keys, axis=1, return_index=True, return_inverse=True)
+    ways = [str(_way(writer.names, found, cut)) for cut in firsts.tolist()]
+    table["via"] = looked_up(ways, np.append(which, np.full(len(rooted), -1)))
 
-
-def _plumbing(leaks: Leaks) -> Bools:
-    """By member: the insides of collections and of message queues."""
-    classes, names = leaks.android.heap.classes, leaks.android.names
-    is_plumbing: Bools = leaks.member_kinds == MemberKind.PLUMBING
-    is_plumbing[Member.CLASS_POINTER] = True
-    for class_name, field in _QUEUE_LINKS:
-        is_link = classes.fields.named(field) & classes.named(class_name)[classes.fields.owners]
-        is_plumbing[FIRST_FIELD : names.first_static] |= is_link
-    return is_plumbing
-
-
-def _staying(leaks: Leaks, is_gone: Bools) -> Bools:
-    """By object: it lives on after the fix, so a cut above it is none."""
-    view, heap = leaks.android.view, leaks.android.heap
-    # `find_cut` decides about classes itself, since they can be what leaks.
-    stays = (
-        leaks.has_verdict(Verdict.ALIVE) & ~heap.classes.extending(CLASS, CLASS_LOADER)[heap.objects.classes]
+    fixes = [*_BY_GRIP.values(), _OF_A_THREAD, _OF_A_BINDER, _OF_NATIVE_CODE, _OF_THE_RUNTIME]
+    of_references = np.where(routes.libraries >= 0, len(fixes) + routes.libraries, routes.grips)
+    is_global = writer.view.roots.kinds[records] == RootKind.JNI_GLOBAL
+    of_roots = len(Grip) + np.select(
+        [cuts.is_of_a_thread[rooted], cuts.is_binder[rooted], is_global], range(3), 3
     )
-    stays[leaks.android.values.instances_of(_MESSAGE_QUEUE)] = True
-    stays[view.roots.objects[view.roots.kinds == RootKind.THREAD_OBJECT]] = True
-    stays &= ~is_gone & (leaks.levels_once_fixed == Level.STRONG)
-    return stays
+    is_known = np.array([cause.example.known is not None for cause in found.all])[table.leak - 1]
+    table["fix"] = looked_up(
+        [*fixes, *(each.fix for each in found.machinery.libraries)], np.append(of_references, of_roots)
+    )
+    table.loc[is_known, "fix"] = _OF_THE_PLATFORM
+    return table.sort_values("leak", kind="stable", ignore_index=True)
+
+
+def _way(names: SlotNames, found: Causes, cut: int) -> Path:
+    routes = found.routes
+    steps = [
+        Step(Link.FIELD, names.name(member) if place else names.qualified_name(member))
+        for place, member in enumerate(routes.members_on(cut))
+    ]
+    if not steps:
+        library = routes.libraries[cut]
+        return Path(
+            [
+                Step(
+                    Link.GROUP,
+                    f"({found.machinery.libraries[library].name if library >= 0 else 'a collection'})",
+                )
+            ]
+        )
+    return Path(steps + [Step(Link.CONTENTS, "[]")] * bool(routes.is_element[cut]))

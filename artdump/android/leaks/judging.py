@@ -11,11 +11,15 @@ from artdump.android.stripping import can_compare
 from artdump.core.cache import once
 from artdump.heap.model import HeapModel
 from artdump.heap.values import Numbers, Values
+from artdump.retention.owners.conventions import library_classes
 from artdump_parsers.compute.columns import MISSING, NULL, Bools, Bytes, Indexes, Longs, concatenated_ranges
 
 # Rules that refer to themselves follow chains, such as of parent views, that a damaged heap may close.
 _MOST_NESTING = 64
 _NO_SUCH_FIELD = -3
+_OWN_FIELDS, _REPEATED = "*", "*"
+_DEEPEST_OWN_FIELD = 3
+_LAZY = ("kotlin.SynchronizedLazyImpl", "kotlin.UnsafeLazyImpl", "kotlin.SafePublicationLazyImpl")
 
 
 class Answer(IntEnum):
@@ -33,17 +37,54 @@ def _answers(is_true: Bools, is_known: Bools) -> Bytes:
 class Judge:
     def __init__(self, heap: HeapModel, values: Values, rules: Sequence[Rule]) -> None:
         self._heap, self._values, self.rules = heap, values, rules
+        self._applied: dict[Rule, tuple[Indexes, Bytes]] = {}
 
     def apply(self, rule: Rule) -> tuple[Indexes, Bytes]:
         """The objects that the rule is about, and for each whether it holds."""
-        objects = self._values.instances_of(*rule.classes)
-        if not len(objects):
-            return objects, np.empty(0, np.uint8)
-        answers = self._holds(rule, objects, 0)
-        subjects = self._follow(objects, rule.subject, rule)
-        is_lost = subjects < NULL
-        answers[is_lost] = np.minimum(answers[is_lost], Answer.UNKNOWN.value)
-        return np.where(is_lost, objects, subjects)[subjects != NULL], answers[subjects != NULL]
+        if rule not in self._applied:
+            # A rule that is about its own subjects finds none.
+            self._applied[rule] = np.empty(0, np.int32), np.empty(0, np.uint8)
+            if len(objects := self._values.instances_of(*rule.classes)):
+                self._applied[rule] = self._of_subjects(rule, objects, self._holds(rule, objects, 0))
+        return self._applied[rule]
+
+    def _of_subjects(self, rule: Rule, objects: Indexes, answers: Bytes) -> tuple[Indexes, Bytes]:
+        found = []
+        for path in rule.subjects or [()]:
+            rows, subjects = np.arange(len(objects)), objects
+            if path[:1] == (_OWN_FIELDS,):
+                rows, subjects = self._in_own_fields(objects, np.flatnonzero(answers))
+                subjects = self._follow(subjects, path[1:], None)
+            else:
+                subjects = self._follow(subjects, path, rule)
+            is_lost = (subjects == MISSING) | (subjects == _NO_SUCH_FIELD) & (len(rule.subjects) == 1)
+            own = np.where(is_lost, np.minimum(answers[rows], Answer.UNKNOWN.value), answers[rows])
+            is_kept = is_lost | (subjects >= 0)
+            if rule.subject_matches:
+                own = np.minimum(own, self._matches(rule.subject_matches, subjects, 0))
+                is_kept = (subjects >= 0) & (own != Answer.NO)
+            found.append((np.where(is_lost, objects[rows], subjects)[is_kept], own[is_kept]))
+        subjects, answers = map(np.concatenate, zip(*found, strict=True))
+        return subjects, answers
+
+    def _in_own_fields(self, objects: Indexes, rows: Longs) -> tuple[Longs, Indexes]:
+        """What the app's fields of these rows hold, also by way of a binding, a holder or a delegate."""
+        heap, (starts, targets) = self._heap, self._heap.references
+        is_library = library_classes(heap, CONVENTIONS)
+        has_library_fields = heap.classes.hierarchy.any(is_library & (heap.classes.own_slot_counts > 0))
+        is_holder = ~has_library_fields & ~heap.classes.is_array | heap.classes.extending(*_LAZY)
+        inherited = heap.classes.hierarchy.sum(heap.classes.own_slot_counts * is_library)
+        holders, found = objects[rows], []
+        firsts = starts[holders] + inherited[heap.objects.classes[holders]]
+        for _ in range(_DEEPEST_OWN_FIELD):
+            counts = starts[holders + 1] - firsts
+            rows, held = np.repeat(rows, counts), targets[concatenated_ranges(firsts, counts)]
+            found.append((rows[held >= 0], held[held >= 0]))
+            goes_on = (held >= 0) & is_holder[heap.objects.classes[np.maximum(held, 0)]]
+            rows, holders = rows[goes_on], held[goes_on]
+            firsts = starts[holders].astype(np.int64)
+        rows, held = map(np.concatenate, zip(*found, strict=True))
+        return rows, held
 
     def _holds(self, rule: Rule, objects: Indexes, depth: int) -> Bytes:
         answers = np.full(len(objects), Answer.YES, np.uint8)
@@ -60,8 +101,11 @@ class Judge:
         if_absent = (Answer.YES if condition.if_absent else Answer.NO) if may_be_absent else Answer.UNKNOWN
         answers, left = np.full(len(objects), if_absent, np.uint8), np.arange(len(objects))
         for path in condition.paths:
-            holders = self._follow(objects[left], path[:-1], rule)
-            owners = self._declaring(holders, path[-1], rule if len(path) == 1 else None) if path else None
+            is_field = bool(path) and not path[-1].endswith(_REPEATED)
+            holders = self._follow(objects[left], path[:-1] if is_field else path, rule)
+            owners = (
+                self._declaring(holders, path[-1], rule if len(path) == 1 else None) if is_field else None
+            )
             is_absent = (holders == _NO_SUCH_FIELD) | (
                 False if owners is None else (holders >= 0) & (owners < 0)
             )
@@ -94,6 +138,10 @@ class Judge:
             return _answers(self._values.is_instance(targets, *operand) == (test == "instance_of"), is_known)
         if test == "matches":
             return self._matches(operand, targets, depth)
+        if test.endswith("subject_of"):
+            applied = [self.apply(each) for each in self.rules if each.name == operand]
+            is_subject = np.isin(targets, np.concatenate([one[met == Answer.YES] for one, met in applied]))
+            return _answers(is_subject == (test == "subject_of"), is_known)
         if test == "absent_from":
             contents = self._contents(*operand.rpartition(".")[::2])
             return _answers(
@@ -117,12 +165,26 @@ class Judge:
                 answers[rows] = np.maximum(answers[rows], self._holds(rule, distinct[rows], depth + 1))
         return answers[which]
 
-    def _follow(self, objects: Indexes, path: tuple[str, ...], rule: Rule) -> Indexes:
+    def _follow(self, objects: Indexes, path: tuple[str, ...], rule: Rule | None) -> Indexes:
         for position, name in enumerate(path):
+            if name.endswith(_REPEATED):
+                objects = self._follow_to_the_end(objects, name.removesuffix(_REPEATED))
+                continue
             owners = self._declaring(objects, name, rule if position == 0 else None)
             targets = np.where(owners >= 0, self._references(objects, owners, name), _NO_SUCH_FIELD)
             objects = np.where(objects >= 0, targets, objects).astype(np.int32)
         return objects
+
+    def _follow_to_the_end(self, objects: Indexes, name: str) -> Indexes:
+        """The last object of each chain that has the field."""
+        ends, rows = objects.copy(), np.arange(len(objects))
+        for _ in range(_MOST_NESTING):
+            further = self._follow(ends[rows], (name,), None)
+            goes_on = self._declaring(further, name, None) >= 0
+            if not len(rows := rows[goes_on]):
+                break
+            ends[rows] = further[goes_on]
+        return ends
 
     def _declaring(self, objects: Indexes, name: str, rule: Rule | None) -> Longs:
         """The topmost class that gives each object this field: an app's subclass may reuse the name."""

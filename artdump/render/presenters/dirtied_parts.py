@@ -23,7 +23,9 @@ def estimate_limits(result: Result, summary: Any) -> str:
         " an array's identity hash and a store of the same value, so the estimate is rather low."
     )
     if "majority" in used:
-        basis += " A majority also hides what most processes wrote alike; the zygote's own dump would show it."
+        basis += (
+            " A majority also hides what most processes wrote alike; the zygote's own dump would show it."
+        )
     reasons = "; ".join(
         f"in {counted(amount, 'process', 'processes')}, {reason}"
         for reason, amount in processes[processes.source != "boot_image"].not_compared.value_counts().items()

@@ -162,7 +162,9 @@ def kinds_section(result: Result, scope: str, space: str | None = None) -> Secti
     blocks: list[Block] = [
         aside("A class's flags tell the collector what kind of object it is about to scan."),
         Charts(kind_charts(kinds), note),
-        Table("Kinds of object", kinds, columns, is_folded=True) if len(kinds) or not space else f"The {space} space is empty.",
+        Table("Kinds of object", kinds, columns, is_folded=True)
+        if len(kinds) or not space
+        else f"The {space} space is empty.",
     ]
     return Section("flags", "Flags", blocks)
 

@@ -39,7 +39,9 @@ def _answer(result: Result) -> str:
     heap, field = (spread.loc["estimated_" * bool(has_estimates) + each] for each in ("bytes", "field_bytes"))
     pages = "with the pages that were dirtied" if has_estimates else "with shared pages clean"
     estimated = result.devices.estimated_bytes.count()
-    some = f" Dirtied pages can be told for only {estimated:,} of them." * bool(estimated and not has_estimates)
+    some = f" Dirtied pages can be told for only {estimated:,} of them." * bool(
+        estimated and not has_estimates
+    )
     what_if = (
         " Some of it is a what-if; see `what_if` in the table `devices`."
         if result.devices.what_if.any()

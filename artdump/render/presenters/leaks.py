@@ -36,6 +36,7 @@ def present(result: Result) -> Document:
     of_causes = [
         subject("Class", "class"),
         words("Suspect", lambda cause: "" if pd.isna(cause["suspect"]) else cause["suspect"]),
+        words("Origin", "origin"),
         number("Objects", "objects"),
         number("Java", "retained_bytes", size),
         number("Native", "retained_native_bytes", size_if_any),
@@ -62,9 +63,8 @@ def _answer(result: Result) -> str:
     causes = result.causes
     if len(causes):
         amount = java_and_native(causes.retained_bytes.sum(), causes.retained_native_bytes.sum())
-        return (
-            f"{counted(len(causes), 'leak')}, of {counted(len(result.leaks), 'object')}, retaining {amount}."
-        )
+        objects = counted(result.leaks.id.nunique(), "object")
+        return f"{counted(len(causes), 'leak')}, of {objects}, retaining {amount}."
     if not result.complete:
         return "Cannot tell whether anything leaks."
     if examined := result.rules.examined.sum():
@@ -90,10 +90,25 @@ def _card(result: Result, cause: Row) -> Card:
         Trace("Path, with the suspect references marked *:", path_lines(cause, steps)),
     ]
     if len(cuts):
-        more = [f"... and {len(cuts) - _MOST_CUTS:,} more; --table cuts has all"] * (len(cuts) > _MOST_CUTS)
-        lines = [*map(cut_words, records_of(cuts.iloc[:_MOST_CUTS])), *more]
-        blocks.append(Trace("Cut:" if len(cuts) == 1 else "Cut all of:", list(map(Line, lines))))
-    return Card(f"Leak {cause['leak']}: {cause['class']}", cause["fingerprint"], blocks)
+        actions = cuts.drop_duplicates(["fix", "via", "target", "root"])
+        more = [f"... and {len(actions) - _MOST_CUTS:,} more; --table cuts has all"] * (
+            len(actions) > _MOST_CUTS
+        )
+        for fix, alike in actions.iloc[:_MOST_CUTS].groupby("fix", sort=False):
+            blocks.append(Trace(f"Fix: {fix}:", [Line(_cut_words(each)) for each in records_of(alike)]))
+        blocks += more
+    whose = (
+        ""
+        if cause["origin"] == "app"
+        else f", a bug of {'the platform' if cause['origin'] == 'platform' else 'a library'}"
+    )
+    return Card(f"Leak {cause['leak']}: {cause['class']}{whose}", cause["fingerprint"], blocks)
+
+
+def _cut_words(cut: Row) -> str:
+    if pd.isna(cut["id"]):
+        return cut_words(cut)
+    return f"{cut['via']}, which holds {cut['target']} {short_name(cut['target_class'])}"
 
 
 def _story(result: Result, cause: Row) -> str:
@@ -109,8 +124,14 @@ def _story(result: Result, cause: Row) -> str:
     return joined(
         f"{listed} {'is' if is_alone else 'are'} still held, with {amount}.",
         f"{'It' if is_alone else 'The first'} should be gone: {cause['why']}.",
+        _shared_words(result, cause),
         "" if pd.isna(cause["note"]) else f"It is {cause['note']}.",
     )
+
+
+def _shared_words(result: Result, cause: Row) -> str:
+    others = sorted(set(result.leaks.leak[result.leaks.id == cause["id"]]) - {cause["leak"]})
+    return f"Leak {others[0]} holds it too, and its bytes count once." if others else ""
 
 
 def _rules(result: Result) -> Table:

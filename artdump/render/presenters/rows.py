@@ -9,7 +9,7 @@ from artdump.render.document import Block, Column, Document, Noun, Row, Section,
 from artdump.render.wording import NOT_KNOWN, count, flag_word
 
 _MOST_COLUMNS_FOR_ONE_ROW = 8
-_FLAG_WORDS = ("flags", "stored_flags")
+_IN_HEX = ("flags", "stored_flags", "reference_bitmap", "address")
 
 
 def present(result: Result) -> Document:
@@ -39,5 +39,5 @@ def _cell(column: object, row: Row) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     if isinstance(cell, int):
-        return flag_word(cell) if column in _FLAG_WORDS else count(cell)
+        return flag_word(cell) if column in _IN_HEX else count(cell)
     return f"{cell:.4g}" if abs(cell) < 1000 else f"{cell:,.0f}"

@@ -10,7 +10,7 @@ import numpy as np
 from artdump.heap.model import HeapModel
 from artdump.heap.slots import FIRST_FIELD, Member, SlotNames
 from artdump_parsers.compute.columns import Bools, Bytes
-from artdump_parsers.model.classes import STRING, Role
+from artdump_parsers.model.classes import STRING, Classes, Role
 
 
 class MemberKind(IntEnum):
@@ -29,8 +29,8 @@ class MemberKind(IntEnum):
 
 CONTENTS_NAMES = {MemberKind.ELEMENTS: "[]", MemberKind.KEYS: "[keys]", MemberKind.VALUES: "[values]"}
 
-CAPTURE_PREFIXES = ("this$", "val$", "f$", "arg$")
-"""How javac and the desugarers begin the names of what an inner class or a lambda captures."""
+CAPTURE_PREFIXES = ("this$", "val$", "f$", "arg$", "$", "L$", "p$")
+"""How javac, kotlinc and the desugarers name what an inner class, a lambda or a coroutine captures."""
 
 _PAYLOADS = {
     MemberKind.KEYS: ("key", "k"),
@@ -61,16 +61,16 @@ class Folding(NamedTuple):
 
 def library_classes(heap: HeapModel, conventions: Conventions) -> Bools:
     """A mask of the classes that are not the app's own. One without a name, as in an image, is among them."""
-    is_library = [conventions.libraries.match(name) is not None for name in heap.classes.names]
-    return np.array(is_library, np.bool_) | heap.classes.is_unnamed
+    return matching(heap.classes, conventions.libraries) | heap.classes.is_unnamed
+
+
+def matching(classes: Classes, pattern: re.Pattern[str]) -> Bools:
+    return np.array([pattern.match(name) is not None for name in classes.names], np.bool_)
 
 
 def folding_for(heap: HeapModel, names: SlotNames, conventions: Conventions) -> Folding:
     classes, fields = heap.classes, heap.classes.fields
-    is_collection = np.array(
-        [conventions.collections.match(name) is not None for name in classes.names], np.bool_
-    )
-    is_collection &= ~classes.is_array
+    is_collection = matching(classes, conventions.collections) & ~classes.is_array
     is_internal = np.zeros(len(classes), np.bool_)
     for row in np.flatnonzero(is_collection).tolist():
         is_internal[row] = (

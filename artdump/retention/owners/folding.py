@@ -55,26 +55,27 @@ class FoldInputs(NamedTuple):
 
 
 @helper
-def _step(inputs: FoldInputs, nodes: Indexes, holder: int, slot: int, target: int) -> tuple[int, int]:
-    """The node from which a reference leads on, and its label."""
-    member = member_of(inputs.table, holder, slot)
+def label_of(inputs: FoldInputs, holder: int, member: int, target: int) -> int:
     kind, held = inputs.folding.member_kinds[member], inputs.graph.class_of[target]
     if kind == MemberKind.STATIC.value:
-        return ROOT, member
-    label = member
+        return member
     if kind == MemberKind.NOTHING.value or (
         kind == MemberKind.PLUMBING.value and inputs.folding.is_container[held]
     ):
-        label = FOLDED
-    elif kind >= MemberKind.ELEMENTS.value:
-        label = (
-            FOLDED
-            if inputs.folding.is_internal[held] or nodes[holder] == CLASSES
-            else COLLECTION_LABEL_BASE + kind
-        )
-    elif held == inputs.graph.class_of[holder]:
-        label = FOLDED
-    return nodes[holder], label
+        return FOLDED
+    if kind >= MemberKind.ELEMENTS.value:
+        return FOLDED if inputs.folding.is_internal[held] else COLLECTION_LABEL_BASE + int(kind)
+    return FOLDED if held == inputs.graph.class_of[holder] else member
+
+
+@helper
+def _step(inputs: FoldInputs, nodes: Indexes, holder: int, slot: int, target: int) -> tuple[int, int]:
+    """The node from which a reference leads on, and its label."""
+    member = member_of(inputs.table, holder, slot)
+    if inputs.folding.member_kinds[member] == MemberKind.STATIC.value:
+        return ROOT, member
+    label = label_of(inputs, holder, member, target)
+    return nodes[holder], FOLDED if label >= COLLECTION_LABEL_BASE and nodes[holder] == CLASSES else label
 
 
 @helper

@@ -22,9 +22,6 @@ from artdump_parsers.model.snapshot import RootKind
 
 _CLASS_OBJECTS = Step(Link.GROUP, "(class objects)")
 
-# Kotlin puts a dollar sign in front of the variable's own name.
-_CAPTURES = (*CAPTURE_PREFIXES, "$")
-
 
 class Labels:
     def __init__(self, heap: HeapModel, names: SlotNames, conventions: Conventions) -> None:
@@ -78,7 +75,7 @@ class Labels:
     def is_capture(self, label: int) -> bool:
         if label >= self._names.first_static or not self.is_own_code(label):
             return False
-        return "$$Lambda" in self._class_name(label) or self._names.name(label).startswith(_CAPTURES)
+        return "$$Lambda" in self._class_name(label) or self._names.name(label).startswith(CAPTURE_PREFIXES)
 
     def _class_of(self, label: int) -> int:
         """The class that declares a field, or that a root or shared objects have."""

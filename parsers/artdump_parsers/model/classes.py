@@ -26,6 +26,7 @@ from artdump_parsers.model.value_types import PRIMITIVE_BY_NAME, PRIMITIVE_CLASS
 OBJECT = "java.lang.Object"
 CLASS = "java.lang.Class"
 STRING = "java.lang.String"
+THREAD = "java.lang.Thread"
 CLASS_LOADER = "java.lang.ClassLoader"
 DEX_CACHE = "java.lang.DexCache"
 REFERENCE = "java.lang.ref.Reference"

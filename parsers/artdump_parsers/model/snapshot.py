@@ -156,6 +156,8 @@ class Origin:
     """Whether a mapping that fits has undone the app's obfuscation."""
     mapped_classes: int | None = None
     """How many classes a mapping named, if one was given."""
+    unmapped_classes: tuple[int, ...] = ()
+    """The rows of those that look obfuscated, and that it lacks."""
     time: int | None = None
     """In milliseconds: a dump's since 1970, and a graph's since the device booted."""
     pid: int | None = None

@@ -1,0 +1,57 @@
+"""The heap as it is searched for leaks: without what holds only in passing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from artdump.android.heap import AndroidHeap
+from artdump.android.leaks.rules import Reference
+from artdump.android.leaks.verdicts import Verdicts
+from artdump.retention.view import STACK_ROOTS, View
+from artdump_parsers.compute.columns import NULL, Bools, Indexes
+from artdump_parsers.model.classes import REFERENCE, THREAD
+from artdump_parsers.model.snapshot import RootKind, Runtime
+
+MAIN_THREAD = "main"
+_BUSY_THREADS = (
+    MAIN_THREAD,
+    "FinalizerDaemon",
+    "FinalizerWatchdogDaemon",
+    "Finalizer",
+    "LeakCanary-Heap-Dump",
+)
+_OF_A_FRAME = (*STACK_ROOTS, RootKind.JNI_MONITOR)
+
+
+def lasting_view(android: AndroidHeap, verdicts: Verdicts, references: Sequence[Reference]) -> View:
+    view, values = android.view, android.values
+    targets = view.graph.targets
+    for holders, field, holds_referent in references:
+        (class_name,) = holders.classes
+        slots = values.slots(verdicts.meeting(holders), class_name, field)
+        slots = slots[slots >= 0]
+        held = np.full(len(slots), NULL, np.int32)
+        if holds_referent:
+            slots = slots[values.is_instance(targets[slots], REFERENCE)]
+            held = values.references(targets[slots], REFERENCE, "referent")
+        if (targets[slots] != held).any():
+            targets = np.array(targets) if targets is view.graph.targets else targets
+            targets[slots] = held
+    roots = view.roots.take(np.flatnonzero(~_is_passing(android, verdicts.accused)))
+    return replace(view, graph=view.graph._replace(targets=targets), roots=roots)
+
+
+def _is_passing(android: AndroidHeap, accused: Indexes) -> Bools:
+    """By root. These threads never stay in a frame, but for a JVM's in `main()`."""
+    roots, values = android.view.roots, android.values
+    threads = np.flatnonzero(roots.kinds == RootKind.THREAD_OBJECT)
+    names = values.texts(values.references(roots.objects[threads], THREAD, "name"))
+    is_passing: Bools = roots.kinds == RootKind.FINALIZING
+    for serial in roots.threads[threads[[name in _BUSY_THREADS for name in names]]].tolist():
+        is_local = np.isin(roots.kinds, _OF_A_FRAME) & (roots.threads == serial)
+        if android.heap.origin.runtime is Runtime.JVM:
+            outermost = roots.frames[is_local].max(initial=0)
+            is_local &= (roots.frames < outermost) | np.isin(roots.objects, accused)
+        is_passing |= is_local
+    return is_passing

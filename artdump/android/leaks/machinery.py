@@ -1,0 +1,87 @@
+"""Which references an app's author can do something about, and which are a library's machinery."""
+
+import fnmatch
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+
+from artdump.android.conventions import CONVENTIONS
+from artdump.android.heap import AndroidHeap
+from artdump.android.leaks.rules import Library, RuleBook
+from artdump.heap.slots import FIRST_FIELD, Member
+from artdump.retention.owners.conventions import CAPTURE_PREFIXES, library_classes, matching
+from artdump_parsers.compute.columns import NULL, Bools, Indexes
+
+BINDER = "android.os.Binder"
+_BINDINGS = ("Binding", "BindingImpl")
+
+
+class Grip(IntEnum):
+    FIELD = 0
+    """The app or an SDK declares it, so it can be cleared."""
+    FIXED = 1
+    """Its holder has to go instead: a captured variable, or a field of a view binding or of a Binder."""
+    INSIDE = 2
+    """A library's own field. Its holder has to go instead, unless the platform keeps that."""
+    MACHINERY = 3
+    """What it leads to can be removed or cancelled."""
+
+
+class Machinery:
+    def __init__(self, android: AndroidHeap, book: RuleBook) -> None:
+        self._android, self.libraries = android, book.libraries
+        classes, names = android.heap.classes, android.names
+        declaring = names.declaring_classes(np.arange(names.member_count))
+        is_container = matching(classes, CONVENTIONS.collections) | classes.is_array
+        self.is_library = library_classes(android.heap, CONVENTIONS)
+        """By class, as is `is_machinery`."""
+        self.library_of = np.full(names.member_count, NULL, np.int32)
+        """By member, as is `grips`: the place of the library that knows how to let go of it."""
+        listed = np.flatnonzero(matching(classes, _pattern(book.libraries)) & ~classes.is_array)
+        candidates, is_listed = np.flatnonzero(np.isin(declaring, listed)), np.zeros(len(declaring), np.bool_)
+        for place, library in enumerate(book.libraries):
+            pattern = _pattern([library])
+            own = [row for row in listed.tolist() if pattern.match(classes.names[row])]
+            members = candidates[np.isin(declaring[candidates], own)]
+            if library.fields:
+                members = members[[names.name(each) in library.fields for each in members.tolist()]]
+            else:
+                is_container[own] = self.is_library[own] = True
+            is_listed[members], self.library_of[members] = True, place if library.fix else NULL
+        self.is_machinery: Bools = classes.hierarchy.any(is_container)
+
+        def declared_in(is_class: Bools) -> Bools:
+            found: Bools = np.append(is_class, False)[declaring]
+            return found
+
+        is_sealed = classes.extending(BINDER) | np.array([name.endswith(_BINDINGS) for name in classes.names])
+        is_fixed = declared_in(is_sealed) | self._is_capture()
+        is_fixed[:FIRST_FIELD], is_fixed[names.first_static :] = True, False
+        self.is_wordless: Bools = declared_in(is_container) | is_listed
+        """By member: whether it is machinery, even if it is a capture."""
+        self.is_wordless[Member.ELEMENT], is_fixed[Member.ELEMENT] = True, False
+        self.grips = np.select(
+            [is_fixed, self.is_wordless, declared_in(self.is_library)],
+            [Grip.FIXED.value, Grip.MACHINERY.value, Grip.INSIDE.value],
+            Grip.FIELD.value,
+        ).astype(np.uint8)
+
+    def _is_capture(self) -> Bools:
+        names, fields = self._android.names, self._android.heap.classes.fields
+        is_capture = np.zeros(names.member_count, np.bool_)
+        is_named = np.any([fields.names.starting_with(prefix) for prefix in CAPTURE_PREFIXES], axis=0)
+        is_capture[FIRST_FIELD : names.first_static] = is_named[fields.name_rows]
+        return is_capture
+
+    def restarts(self, members: Indexes) -> Bools:
+        found: Bools = np.array([*(each.restarts for each in self.libraries), False])[
+            self.library_of[members]
+        ]
+        return found
+
+
+def _pattern(libraries: Sequence[Library]) -> re.Pattern[str]:
+    names = (name for library in libraries for name in library.classes)
+    return re.compile("|".join(fnmatch.translate(name + nested) for name in names for nested in ("", "$*")))

@@ -1,0 +1,67 @@
+"""Says whose bug a leak is."""
+
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+
+import numpy as np
+
+from artdump.android.conventions import PLATFORM
+from artdump.android.heap import AndroidHeap
+from artdump.android.leaks.rules import KnownLeak
+from artdump.android.process import sdk_of
+from artdump.heap.class_names import looks_obfuscated, split_name
+from artdump_parsers.compute.columns import Bools, Indexes
+
+_COMPONENTS = ("android.app.Activity", "android.app.Application", "android.app.Service")
+# As in com.example or uk.co.example, or else the first word alone.
+_MAKER = re.compile(r"((com|org|net|dev|[a-z]{2})\.)*[^.]*")
+
+
+class Origin(StrEnum):
+    """In the order in which leaks are listed."""
+
+    APP = "app"
+    LIBRARY = "library"
+    PLATFORM = "platform"
+
+
+class Origins:
+    def __init__(self, android: AndroidHeap, is_library: Bools, known_leaks: Sequence[KnownLeak]) -> None:
+        self._android, self._is_library, classes = android, is_library, android.heap.classes
+        level = sdk_of(android.heap)
+        self._known = {
+            name: each
+            for each in known_leaks
+            if level is None or level in each.api_levels
+            for name in each.through
+        }
+        components = np.flatnonzero(classes.extending(*_COMPONENTS) & ~is_library)
+        self._makers = {_maker(classes.names[row]) for row in components.tolist()}
+
+    def of(self, holders: Indexes, members: Indexes, is_registered: bool) -> tuple[Origin, KnownLeak | None]:
+        """From a path's suspect references. `is_registered` if the app is to remove or cancel something."""
+        names, heap = self._android.names, self._android.heap
+        declaring = names.declaring_classes(members)
+        members, declaring = members[declaring >= 0], declaring[declaring >= 0]
+        own = declaring[~self._is_library[declaring]]
+        through = [heap.classes.names[row] for row in heap.objects.classes[holders[:1]].tolist()]
+        through += [
+            f"{heap.classes.names[names.declaring_class(each)]}.{names.name(each)}"
+            for each in np.unique(members).tolist()
+        ]
+        known = next(filter(None, map(self._known.get, through)), None)
+        if known and not len(own):
+            return Origin.PLATFORM, known
+        if len(own):
+            name = heap.classes.names[own[-1]]
+            is_apps = not self._makers or _maker(name) in self._makers | {""} or looks_obfuscated(name)
+            return Origin.APP if is_apps else Origin.LIBRARY, None
+        if is_registered or not len(declaring):
+            return Origin.APP, None
+        return Origin.PLATFORM if PLATFORM.match(heap.classes.names[declaring[0]]) else Origin.LIBRARY, None
+
+
+def _maker(class_name: str) -> str:
+    found = _MAKER.match(split_name(class_name)[0])
+    return found[0] if found else ""

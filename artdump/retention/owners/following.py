@@ -1,0 +1,117 @@
+"""Finds the objects that a path of `owners` leads to, whoever else holds them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from artdump.heap.class_names import simple_name, stable_name
+from artdump.heap.slots import FIRST_FIELD, SlotNames, member_of
+from artdump.heap.values import Values
+from artdump.retention.graph import level_of, slot_count, target_of
+from artdump.retention.levels import Level
+from artdump.retention.owners.conventions import CONTENTS_NAMES, Conventions, MemberKind, folding_for
+from artdump.retention.owners.folding import FoldInputs, label_of
+from artdump.retention.owners.trie import COLLECTION_LABEL_BASE, FOLDED
+from artdump.retention.view import View
+from artdump_parsers.compute.columns import Bools, Indexes, Longs
+from artdump_parsers.compute.kernels import kernel
+
+_KIND_BY_NAME = {name: kind for kind, name in CONTENTS_NAMES.items()}
+
+
+class _Wanted(NamedTuple):
+    members: Bools
+    kinds: Bools
+    """Of contents."""
+
+
+class Follower:
+    def __init__(self, view: View, names: SlotNames, values: Values, conventions: Conventions) -> None:
+        self._heap, self._names, self._values = view.heap, names, values
+        folding = folding_for(view.heap, names, conventions)
+        self._inputs = FoldInputs(view.graph, names.table, folding, Level.SOFT.value)
+
+    def objects_at(self, steps: Sequence[str]) -> Indexes | None:
+        """None unless it begins with a static, and each step is a name that this heap has."""
+        classes, (class_name, _, field) = self._heap.classes, steps[0].rpartition(".")
+        rows = classes.statics.owners[classes.statics.named(field) & classes.statics.is_slot].tolist()
+        names = {
+            name
+            for name in map(classes.names.__getitem__, rows)
+            if class_name in (simple_name(name), stable_name(name))
+        }
+        if not names:
+            return None
+        held = np.concatenate(
+            [self._inputs.graph.targets[self._values.static_slots(name, field)] for name in names]
+        )
+        return self.followed(np.unique(held[held >= 0]), steps[1:])
+
+    def followed(self, objects: Indexes, steps: Sequence[str]) -> Indexes | None:
+        for step in steps:
+            wanted = self._nothing()
+            if step in _KIND_BY_NAME:
+                wanted.kinds[_KIND_BY_NAME[step]] = True
+            elif (is_named := self._heap.classes.fields.named(step)).any():
+                wanted.members[FIRST_FIELD : self._names.first_static] = is_named
+            else:
+                return None
+            objects = self._step(objects, wanted)[0]
+        return objects
+
+    def count(self, objects: Indexes) -> int:
+        """A collection or an array of objects counts as its entries."""
+        classes, of_class = self._heap.classes, self._heap.objects.classes[objects]
+        is_collection = (
+            self._inputs.folding.is_container[of_class]
+            & (classes.is_object_array | ~classes.is_array)[of_class]
+        )
+        total, left = int(np.count_nonzero(~is_collection)), objects[is_collection]
+        # These keep keys and values in one array.
+        for row in (
+            np.unique(classes.fields.owners[classes.fields.named("mSize")]).tolist() if len(left) else ()
+        ):
+            sizes = self._values.numbers(left, classes.names[row], "mSize")
+            total, left = total + int(sizes.values.sum()), left[~sizes.is_known]
+        return total + int(self._step(left, self._nothing())[1].max())
+
+    def _nothing(self) -> _Wanted:
+        return _Wanted(np.zeros(self._names.member_count, np.bool_), np.zeros(len(MemberKind), np.bool_))
+
+    def _step(self, objects: Indexes, wanted: _Wanted) -> tuple[Indexes, Longs]:
+        """What the wanted references lead to, and how many lead to each kind of contents."""
+        count = len(self._heap.objects)
+        (is_seen, is_found), queue = np.zeros((2, count), np.bool_), np.empty(count, np.int32)
+        queue[: len(objects)], is_seen[objects] = objects, True
+        counts = np.zeros(len(MemberKind), np.int64)
+        _step(self._inputs, wanted, queue, len(objects), is_seen, is_found, counts)
+        return np.flatnonzero(is_found).astype(np.int32), counts
+
+
+@kernel
+def _step(
+    inputs: FoldInputs,
+    wanted: _Wanted,
+    queue: Indexes,
+    tail: int,
+    is_seen: Bools,
+    is_found: Bools,
+    counts: Longs,
+) -> None:
+    while tail:
+        tail -= 1
+        holder = queue[tail]
+        for slot in range(slot_count(inputs.graph, holder)):
+            target = target_of(inputs.graph, holder, slot)
+            if target < 0 or level_of(inputs.graph, holder, slot) > inputs.weakest:
+                continue
+            label = label_of(inputs, holder, member_of(inputs.table, holder, slot), target)
+            if label >= COLLECTION_LABEL_BASE:
+                counts[label - COLLECTION_LABEL_BASE] += 1
+                is_found[target] |= wanted.kinds[label - COLLECTION_LABEL_BASE]
+            elif label != FOLDED:
+                is_found[target] |= wanted.members[label]
+            elif not is_seen[target]:
+                queue[tail], is_seen[target] = target, True
+                tail += 1
