@@ -82,8 +82,9 @@ def test_python(body):
 
 
 def test_the_example_budgets_and_rules(run):
-    rules, budgets = re.findall(
-        r"^```toml\n(.*?)^```", (ROOT / "docs/leaks.md").read_text("utf-8"), re.S | re.M
+    rules, budgets = (
+        re.findall(r"^```toml\n(.*?)^```", (ROOT / f"docs/{name}.md").read_text("utf-8"), re.S | re.M)[0]
+        for name in ("leak-rules", "gate")
     )
     Path("rules.toml").write_text(rules, "utf-8")
     Path("artdump.toml").write_text(budgets, "utf-8")

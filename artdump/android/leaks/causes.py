@@ -136,8 +136,12 @@ class Causes:
         objects, slots = doomed.way_down(int(self.cuts.targets[cut]))
         is_registered = bool(self.cuts.is_of_a_thread[cut])
         if cut < len(routes.targets):
-            (source, *middle), onward = routes.way_to(cut)
-            start = self._fixed.path_to(source)
+            way, onward = routes.way_to(cut)
+            start = self._fixed.path_to(way[0])
+            # The way to the route's source may already meet the route.
+            start = start[: np.argmax(np.isin(start, way)) + 1]
+            skipped = way.index(start[-1])
+            middle, onward = way[skipped + 1 :], onward[skipped:]
             objects, slots = [*start, *middle, *objects], [*self._fixed.slots[start[1:]], *onward, *slots]
             is_apps = not doomed.is_library[routes.targets[cut]]
             is_registered = bool(routes.libraries[cut] >= 0 or (routes.is_element[cut] and is_apps))

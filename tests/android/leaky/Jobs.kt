@@ -9,7 +9,7 @@ val answer = CompletableDeferred<Int>()
 class PollScreen : Screen() {
     override fun open(number: Int): Runnable {
         val job = appScope.launch {
-            if (number % 2 == 0) delay(3_600_000) else answer.await()
+            if (number % 2 == 0) delay(3_600_000) else answer.join()
             draw()
         }
         return Runnable { runBlocking { job.cancelAndJoin() } }

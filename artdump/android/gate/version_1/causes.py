@@ -1,5 +1,6 @@
 """Finds the leaked objects that each fingerprint of version 1 stood for. Nothing in this may change."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,9 @@ class OldLeaks:
     def __init__(self, leaks: Leaks) -> None:
         android, today = leaks.android, leaks.book.rules
         heap, view, self._names = android.heap, android.view, android.names
+        if (kinds := view.immortal_as) is not None:
+            # It took the dead objects of a zygote or an app image for garbage.
+            view = replace(view, immortal_as=kinds * ~np.isin(kinds, (RootKind.ZYGOTE, RootKind.APP_IMAGE)))
         changed = read_book(Path(__file__).with_name("rules.toml")).rules
         built_in = [*changed, *(each for each in today if each.name not in {one.name for one in changed})]
         rules = [rule for name in _RULES for rule in built_in if rule.name == name and not rule.is_users]
@@ -61,8 +65,8 @@ class OldLeaks:
         )
         self._view, self._is_alive = view, self._verdicts.among(Verdict.ALIVE)
         self._words = StableNames(heap, self._names, library_classes(heap, CONVENTIONS), leaks.is_obfuscated)
-        kinds = folding_for(heap, self._names, CONVENTIONS).member_kinds
-        self._is_named: Bools = np.isin(kinds, (MemberKind.NAMED, MemberKind.STATIC))
+        of_members = folding_for(heap, self._names, CONVENTIONS).member_kinds
+        self._is_named: Bools = np.isin(of_members, (MemberKind.NAMED, MemberKind.STATIC))
 
         roots = view.roots
         is_binder = (roots.kinds == RootKind.JNI_GLOBAL) & android.values.is_instance(roots.objects, BINDER)
