@@ -80,7 +80,7 @@ def _load(path: Path) -> tuple[Entry, Manifest]:
         failures = [
             SavedFailure(str(each["process"]), str(each["error"]))
             for each in saved.get("failures", [])
-            if not any(_answers(one, each) for one in kept)
+            if not any(_answers(one, each) and each.get("pid") in (None, one["pid"]) for one in kept)
         ]
     except (
         OSError,

@@ -10,6 +10,7 @@ _PLATFORM = (
     r"org\.(apache\.(harmony|http)|json|xml|kxml2)\.",
     r"com\.(samsung\.android\.(content|emergencymode|knox|smartclip)|lge\.systemservice|oneplus\.util)\.",
 )
+ACTIVITY, APPLICATION = "android.app.Activity", "android.app.Application"
 PLATFORM = re.compile("|".join(_PLATFORM))
 
 _LIBRARIES = (

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from artdump.android.conventions import ACTIVITY, APPLICATION
 from artdump.heap.class_names import looks_obfuscated, split_name, top_level_name
 from artdump.heap.model import HeapModel
 from artdump_parsers.compute.columns import Longs
@@ -14,7 +15,6 @@ _MAPPING_LACKS = warning(
     "obfuscated", "the mapping lacks some obfuscated classes", "give the whole mapping of this build"
 )
 
-_ACTIVITY = "android.app.Activity"
 _FEWEST_OBFUSCATED = 5
 # Below this share, the odd names are likelier those of a library that came obfuscated.
 _LOWEST_SHARE = 0.1
@@ -44,6 +44,6 @@ def why_renamed(heap: HeapModel) -> Notice | None:
 def _of_the_app(heap: HeapModel) -> Longs:
     """The classes of the loaders that define an activity or the application; if none does, of all."""
     classes = heap.classes
-    is_loaded = (classes.loaders >= 0) & ~classes.is_array & classes.named(_ACTIVITY).any()
-    own = classes.loaders[is_loaded & classes.extending(_ACTIVITY, "android.app.Application")]
+    is_loaded = (classes.loaders >= 0) & ~classes.is_array & classes.named(ACTIVITY).any()
+    own = classes.loaders[is_loaded & classes.extending(ACTIVITY, APPLICATION)]
     return np.flatnonzero(is_loaded & (np.isin(classes.loaders, own) | (len(own) == 0)))

@@ -63,7 +63,7 @@ def test_missing_and_cut_graphs_are_failures_until_they_are_recorded(phone):
     phone({"a": None, "b": "cut", "c": "release"})
     result = artdump.capture(folder="out", all=True, perfetto=True)
     assert result.dumps[["process", "whole"]].to_numpy().tolist() == [["a", True], ["b", False]]
-    assert result.failures.process.tolist() == failed_in("out") == ["b", "c"]
+    assert (result.failures.process.tolist(), failed_in("out")) == (["b", "c"], ["c"])
     assert [each.code for each in result.notices] == ["dump_cut", "process_not_dumped"]
     assert "raise --timeout" in result.notices[0].advice
     phone({"a": None, "b": None, "c": None})

@@ -170,3 +170,35 @@ def test_junit_has_times_and_replaces_a_pass_with_an_error(run):
     shutil.copy(__file__, dump)
     assert run("check", dump, *options).status == 3
     assert "a.hprof" in ElementTree.parse("heap.xml").find(".//error").get("message")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'leaks.check = true # kept\ntotal.bytes = "9 MiB"',
+        "leaks = { accepted = [] } # kept",
+        '[owner."Gone.sAll"]\nbytes = 1\ninstances = 1\n\n# kept\n[leaks]',
+    ],
+)
+def test_an_update_takes_any_style_of_toml(run, text):
+    BUDGET.write_text(f"version = 2\n{text}\n")
+    dump = scenario("a", "Cart")
+    assert [run("check", dump, "--update").status, run("check", dump).status] == [0, 0]
+    assert ("# kept" in BUDGET.read_text(), "owner" in written()) == (True, False)
+
+
+@pytest.mark.parametrize("base", [None, "android.app.Application"])
+@pytest.mark.parametrize("limit", ["instances = 2", "bytes = 2000"])
+def test_an_owner_counts_what_is_behind_a_wrapper_or_lives_on(run, base, limit):
+    app = App()
+    entries = app.library.array_list([app.dump.array("byte", 1000) for _ in range(3)])
+    lazy = app.new("kotlin.SynchronizedLazyImpl", _value=entries)
+    app.hold(app.hold(app.new("app.Store", base, entries=lazy), "app.Stores"))
+    BUDGET.write_text(f'version = 2\n[owner."Stores.sHeld"]\n{limit}')
+    assert run("check", app.dump.write("a.hprof")).status == 1
+
+
+def test_each_name_of_a_list_must_match(run):
+    Path("rules.toml").write_text('version = 1\n[[rule]]\nname = "s"\nclass = ["app.Cache", "app.Cahce"]')
+    BUDGET.write_text('version = 2\n[leaks]\nrules = ["rules.toml"]')
+    assert "app.Cahce" in run("check", scenario("a", cached=16)).err

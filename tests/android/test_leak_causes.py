@@ -199,3 +199,110 @@ def test_a_leaked_loader_is_cut_where_an_instance_of_its_class_is_held(load):
     loader = app.dump.new(app.cls("app.PluginLoader", "java.lang.ClassLoader"))
     app.hold(app.dump.new(app.dump.define("plugin.Thing", loader=loader, rooted=False)), field="sThing")
     assert load(app.dump).leaks(expect_gone="PluginLoader").cuts.reference.tolist() == ["sThing"]
+
+
+def wrapped_listeners(app, names):
+    listeners = [inner(app, app.activity(True), f"app.{name}$1") for name in names]
+    app.hold(app.library.array_list([app.new("app.Subscription", listener=each) for each in listeners]))
+
+
+def listeners_of_one_screen(app, names):
+    activity = app.activity(True)
+    app.hold(app.library.array_list([inner(app, activity, f"app.{name}$1") for name in names]))
+
+
+def suspended(app, name, caller=None):
+    base = app.cls("kotlin.coroutines.jvm.internal.BaseContinuationImpl", completion="object")
+    captures = {"this$0": app.activity(True)}
+    return app.dump.new(
+        app.cls(name, base, **dict.fromkeys(captures, "object")), completion=caller, **captures
+    )
+
+
+def coroutines(app, names):
+    for name in names:
+        waiting = suspended(app, f"app.Main$on{name}$1")
+        app.hold(app.new("kotlinx.coroutines.CancellableContinuationImpl", delegate=waiting))
+
+
+def thread_locals(app, names):
+    entry = app.cls(
+        "java.lang.ThreadLocal$ThreadLocalMap$Entry", "java.lang.ref.WeakReference", value="object"
+    )
+    keys = [app.hold(app.new("java.lang.ThreadLocal"), f"app.{name}") for name in names]
+    entries = [app.dump.new(entry, referent=key, value=app.activity(True)) for key in keys]
+    values = app.new(
+        "java.lang.ThreadLocal$ThreadLocalMap", table=app.dump.array("java.lang.Object", entries)
+    )
+    app.dump.root(app.new("java.lang.Thread", name="worker", threadLocals=values), "thread_object")
+
+
+def executors(app, names):
+    for name in names:
+        tasks = app.library.array_list([inner(app, app.activity(True))])
+        pool = app.hold(app.new("java.util.concurrent.ThreadPoolExecutor", workQueue=tasks), f"app.{name}")
+        worker = inner(app, pool, "java.util.concurrent.ThreadPoolExecutor$Worker")
+        app.dump.root(app.new("java.lang.Thread", name=name, target=worker), "thread_object")
+
+
+def short_classes(app, names):
+    for name in names:
+        app.hold(app.activity(True), f"app.{name[0]}I", "activity")
+
+
+def first_and_last(app, names):
+    app.dump.define(
+        "app.Screens", statics={each: app.activity(True) for each in ["first", "last"][: len(names)]}
+    )
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        wrapped_listeners,
+        listeners_of_one_screen,
+        coroutines,
+        thread_locals,
+        executors,
+        short_classes,
+        first_and_last,
+    ],
+)
+def test_a_second_bug_is_a_new_leak_beside_the_first(load, build):
+    one, both = App(), App()
+    build(one, ["Cart"])
+    build(both, ["Cart", "Player"])
+    first, second = fingerprint(load, one), fingerprint(load, both)
+    assert (len(first), len(second), first < second) == (1, 2, True)
+
+
+def test_a_coroutine_is_one_leak_wherever_it_waits(load):
+    app = App()
+    shallow, caller = (suspended(app, "app.Main$onCreate$1") for _ in range(2))
+    for each in (shallow, suspended(app, "app.Repo$load$1", caller)):
+        app.hold(app.new("kotlinx.coroutines.CancellableContinuationImpl", delegate=each))
+    assert len(fingerprint(load, app)) == 1
+
+
+def test_a_leak_is_the_same_whichever_live_screen_leads_to_it(load):
+    found = []
+    for name in ("app.Home", "app.Cart"):
+        app = App()
+        repo = app.new("app.Repo", listeners=app.library.array_list([inner(app, app.activity(True))]))
+        app.hold(app.new(name, "android.app.Activity", repo=repo), "android.app.ActivityThread")
+        found.append(fingerprint(load, app))
+    assert found[0] == found[1] != set()
+
+
+def test_only_a_view_binding_goes_whole(load):
+    app = App()
+    app.hold(app.new("app.KeyBinding", owner=app.activity(True)))
+    assert load(app.dump).leaks().cuts.reference.tolist() == ["owner"]
+
+
+def test_an_sdk_with_an_activity_of_its_own_is_still_a_library(load):
+    app = App()
+    app.activity(False, "com.github.sdk.Login")
+    app.activity(False, "com.github.me.Cart")
+    app.hold(app.activity(True, "com.github.me.Main"), "com.github.sdk.Tracker")
+    assert load(app.dump).leaks().causes.origin.tolist() == ["library"]

@@ -151,12 +151,13 @@ def test_nothing_answers_for_a_file_that_was_overwritten_in_place(leaking, tmp_p
     heap, whole = artdump.load(leaking), artdump.load(SAMPLE)
     graph, tables = heap.run("graph"), artdump.Tables(heap)
     overwrite(leaking)
+    (tmp_path / "growth.toml").write_text("version = 2\n[total]\ngrowth_bytes = 1")
     requests = [
         *(lambda name=name: heap.run(name) for name in WITHOUT_ARGUMENTS),
         heap.check,
         heap.report,
         lambda: heap.check(tmp_path / "budget.toml", update=True),
-        lambda: whole.check(baseline=heap),
+        lambda: whole.check(tmp_path / "growth.toml", baseline=heap),
         lambda: heap.picture(1),
         lambda: artdump.diff([heap, whole]),
         lambda: graph.references,
@@ -166,7 +167,7 @@ def test_nothing_answers_for_a_file_that_was_overwritten_in_place(leaking, tmp_p
     for request in requests:
         with pytest.raises(artdump.InputError, match=r"app\.hprof: it changed while"):
             request()
-    assert {each.name for each in tmp_path.iterdir()} <= {"app.hprof", "other"}
+    assert {each.name for each in tmp_path.iterdir()} <= {"app.hprof", "other", "growth.toml"}
 
 
 HARMLESS = {

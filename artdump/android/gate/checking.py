@@ -62,7 +62,9 @@ def check(
     rows.sort(key=lambda row: _ORDER.index(str(row["status"])))
     tables = {
         "checks": pd.DataFrame(rows, columns=list(_COLUMNS), dtype=object).astype(_COLUMNS),
-        "budget": pd.DataFrame({"file": text_column([budgets.path and well_formed(budgets.path)])}),
+        "budget": pd.DataFrame(
+            {"file": text_column([budgets.path and well_formed(budgets.path)]), "version": [budgets.version]}
+        ),
     }
     if rules:
         tables["rules"] = pd.concat(rules, ignore_index=True)

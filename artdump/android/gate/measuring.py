@@ -33,6 +33,7 @@ _PROCESS_WIDE = (
     "android.content.res.Resources",
     "android.os.Looper",
 )
+_VIEW_MODEL = "androidx.lifecycle.ViewModel"
 
 
 class _Reach(NamedTuple):
@@ -121,16 +122,18 @@ class Measurer:
             follower, view, reach = self._android.follower(), self._android.view, None
             if (objects := follower.objects_at(typed_steps(path))) is not None:
                 search = Search(view.graph, keeps_paths=False)
-                search.levels[self._lives_on] = Level.STRONG
+                is_barred = self._lives_on.copy()
+                is_barred[objects] = False
+                search.levels[is_barred] = Level.STRONG
                 search.start_from(objects)
                 search.finish()
-                reached = np.flatnonzero((search.levels <= Level.SOFT.value) & ~self._lives_on)
+                reached = np.flatnonzero((search.levels <= Level.SOFT.value) & ~is_barred)
                 classes, count = view.objects.classes[reached], len(view.heap.classes)
                 amounts = [
                     np.bincount(classes, each, count)
                     for each in (view.sizes[reached], view.native.of(reached), None)
                 ]
-                reach = _Reach(follower.count(objects), np.array(amounts, np.int64))
+                reach = _Reach(follower.count(objects, is_barred), np.array(amounts, np.int64))
             self._reaches[path] = reach
         return self._reaches[path]
 
@@ -140,9 +143,8 @@ class Measurer:
         is_process_wide = heap.classes.extending(*_PROCESS_WIDE)[heap.objects.classes] & ~verdicts.among(
             Verdict.GONE
         )
-        lives_on: Bools = (
-            verdicts.among(Verdict.ALIVE) | is_process_wide | (heap.objects.spaces == Space.IMAGE.value)
-        )
+        is_alive = verdicts.among(Verdict.ALIVE) & ~heap.classes.extending(_VIEW_MODEL)[heap.objects.classes]
+        lives_on: Bools = is_alive | is_process_wide | (heap.objects.spaces == Space.IMAGE.value)
         return lives_on
 
     @once

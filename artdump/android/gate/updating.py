@@ -1,13 +1,14 @@
 """Rewrites a budget file so that some dumps pass it. What the user wrote stays, comments included."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import tomlkit
 from tomlkit.exceptions import ParseError
-from tomlkit.items import SingleKey
+from tomlkit.items import SingleKey, Table
 
 from artdump.android.gate.budgets import VERSION, Budget, Budgets
 from artdump.android.gate.headroom import with_headroom
@@ -23,6 +24,8 @@ _OWNERS_IN_A_NEW_FILE = 5
 _NATIVE_TOTAL = Budget("total", None, "native_bytes")
 # A limit of nothing would fail on the first small bitmap.
 _LEAST_NATIVE_TOTAL = 900 << 10
+_DROPPED = "\0"
+_DROPPED_HEADER = re.compile(rf"^[ \t]*\[{_DROPPED}\].*\n?", re.MULTILINE)
 
 
 class Update(NamedTuple):
@@ -49,7 +52,8 @@ def updated_text(budgets: Budgets, scenarios: Sequence[Scenario]) -> tuple[str, 
     editor.set_limits(is_new)
     if not budgets.checks_leaks or editor.accept_leaks():
         editor.document["version"] = VERSION
-    return tomlkit.dumps(editor.document).replace("\n", "\r\n" if "\r\n" in text else "\n"), editor.updates
+    edited = _DROPPED_HEADER.sub("", tomlkit.dumps(editor.document))
+    return edited.replace("\n", "\r\n" if "\r\n" in text else "\n"), editor.updates
 
 
 class _Editor:
@@ -60,7 +64,9 @@ class _Editor:
     def record_processes(self) -> None:
         names = {each.process for each in self._scenarios}
         if not self._budgets.processes and None not in names:
-            self.document["process"] = sorted(map(str, names)) if len(names) > 1 else names.pop()
+            self.document["process"] = (
+                _texts(sorted(map(str, names))) if len(names) > 1 else _texts(map(str, names))[0]
+            )
 
     def set_limits(self, is_new: bool) -> None:
         """Growth is a policy, which no dump can tell."""
@@ -68,7 +74,7 @@ class _Editor:
         for budget in list(old.values()):
             if budget.scope == "owner" and is_absent(budget, self._scenarios):
                 del old[budget[:3]]
-                if self.document["owner"].pop(budget.subject, None) is not None:
+                if _drop(self.document["owner"], str(budget.subject)):
                     self.updates.append(Update("dropped", budget.heading, "it is in none of these dumps"))
         wanted = [each for each in old.values() if not each.is_growth]
         if is_new:
@@ -157,12 +163,14 @@ class _Editor:
 
     def _set_classes(self, section: Any, classes: dict[str, list[str]]) -> None:
         if not classes:
-            section.pop("classes", None)
+            _drop(section, "classes")
             return
-        table = section.setdefault("classes", tomlkit.table())
+        table = section.setdefault(
+            "classes", tomlkit.table() if _has_header(section) else tomlkit.inline_table()
+        )
         for gone in table.keys() - classes.keys():
             del table[gone]
-        table.update({key: names for key, names in classes.items() if table.get(key) != names})
+        table.update({key: _texts(names) for key, names in classes.items() if table.get(key) != names})
 
 
 def _extended(listed: Any, comments: dict[str, str]) -> Any:
@@ -178,7 +186,29 @@ def _extended(listed: Any, comments: dict[str, str]) -> Any:
         return tomlkit.array(f"{text[:last]},{text[last:]}{added}\n]")
 
 
+def _has_header(table: Any) -> bool:
+    """One that was written inline, or with dotted keys, can have no table with a header in it."""
+    return isinstance(table, Table) and not table.is_super_table()
+
+
+def _drop(parent: Any, key: str) -> bool:
+    """tomlkit counts the comments above a header to the table before, so only the header and keys go."""
+    if _has_header(table := parent.get(key)):
+        was_there = table.display_name != _DROPPED
+        table.clear()
+        table.display_name = _DROPPED
+        return bool(was_there)
+    return parent.pop(key, None) is not None
+
+
 def _key(name: str) -> Any:
+    return SingleKey(name, original=_visible(SingleKey(name).as_string()))
+
+
+def _texts(texts: Iterable[str]) -> Any:
+    return tomlkit.array(_visible(tomlkit.item(list(texts)).as_string()))
+
+
+def _visible(toml: str) -> str:
     """With invisible characters as escapes, lest they hide something in a review."""
-    plain = SingleKey(name).as_string()
-    return SingleKey(name, original="".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in plain))
+    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in toml)

@@ -8,7 +8,10 @@ from artdump.android.leaks.doomed import Doomed
 from artdump.android.leaks.fingerprints import StableNames, hash_of, hashes_by
 from artdump.android.leaks.machinery import BINDER, Grip, Machinery
 from artdump.android.leaks.routes import Routes
+from artdump.heap.slots import Member
+from artdump.retention.levels import Level
 from artdump.retention.path_tables import distinct_records
+from artdump.retention.search import Search
 from artdump.retention.view import TRANSIENT_ROOTS, View
 from artdump_parsers.compute.columns import NULL, Bools, Ids, Indexes, Integers, Longs
 from artdump_parsers.model.snapshot import RootKind
@@ -25,6 +28,8 @@ class Cuts(NamedTuple):
     """A root's place among the view's; NULL for a reference, and for an object that is never collected."""
     is_of_a_thread: Bools
     is_binder: Bools
+    libraries: Longs
+    """The one that knows how to let go, or NULL."""
     signatures: Ids
     """Equal for the cuts of one bug."""
 
@@ -45,7 +50,7 @@ def find_cuts(
         view.objects.classes[targets]
     ]
 
-    def padded(of_references: Integers, fill: int = NULL) -> Longs:
+    def padded(of_references: Integers | Bools, fill: int = NULL) -> Longs:
         return np.append(of_references.astype(np.int64), np.full(len(targets) - count, fill))
 
     libraries, heads = padded(routes.libraries), doomed.trails.seeds[targets].astype(np.int64)
@@ -54,9 +59,16 @@ def find_cuts(
         lambda place: machinery.libraries[place].name, libraries[libraries >= 0]
     )
     places[is_of_a_thread] = hash_of(_THREADS)
-    # One field is one bug, whoever wrote to it last.
+    threads = np.append(roots.threads, NULL)[records]
+    pools = _pool_hashes(
+        view, machinery, words, np.append(routes.holders, roots.thread_objects(threads[count:]))
+    )
+    is_task = is_of_a_thread | (padded(routes.hashes != 0) == 0) & (libraries >= 0)
+    is_task &= ~np.append([each.restarts for each in machinery.libraries], False)[libraries]
+    places += pools * is_task
+    # One field is one bug, whoever wrote to it last, unless it is an element's.
     is_field = padded(routes.grips) == Grip.FIELD.value
-    hosts = doomed.hosts_of(targets, words) * ~is_field
+    hosts = doomed.hosts_of(targets, words) * (~is_field | (padded(routes.is_in_an_element) == 1))
     is_callback = (kinds >= 0) & ~is_of_a_thread & (hosts == 0) & ~doomed.is_dead[targets]
     hosts[is_callback] = words.host_hashes(view.objects.classes[targets[is_callback]])
 
@@ -68,10 +80,12 @@ def find_cuts(
         by_head = np.full(len(view.objects), NULL)
         by_head[heads[owners]] = owners
         joined = np.where(is_root & (by_head[heads] >= 0), by_head[heads], joined)
-    threads = np.append(roots.threads, NULL)[records]
+    by_holder = np.where(kinds < 0, padded(routes.holders) << 32 | heads, NULL)
+    # An array's callbacks are apart, unless it also holds the leaked object itself, as a map's key.
+    is_apart = (padded(routes.members) == Member.ELEMENT.value) & ~np.isin(by_holder, by_holder[hosts == 0])
     groups = _components(
         joined,
-        np.where(kinds < 0, padded(routes.holders) << 32 | heads, NULL),
+        np.where(is_apart, NULL, by_holder),
         # A singleton that was given the wrong context may have passed it on to its parts.
         np.where(is_field, padded(routes.anchors) << 32 | heads, NULL),
         np.where(libraries >= 0, libraries << 32 | targets, NULL),
@@ -80,7 +94,31 @@ def find_cuts(
     )
     counts = (kinds < 0) | ~np.isin(groups, groups[:count])
     signatures = sum((_sum_of_distinct(groups, each * counts) for each in (places, hosts)), np.uint64(0))
-    return Cuts(targets, records, is_of_a_thread, is_binder, np.asarray(signatures))
+    return Cuts(targets, records, is_of_a_thread, is_binder, libraries[joined], np.asarray(signatures))
+
+
+def _pool_hashes(view: View, machinery: Machinery, words: StableNames, objects: Integers) -> Ids:
+    """Of the app's static whose executor or timer each object is a part or a thread of; 0 without one."""
+    members, pools = machinery.static_pools()
+    hashes = words.member_hashes(members, view.objects.classes[pools])
+    if not len(pools):
+        return np.zeros(len(objects), np.uint64)
+    order, search = np.argsort(hashes), Search(view.graph, keeps_paths=True)
+    is_part = machinery.is_machinery & ~view.heap.classes.named("java.lang.ThreadGroup")
+    search.levels[~is_part[view.objects.classes]] = Level.STRONG
+    search.start_from(pools[order])
+    places = np.full(len(view.objects), NULL, np.int32)
+    places[pools[order[::-1]]] = order[::-1]
+    search.pass_down(places)
+    # A running task has left the queue, for a worker's stack.
+    locals_ = view.roots.take(np.flatnonzero(np.isin(view.roots.kinds, TRANSIENT_ROOTS)))
+    of_threads = np.append(places, NULL)[view.roots.thread_objects(locals_.threads)]
+    is_new = (of_threads >= 0) & (search.levels[locals_.objects] != Level.STRONG)
+    places[locals_.objects[is_new]] = of_threads[is_new]
+    search.start_from(locals_.objects[is_new])
+    search.pass_down(places)
+    found: Ids = np.append(hashes, np.uint64(0))[np.append(places, NULL)[objects]]
+    return found
 
 
 def _components(*keys: Longs) -> Longs:

@@ -17,6 +17,9 @@ from artdump.retention.search import Search
 from artdump.retention.view import TRANSIENT_ROOTS, View
 from artdump_parsers.compute.columns import Bools, Ids, Indexes, Integers
 
+_CONTINUATION = "kotlin.coroutines.jvm.internal.BaseContinuationImpl"
+_DEEPEST_CALL = 64
+
 
 class Doomed:
     def __init__(
@@ -79,9 +82,21 @@ class Doomed:
         class_of, trails = self._view.objects.classes, Trails.empty(count)
         callbacks = callbacks[np.argsort(words.host_hashes(class_of[callbacks]), kind="stable")]
         self.spread(trails, callbacks, is_between, self._is_bound)
-        found = trails.seeds[targets]
+        found = trails.seeds[self._outermost(targets)]
         hashes: Ids = words.host_hashes(class_of[found]) * (found >= 0)
         return hashes
+
+    def _outermost(self, objects: Indexes) -> Indexes:
+        """For a suspended function, the coroutine that called it: how deep that waits is chance."""
+        ends, rows = objects.copy(), np.arange(len(objects))
+        for _ in range(_DEEPEST_CALL):
+            callers = self._android.values.references(ends[rows], _CONTINUATION, "completion")
+            goes_on = self._android.values.is_instance(callers, _CONTINUATION)
+            if not len(rows := rows[goes_on]):
+                break
+            ends[rows] = callers[goes_on]
+            objects = np.where(self.is_doomed[ends], ends, objects)
+        return objects
 
     def way_down(self, start: int) -> tuple[list[int], list[int]]:
         """The objects from this one to its head, and the slots between them."""

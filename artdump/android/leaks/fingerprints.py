@@ -20,6 +20,8 @@ _ANONYMOUS = re.compile(r"\$\d+")
 _LONGER_MADE_UP_CLASS = re.compile(r"(^|\.)[a-z][a-zA-Z\d]{2}(\$[a-zA-Z\d]{1,3})*$")
 # Which end of a queue is nearer to an item is chance.
 _END_OF_A_QUEUE = re.compile(r"(?i)[ms_]?(head|tail|first|last|front|rear)(node)?$")
+# Kotlin names a lambda's class after the function that it stands in.
+_FUNCTION = re.compile(r"\$[a-z]\w*")
 _LINKS = ("next", "mNext", "prev", "mPrev", "previous", "left", "right")
 _NODES = -2
 DIGITS = 12
@@ -50,21 +52,32 @@ class StableNames:
         name, class_name = self._names.name(member), self._classes.names[self._names.declaring_class(member)]
         # People write short names too, such as `vm`.
         is_made_up = looks_obfuscated(name) and (self._is_obfuscated or _is_made_up(class_name))
-        return "?" if is_made_up else _ANONYMOUS.sub("$", stable_name(name))
+        return "?" if is_made_up else _plain(name)
 
-    def member_hashes(self, members: Integers) -> Ids:
-        def word_of(member: int) -> str:
+    def member_hashes(self, members: Integers, target_classes: Integers) -> Ids:
+        def word_of(key: int) -> str:
+            member, leads_to_a_node = divmod(key, 2)
             if (row := self._names.declaring_class(member)) < 0:
                 return self._names.name(member)
             is_of_a_node = member < self._names.first_static and self._families[row] == _NODES
-            owner, name = "(node)" if is_of_a_node else self.of_class(row), self.of_field(member)
-            return f"{owner}.{'head' if _END_OF_A_QUEUE.match(name) else name}"
+            name = self.of_field(member)
+            # People write short classes too, such as `DI`. An obfuscator would have renamed its fields.
+            is_kept = name != "?" and not self._is_obfuscated
+            owner = _plain(self._classes.names[row]) if is_kept else self.of_class(row)
+            owner = "(node)" if is_of_a_node else owner
+            return f"{owner}.{'head' if leads_to_a_node and _END_OF_A_QUEUE.match(name) else name}"
 
-        return hashes_by(word_of, members)
+        return hashes_by(word_of, 2 * members + (self._families[target_classes] == _NODES))
 
     def host_hashes(self, rows: Integers) -> Ids:
-        """Of their top-level classes, since the compiler numbers and names what is nested in them."""
-        return hashes_by(lambda row: class_word(top_level_name(self._classes.names[row])), rows)
+        """Of their top-level classes and functions, since the compiler numbers what is nested in those."""
+
+        def word_of(row: int) -> str:
+            host = top_level_name(name := self._classes.names[row])
+            function = None if _is_made_up(name) else _FUNCTION.match(name, len(host))
+            return class_word(host) + (function[0] if function else "")
+
+        return hashes_by(word_of, rows)
 
     def families_of(self, members: Integers) -> Longs:
         """Fields of one family that a path meets twice are those of a list or a tree."""
@@ -85,7 +98,11 @@ class StableNames:
 
 
 def class_word(name: str) -> str:
-    return "?" if _is_made_up(name) else _ANONYMOUS.sub("$", stable_name(name))
+    return "?" if _is_made_up(name) else _plain(name)
+
+
+def _plain(name: str) -> str:
+    return _ANONYMOUS.sub("$", stable_name(name))
 
 
 def _is_made_up(class_name: str) -> bool:

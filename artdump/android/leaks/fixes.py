@@ -48,14 +48,16 @@ def fixes_table(writer: PathWriter, found: Causes | None) -> pd.DataFrame:
     table["via"] = looked_up(ways, np.append(which, np.full(len(rooted), -1)))
 
     fixes = [*_BY_GRIP.values(), _OF_A_THREAD, _OF_A_BINDER, _OF_NATIVE_CODE, _OF_THE_RUNTIME]
-    of_references = np.where(routes.libraries >= 0, len(fixes) + routes.libraries, routes.grips)
     is_global = writer.view.roots.kinds[records] == RootKind.JNI_GLOBAL
     of_roots = len(Grip) + np.select(
         [cuts.is_of_a_thread[rooted], cuts.is_binder[rooted], is_global], range(3), 3
     )
     is_known = np.array([cause.example.known is not None for cause in found.all])[table.leak - 1]
+    # A running task is cancelled like one that waits; a Binder's root is another process's.
+    libraries = np.append(cuts.libraries[:count], np.where(cuts.is_binder, -1, cuts.libraries)[rooted])
     table["fix"] = looked_up(
-        [*fixes, *(each.fix for each in found.machinery.libraries)], np.append(of_references, of_roots)
+        [*fixes, *(each.fix for each in found.machinery.libraries)],
+        np.where(libraries >= 0, len(fixes) + libraries, np.append(routes.grips, of_roots)),
     )
     table.loc[is_known, "fix"] = _OF_THE_PLATFORM
     return table.sort_values("leak", kind="stable", ignore_index=True)

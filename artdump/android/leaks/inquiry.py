@@ -140,19 +140,18 @@ def doubts_of(leaks: Leaks) -> list[Notice]:
 def idle_rules(leaks: Leaks) -> list[Notice]:
     """For the names in a user's rules that match no class. It may be misspelt, or not loaded yet."""
     return [
-        warning("idle_rule", f"the rule `{rule.name}` names {names[0]}, but no class here has that full name")
+        warning("idle_rule", f"the rule `{rule.name}` names {name}, but no class here has that full name")
         for rule in leaks.book.rules
         if rule.is_users and not rule.is_optional
-        for names in _class_names(rule)
-        if names and not leaks.android.heap.classes.named(*names).any()
+        for name in _class_names(rule)
+        if not leaks.android.heap.classes.named(name).any()
     ]
 
 
-def _class_names(rule: Rule) -> Iterator[tuple[str, ...]]:
-    """Each is a list of alternatives."""
-    yield rule.classes
+def _class_names(rule: Rule) -> Iterator[str]:
+    yield from rule.classes
     for condition in rule.conditions:
         if condition.test.endswith("instance_of"):
-            yield condition.operand
+            yield from condition.operand
         elif condition.test == "absent_from":
-            yield (condition.operand.rpartition(".")[0],)
+            yield condition.operand.rpartition(".")[0]

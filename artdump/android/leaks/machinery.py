@@ -12,10 +12,11 @@ from artdump.android.heap import AndroidHeap
 from artdump.android.leaks.rules import Library, RuleBook
 from artdump.heap.slots import FIRST_FIELD, Member
 from artdump.retention.owners.conventions import CAPTURE_PREFIXES, library_classes, matching
-from artdump_parsers.compute.columns import NULL, Bools, Indexes
+from artdump_parsers.compute.columns import NULL, Bools, Indexes, concatenated_ranges
 
 BINDER = "android.os.Binder"
-_BINDINGS = ("Binding", "BindingImpl")
+_BINDINGS, _ROOT_VIEWS = ("Binding", "BindingImpl"), ("root", "rootView", "mRoot")
+_POOLS = ("Executor", "ExecutorService", "ExecutorDecorator", "ListeningDecorator", "ForkJoinPool", ".Timer")
 
 
 class Grip(IntEnum):
@@ -56,8 +57,7 @@ class Machinery:
             found: Bools = np.append(is_class, False)[declaring]
             return found
 
-        is_sealed = classes.extending(BINDER) | np.array([name.endswith(_BINDINGS) for name in classes.names])
-        is_fixed = declared_in(is_sealed) | self._is_capture()
+        is_fixed = declared_in(classes.extending(BINDER) | self._is_binding()) | self._is_capture()
         is_fixed[:FIRST_FIELD], is_fixed[names.first_static :] = True, False
         self.is_wordless: Bools = declared_in(is_container) | is_listed
         """By member: whether it is machinery, even if it is a capture."""
@@ -67,6 +67,30 @@ class Machinery:
             [Grip.FIXED.value, Grip.MACHINERY.value, Grip.INSIDE.value],
             Grip.FIELD.value,
         ).astype(np.uint8)
+
+    def static_pools(self) -> tuple[Indexes, Indexes]:
+        """The app's statics that hold an executor or a timer, as members, and what they hold."""
+        heap, (starts, targets) = self._android.heap, self._android.heap.references
+        holders = heap.classes.objects[heap.classes.is_present & ~self.is_library]
+        counts = starts[holders + 1] - starts[holders]
+        places, holders = concatenated_ranges(starts[holders], counts), np.repeat(holders, counts)
+        is_pool = self.is_machinery & np.array([name.endswith(_POOLS) for name in heap.classes.names])
+        is_pool = heap.classes.hierarchy.any(is_pool)
+        found = (targets[places] >= 0) & is_pool[heap.objects.classes[np.maximum(targets[places], 0)]]
+        holders, places = holders[found], places[found]
+        return self._android.names.members(holders, places - starts[holders]), targets[places]
+
+    def _is_binding(self) -> Bools:
+        """By class. A generated view binding has a root view, which a `KeyBinding` has not."""
+        classes = self._android.heap.classes
+        has_root = np.zeros(len(classes), np.bool_)
+        has_root[
+            classes.fields.owners[np.any([classes.fields.named(each) for each in _ROOT_VIEWS], axis=0)]
+        ] = True
+        found: Bools = classes.hierarchy.any(has_root) & np.array(
+            [name.endswith(_BINDINGS) for name in classes.names]
+        )
+        return found
 
     def _is_capture(self) -> Bools:
         names, fields = self._android.names, self._android.heap.classes.fields

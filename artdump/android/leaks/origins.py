@@ -1,21 +1,21 @@
 """Says whose bug a leak is."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 
 import numpy as np
 
-from artdump.android.conventions import PLATFORM
+from artdump.android.conventions import ACTIVITY, APPLICATION, PLATFORM
 from artdump.android.heap import AndroidHeap
 from artdump.android.leaks.rules import KnownLeak
-from artdump.android.process import sdk_of
+from artdump.android.process import process_name, sdk_of
 from artdump.heap.class_names import looks_obfuscated, split_name
 from artdump_parsers.compute.columns import Bools, Indexes
 
-_COMPONENTS = ("android.app.Activity", "android.app.Application", "android.app.Service")
 # As in com.example or uk.co.example, or else the first word alone.
-_MAKER = re.compile(r"((com|org|net|dev|[a-z]{2})\.)*[^.]*")
+_MAKER = re.compile(r"((com|org|net|dev|github|gitlab|[a-z]{2})\.)*[^.]*")
 
 
 class Origin(StrEnum):
@@ -36,8 +36,17 @@ class Origins:
             if level is None or level in each.api_levels
             for name in each.through
         }
-        components = np.flatnonzero(classes.extending(*_COMPONENTS) & ~is_library)
-        self._makers = {_maker(classes.names[row]) for row in components.tolist()}
+        # SDKs bring activities too, but fewer.
+        activities, applications = (
+            Counter(
+                _maker(classes.names[row]) for row in np.flatnonzero(classes.extending(each) & ~is_library)
+            )
+            for each in (ACTIVITY, APPLICATION)
+        )
+        most = max(activities.values(), default=0)
+        self._makers = {*applications, *(maker for maker, count in activities.items() if count == most)}
+        if process := android.heap.origin.process or process_name(android.values):
+            self._makers.add(_maker(process.partition(":")[0] + "."))
 
     def of(self, holders: Indexes, members: Indexes, is_registered: bool) -> tuple[Origin, KnownLeak | None]:
         """From a path's suspect references. `is_registered` if the app is to remove or cancel something."""

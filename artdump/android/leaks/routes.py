@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from artdump.android.conventions import APPLICATION
 from artdump.android.heap import AndroidHeap
 from artdump.android.leaks.doomed import Doomed
 from artdump.android.leaks.fingerprints import StableNames
@@ -21,6 +22,9 @@ from artdump_parsers.model.snapshot import RootKind
 
 _MOST_WORDS = 16
 _TIER = 1 << 32
+# From this tier on, a route starts at whichever screen or thread happens to be there.
+_FIRST_CHANCE_TIER = 4
+_THREAD_LOCAL = "java.lang.ThreadLocal$ThreadLocalMap$Entry"
 
 
 class _Edges(NamedTuple):
@@ -82,8 +86,15 @@ class Routes:
         holders, slots, targets = np.concatenate([cuts, steps[:, stays[steps[0]]]], axis=1)
         objects = self._objects = np.union1d(holders, inner)
         self._nodes = len(objects) + np.arange(len(self.holders))
-        targets = np.append(self._nodes, np.searchsorted(objects, targets[len(self.holders) :]))
         members = names.members(holders, slots)
+        # A thread-local value goes by the field that holds its key.
+        keys = android.values.references(holders, "java.lang.ref.Reference", "referent")
+        is_keyed = android.values.is_instance(holders, _THREAD_LOCAL) & (keys >= 0)
+        is_keyed[is_keyed] = (fixed.parents[keys[is_keyed]] >= 0) & stays[keys[is_keyed]]
+        spoken = members.copy()
+        spoken[is_keyed] = names.members(fixed.parents[keys[is_keyed]], fixed.slots[keys[is_keyed]])
+        hashes = words.member_hashes(spoken, class_of[targets]) * ~machinery.is_wordless[spoken]
+        targets = np.append(self._nodes, np.searchsorted(objects, targets[len(self.holders) :]))
         self.members = members[: len(self.holders)]
         self.grips = machinery.grips[self.members]
 
@@ -91,16 +102,16 @@ class Routes:
         self._holders, self._slots, self._members = (
             np.searchsorted(objects, holders[order]),
             slots[order],
-            members[order],
+            spoken[order],
         )
         count = len(objects) + len(self.holders)
         edges = _Edges(
             starts_from_counts(np.bincount(self._holders, minlength=count)),
             targets[order],
-            words.member_hashes(self._members) * ~machinery.is_wordless[self._members],
+            hashes[order],
             words.families_of(self._members),
-            machinery.library_of[self._members],
-            machinery.restarts(self._members),
+            machinery.library_of[members[order]],
+            machinery.restarts(members[order]),
         )
         depths, lengths = np.zeros((2, count), np.int64)
         by_edge, lasts, befores = np.full((3, count), NULL, np.int64)
@@ -117,7 +128,7 @@ class Routes:
         tiers = [
             (is_platforms & (~is_inner | is_root), is_platforms & is_inner),
             (is_class & ~is_platforms, is_inner),
-            (android.values.is_instance(objects, "android.app.Application"), is_inner),
+            (android.values.is_instance(objects, APPLICATION), is_inner),
             (~is_inner | is_platforms, is_inner),
             (is_root, is_inner),
             (np.isin(objects, roots.objects[is_passing]), is_inner),
@@ -132,7 +143,9 @@ class Routes:
 
         self.depths, self.libraries = depths[self._nodes] % _TIER, libraries[self._nodes]
         self._lasts = lasts[self._nodes]
-        self.hashes: Ids = hashes[self._lasts] * (self._lasts >= 0)
+        is_chance = depths[self._nodes] >= _FIRST_CHANCE_TIER * _TIER
+        last_words = np.append(edges.words, np.uint64(0))[by_edge[self._lasts]]
+        self.hashes: Ids = np.where(is_chance, last_words, hashes[self._lasts]) * (self._lasts >= 0)
         firsts = self._lasts
         for _ in range(_MOST_WORDS):
             firsts = np.where((firsts >= 0) & (befores[firsts] >= 0), befores[firsts], firsts)
@@ -142,6 +155,8 @@ class Routes:
         self.is_of_a_thread: Bools = (self._lasts < 0) | ~doomed.is_alive[sources]
         """Whether no static or live object anchors it."""
         self.is_element: Bools = self.grips == Grip.MACHINERY.value
+        into_holders = by_edge[np.searchsorted(objects, self.holders)]
+        self.is_in_an_element: Bools = np.append(edges.words == 0, False)[into_holders]
 
     def members_on(self, cut: int) -> list[int]:
         """The route's own words."""

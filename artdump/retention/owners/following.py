@@ -14,10 +14,11 @@ from artdump.retention.owners.conventions import CONTENTS_NAMES, Conventions, Me
 from artdump.retention.owners.folding import FoldInputs, label_of
 from artdump.retention.owners.trie import COLLECTION_LABEL_BASE, FOLDED
 from artdump.retention.view import View
-from artdump_parsers.compute.columns import Bools, Indexes, Longs
+from artdump_parsers.compute.columns import Bools, Indexes, Longs, concatenated_ranges
 from artdump_parsers.compute.kernels import kernel
 
 _KIND_BY_NAME = {name: kind for kind, name in CONTENTS_NAMES.items()}
+_DEEPEST_WRAPPING = 4
 
 
 class _Wanted(NamedTuple):
@@ -60,13 +61,26 @@ class Follower:
             objects = self._step(objects, wanted)[0]
         return objects
 
-    def count(self, objects: Indexes) -> int:
-        """A collection or an array of objects counts as its entries."""
-        classes, of_class = self._heap.classes, self._heap.objects.classes[objects]
-        is_collection = (
-            self._inputs.folding.is_container[of_class]
-            & (classes.is_object_array | ~classes.is_array)[of_class]
-        )
+    def count(self, objects: Indexes, is_barred: Bools) -> int:
+        """A collection counts as its entries, and a lone wrapper as those of its nearest collections."""
+        if len(objects) == 1:
+            (starts, targets), inner = self._heap.references, objects
+            for _ in range(_DEEPEST_WRAPPING):
+                if (is_collection := self._is_collection(inner)).any():
+                    return self._entries(inner[is_collection])
+                inner = np.unique(
+                    targets[concatenated_ranges(starts[inner], starts[inner + 1] - starts[inner])]
+                )
+                inner = inner[(inner >= 0) & ~is_barred[np.maximum(inner, 0)]]
+        return self._entries(objects)
+
+    def _is_collection(self, objects: Indexes) -> Bools:
+        classes = self._heap.classes
+        found: Bools = self._inputs.folding.is_container & (classes.is_object_array | ~classes.is_array)
+        return found[self._heap.objects.classes[objects]]
+
+    def _entries(self, objects: Indexes) -> int:
+        classes, is_collection = self._heap.classes, self._is_collection(objects)
         total, left = int(np.count_nonzero(~is_collection)), objects[is_collection]
         # These keep keys and values in one array.
         for row in (

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from artdump_parsers.compute.columns import Bytes, Counts, Ids, Indexes, Integers, Longs
+from artdump_parsers.compute.columns import NULL, UNKNOWN, Bytes, Counts, Ids, Indexes, Integers, Longs
 from artdump_parsers.model.classes import Classes
 from artdump_parsers.notices import Notice, Severity, with_severity
 from artdump_parsers.vm.releases import Release
@@ -76,6 +76,14 @@ class Roots:
 
     def take(self, rows: Integers) -> "Roots":
         return Roots(self.objects[rows], self.kinds[rows], self.threads[rows], self.frames[rows])
+
+    def thread_objects(self, serials: Integers) -> Indexes:
+        """NULL for a serial number that no thread has."""
+        records = np.flatnonzero((self.kinds == RootKind.THREAD_OBJECT) & (self.threads != UNKNOWN))
+        records = records[np.argsort(self.threads[records], kind="stable")]
+        places = np.searchsorted(self.threads[records], serials)
+        is_found = np.append(self.threads[records], UNKNOWN)[places] == serials
+        return np.where(is_found, np.append(self.objects[records], NULL)[places], NULL).astype(np.int32)
 
     @classmethod
     def none(cls) -> "Roots":
