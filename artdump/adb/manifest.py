@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from artdump.collector.choices import COLLECTOR_NAMES
 from artdump.core.atomic import replacing
+from artdump.core.outputs import CAPTURE_MANIFEST
 from artdump_parsers.errors import InputError
 from artdump_parsers.io.text import decode_text
 
-MANIFEST_NAME = "capture.json"
+MANIFEST_NAME = CAPTURE_MANIFEST
 _MARK = "artdump_capture"
 _BEGINNING = re.compile(r'\s*\{\s*"' + _MARK + '"')
 

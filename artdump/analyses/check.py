@@ -54,7 +54,7 @@ def check(
         tables, notices = checking.check(budgets, scenarios, earlier)
         summary = None if save_baseline is None else _summary(scenarios, budgets)
     if save_baseline is not None and summary:
-        check_replaceable(os.fspath(save_baseline))
+        check_replaceable(os.fspath(save_baseline), budgets.files)
         with replacing(os.fspath(save_baseline)) as file:
             file.write(summary.encode())
     return Result(tables | updates, notices, main_table="checks")

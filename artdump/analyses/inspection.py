@@ -67,6 +67,7 @@ def path(
     *,
     all: Annotated[bool, Option("Also list a smallest set of references that must all be cut.")] = False,
     retain: Annotated[str, Option("The weakest references that --all has to cut.", LEVEL_NAMES)] = "strong",
+    values: Values = False,
 ) -> "Result":
     """Show the shortest strong path from a root to WHAT: an object's id, or a class, whose instances are
     grouped by path. For an object that has no strong path, the strongest is shown.
@@ -75,7 +76,7 @@ def path(
     from artdump.retention.path_tables import class_objects_table, cuts_table, find_cut, path_tables
 
     targets = objects_named(session.heap, what)
-    writer, notices = session.android.writer(Level.PHANTOM), []
+    writer, notices = session.android.writer(Level.PHANTOM, values), []
     tables = path_tables(writer, session.android.shortest_paths(Level.PHANTOM), targets)
     if not len(targets):
         tables["class_objects"] = class_objects_table(session.heap, classes_named(session.heap, str(what)))
@@ -103,6 +104,7 @@ def path(
     Schema("referrers", {**REFERENCE_COLUMNS, "reachability": Unit.TEXT}),
     Schema("stack", {"class": Unit.TEXT, "method": Unit.TEXT, "file": Unit.TEXT, "line": Unit.NUMBER}),
     command=Command("One object's fields, referrers and allocation stack.", ["app.hprof 0x12c00000"]),
+    shows_values=True,
 )
 def show(
     session: "Session", id: Annotated[str | int, Option("Such as 0x12c00000.")], *, limit: Limit = None

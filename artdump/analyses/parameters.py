@@ -13,7 +13,9 @@ Like = Annotated[
 ]
 InSpace = Annotated[str | None, Option("Only objects in this space.", SPACE_NAMES)]
 KindsIn = Annotated[str | None, Option("Count the kinds of object in this space alone.", SPACE_NAMES)]
-Values = Annotated[bool, Option("Include strings' contents, which may be private.")]
+Values = Annotated[
+    bool, Option("Include text from the heap, such as strings and threads' names, which may be private.")
+]
 Limit = Annotated[int | None, Option("At most this many rows. A command sets it from --limit.", least=0)]
 Collector = Annotated[
     str | None,

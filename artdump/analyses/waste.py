@@ -40,6 +40,18 @@ if TYPE_CHECKING:
             "owner": Unit.PATH,
         },
     ),
+    Schema(
+        "uncompared_bitmaps",
+        {
+            "width": Unit.PIXELS,
+            "height": Unit.PIXELS,
+            "id": Unit.ID,
+            "instances": Unit.COUNT,
+            "java_bytes": Unit.BYTES,
+            "native_bytes": Unit.BYTES,
+            "owner": Unit.PATH,
+        },
+    ),
     command=Command(
         "Repeated strings, arrays and bitmaps, and empty collections.", ["app.hprof --space app --values"]
     ),
@@ -50,17 +62,28 @@ def duplicates(session: "Session", *, space: InSpace = None, values: Values = Fa
     collections that are empty or mostly so. Garbage is left out.
     """
     from artdump.android.gaps import cannot_tell, why_unnamed
-    from artdump.android.waste.duplicates import duplicates_table, wanted_objects, why_repeats_are_unknown
+    from artdump.android.waste.duplicates import (
+        duplicates_table,
+        uncompared_table,
+        wanted_objects,
+        why_repeats_are_unknown,
+    )
     from artdump.android.waste.sparse_collections import collections_table
 
     android = session.android
     is_wanted = wanted_objects(android, None if space is None else Space[space.upper()])
     unknown, unnamed = why_repeats_are_unknown(android), why_unnamed(session.heap)
+    repeats, filled = duplicates_table(android, is_wanted & (unknown is None), values)
     tables = {
-        "duplicates": duplicates_table(android, is_wanted & (unknown is None), values),
+        "duplicates": repeats,
         "collections": collections_table(android, is_wanted),
+        "uncompared_bitmaps": uncompared_table(android, is_wanted),
     }
-    doubts = [unknown, unnamed and cannot_tell("all collections and bitmaps from other objects", unnamed)]
+    doubts = [
+        unknown,
+        filled,
+        unnamed and cannot_tell("all collections and bitmaps from other objects", unnamed),
+    ]
     return session.result(tables, filter(None, doubts), "duplicates")
 
 

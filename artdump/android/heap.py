@@ -6,8 +6,9 @@ import numpy as np
 
 from artdump.android import gaps
 from artdump.android.conventions import CONVENTIONS
-from artdump.android.native_sizes import registered_native_sizes
+from artdump.android.native_sizes import BITMAP, registered_native_sizes
 from artdump.android.stripping import has_zeroed_fields
+from artdump.android.thread_names import DiscreetPathWriter
 from artdump.collector.immortals import immortal_as
 from artdump.core.cache import Cache, once
 from artdump.core.frames import looked_up
@@ -24,8 +25,6 @@ from artdump.retention.path_tables import PathWriter
 from artdump.retention.view import Retention, View, graph_of, real_view
 from artdump_parsers.compute.columns import NULL, Indexes, Integers, Longs
 from artdump_parsers.notices import Notice
-
-BITMAP = "android.graphics.Bitmap"
 
 
 class AndroidHeap:
@@ -65,7 +64,7 @@ class AndroidHeap:
 
     @once
     def ahat_view(self) -> View:
-        native = registered_native_sizes(self.values, keeps_flag_bit=True)
+        native = registered_native_sizes(self.values, like_ahat=True)
         return ahat_view(self.heap, graph_of(self.heap, self.flagged.kinds), native)
 
     def retention(self, weakest: Level, like_ahat: bool = False) -> Retention:
@@ -97,8 +96,10 @@ class AndroidHeap:
             is_large=True,
         )
 
-    def writer(self, weakest: Level) -> PathWriter:
-        return PathWriter(self.view, self.retention(weakest).paths, self.names, self.values)
+    def writer(self, weakest: Level, with_values: bool = False) -> PathWriter:
+        return (PathWriter if with_values else DiscreetPathWriter)(
+            self.view, self.retention(weakest).paths, self.names, self.values
+        )
 
     def owner_nodes(self, objects: Integers) -> Indexes:
         """A number for each object's folded shortest path; NULL if it is not held."""

@@ -6,20 +6,21 @@ from artdump.heap.values import Values
 from artdump.retention.view import NativeSizes
 from artdump_parsers.model.classes import REFERENCE
 
+BITMAP = "android.graphics.Bitmap"
 _CLEANER = "sun.misc.Cleaner"
 _REGISTRY = "libcore.util.NativeAllocationRegistry"
 _IS_MALLOCED = 1
 
 
-def registered_native_sizes(values: Values, keeps_flag_bit: bool = False) -> NativeSizes:
-    """A size's lowest bit says whether it came from malloc. ahat counts that bit as a byte."""
+def registered_native_sizes(values: Values, like_ahat: bool = False) -> NativeSizes:
+    """ahat also counts a recycled bitmap's old size, and the bit that says whether it came from malloc."""
     cleaners = values.instances_of(_CLEANER)
     thunks = values.references(cleaners, _CLEANER, "thunk")
     registries = values.references(thunks, f"{_REGISTRY}$CleanerThunk", "this$0")
     sizes = values.numbers(registries, _REGISTRY, "size").values
-    if not keeps_flag_bit:
-        sizes &= ~_IS_MALLOCED
     referents = values.references(cleaners, REFERENCE, "referent")
+    if not like_ahat:
+        sizes = (sizes & ~_IS_MALLOCED) * (values.numbers(referents, BITMAP, "mRecycled").values == 0)
     # A cleaner that has run points to itself.
     is_live = (referents >= 0) & (sizes > 0) & (values.references(cleaners, _CLEANER, "next") != cleaners)
     objects, which = np.unique(referents[is_live], return_inverse=True)

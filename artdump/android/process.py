@@ -20,6 +20,8 @@ _PLACES = [
     (("android.os.Process", "sArgV0"),),
 ]
 _NOT_YET_NAMED = "<pre-initialized>"
+# Its name for debuggers, and its package, are not what `ps` shows.
+_SYSTEM_SERVER = dict.fromkeys(("system_process", "system"), "system_server")
 _APPLICATION_INFO = [*_PLACES[0][:-1], ("android.app.ActivityThread$AppBindData", "appInfo")]
 _ZYGOTE = re.compile(r"zygote(32|64)?")
 _ZYGOTES_FILE = re.compile(rf"(^|(?<!no)-){_ZYGOTE.pattern}(-\d+)?\.")
@@ -30,7 +32,7 @@ def process_name(values: Values) -> str | None:
         found = _found_at(values, *place)
         for text in values.texts(found) if len(found) else ():
             if text and text != _NOT_YET_NAMED:
-                return text
+                return _SYSTEM_SERVER.get(text, text)
     return None
 
 
@@ -58,6 +60,5 @@ def _found_at(values: Values, static: tuple[str, str], *fields: tuple[str, str])
 
 
 def _static_number(heap: HeapModel, class_name: str, name: str) -> int | None:
-    statics = heap.classes.statics
-    is_it = statics.named(name) & heap.classes.named(class_name)[statics.owners]
-    return next(iter(heap.classes.static_values[is_it].tolist()), None)
+    rows = heap.classes.declared_statics(class_name, name)
+    return next(iter(heap.classes.static_values[rows].tolist()), None)

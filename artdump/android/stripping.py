@@ -11,9 +11,6 @@ from artdump_parsers.model.classes import STRING, THREAD
 from artdump_parsers.model.value_types import ValueType
 from artdump_parsers.notices import warning
 
-# Shark's stripper writes question marks, into one byte of a char or both, and others write zeros.
-_FILLERS = "?\0\u3f3f\u3f00"
-
 ZEROED = warning("contents_removed", "the dump's primitive fields were zeroed", "use the original dump")
 _SAMPLED = 64
 _COUNTED = (("java.util.ArrayList", "elementData"), ("java.util.HashMap", "table"))
@@ -37,7 +34,8 @@ def has_zeroed_fields(values: Values) -> bool:
 
 
 def is_blanked(text: str | None) -> bool:
-    return text is None or not text.strip(_FILLERS)
+    """Sanitisers fill a text with a character of the user's choice."""
+    return text is None or (len(set(text)) == 1 and (len(text) > 2 or not text.isalnum()))
 
 
 def can_compare(heap: HeapModel, values: Values, strings: Integers, others: Sequence[str]) -> Bools:

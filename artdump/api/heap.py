@@ -228,7 +228,9 @@ class Heap(Noticed):
         """The field paths that hold the heap, the largest first. Each held byte is in exactly one row."""
         return owners.owners(self._session, retain=retain).owners
 
-    def path(self, what: str | int, *, all: bool = False, retain: str = "strong") -> Result:
+    def path(
+        self, what: str | int, *, all: bool = False, retain: str = "strong", values: bool = False
+    ) -> Result:
         """Why objects are alive: tables `paths` and `steps`, and with `all`, `cuts`.
 
         For a class with no instances, `class_objects` has the id of the class itself.
@@ -237,8 +239,9 @@ class Heap(Noticed):
             what: An object's id, or a class as for `objects()`.
             all: Also find a smallest set of references that must all be cut to free them.
             retain: The weakest references that `all` has to cut.
+            values: Call threads by their names, which may be private, and not by their classes.
         """
-        return inspection.path(self._session, what, all=all, retain=retain)
+        return inspection.path(self._session, what, all=all, retain=retain, values=values)
 
     def show(self, id: str | int, *, limit: int | None = None) -> Result:
         """One object: tables `object`, `fields`, `referrers` and `stack`. Strings' contents are included.
@@ -369,6 +372,6 @@ class Heap(Noticed):
 
         page = heap_page(results, changes, bool(values))
         if path is not None:
-            with replacing(os.fspath(path)) as file:
+            with replacing(os.fspath(path), is_private=bool(values)) as file:
                 file.write(page.encode())
         return page

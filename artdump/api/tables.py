@@ -38,6 +38,8 @@ class Tables(Noticed):
             )
         self.notices = self._catalog.notices
         """Those that bear on every table. A query's result has those of the tables that it used too."""
+        self.has_values = self._catalog.has_values
+        """Whether they may hold private text."""
 
     def __repr__(self) -> str:
         return f"<Tables: {', '.join(self._catalog.names)}>"
@@ -60,8 +62,8 @@ class Tables(Noticed):
         """Writes a file a table, and returns a row for each: `table`, `file`, `rows` and `bytes`.
 
         Args:
-            folder: It is made if need be. An earlier export in it is replaced, and no other file.
+            folder: It is made if need be. An earlier export in it is replaced, unless you changed its files.
             format: "parquet" or "csv".
-            tables: Only these.
+            tables: Only these. An earlier export of the same input keeps its others.
         """
         return export_tables(self._catalog, folder, format, tables).files

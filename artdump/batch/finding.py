@@ -42,7 +42,7 @@ class Inputs:
         return [
             warning(
                 "files_skipped",
-                f"skipped {amount} with no finished heap dump, such as {self.skipped[0]}",
+                f"skipped {amount} with no finished heap dump, such as {Path(self.skipped[0]).name}",
             )
         ]
 

@@ -11,6 +11,17 @@ def is_device(paths: Sequence[str]) -> bool:
     return len(paths) > 1 or any(os.path.isdir(path) and not _is_boot_set(path) for path in paths)  # noqa: PTH112
 
 
+def has_dumps(folder: str, other_files: Sequence[str]) -> bool:
+    """At any depth, or perhaps in an archive. False for a file."""
+    from artdump.batch.folders import FileWalk
+    from artdump_parsers.formats import is_dump
+    from artdump_parsers.io.archives import is_archive
+    from artdump_parsers.io.opening import peek
+
+    heads = (peek(path) or b"" for path in FileWalk(map(os.path.realpath, other_files)).files_in(folder))
+    return any(is_dump(head) or is_archive(head) for head in heads)
+
+
 def _is_boot_set(folder: str) -> bool:
     """It has images at its top, and no other heap at any depth or in any archive."""
     from artdump.batch.folders import FileWalk

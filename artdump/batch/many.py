@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Generic, TypeVar
 
 from artdump.batch.failures import Failure
@@ -56,7 +56,8 @@ class Batch(Generic[Value]):
     def unused_mappings(self) -> list[Notice]:
         """Once all outcomes are taken."""
         return [
-            warning("mapping_unused", f"{name} fits no process, so it is not used") for name in self._unused
+            warning("mapping_unused", f"{PurePath(name).name} fits no process, so it is not used")
+            for name in self._unused
         ]
 
 

@@ -1,6 +1,7 @@
 """The gate for CI."""
 
 import time
+from contextlib import suppress
 
 import click
 
@@ -54,12 +55,18 @@ def check(
     mappings, the first are the baselines'.
     """
     from artdump.android.gate.baselines import is_summary
-    from artdump.android.gate.budgets import nearest_file
+    from artdump.android.gate.budgets import nearest_file, read_budgets
     from artdump.render.junit import as_junit, error_as_junit
 
     began = time.monotonic()
     budget = budget or nearest_file(_DEFAULT_BUDGET) or (_DEFAULT_BUDGET if update else None)
     output.check([*dumps, *baselines, *loading.files, *filter(None, [budget, save_baseline])])
+    if budget:
+        # A faulty file is reported below, where JUnit gets its error case.
+        named = list[str]()
+        with suppress(artdump.ArtdumpError):
+            named = read_budgets(budget).files
+        output.check(named)
     earlier = [each for each in baselines if not is_summary(each)]
     try:
         heaps = list(loading.load_each([*earlier, *dumps]))

@@ -28,7 +28,9 @@ def check_destination(path: str | None, inputs: Sequence[str]) -> None:
     check_replaceable(path, inputs)
 
 
-def write_text(path: str | None, pieces: Iterable[str], fallbacks: dict[int, str] | None = None) -> None:
+def write_text(
+    path: str | None, pieces: Iterable[str], fallbacks: dict[int, str] | None = None, is_private: bool = False
+) -> None:
     """`fallbacks` replace drawing characters on a console that cannot show them.
 
     Text without any is for programs, so a pipe gets the very bytes that a file would: UTF-8 and line feeds.
@@ -36,7 +38,7 @@ def write_text(path: str | None, pieces: Iterable[str], fallbacks: dict[int, str
     if path is None or path == _STANDARD_OUTPUT:
         _print(pieces, fallbacks)
         return
-    with replacing(path) as file:
+    with replacing(path, is_private) as file:
         file.writelines(piece.encode(errors="replace") for piece in pieces)
 
 

@@ -46,7 +46,8 @@ class Output:
             raise artdump.UsageError(f"there is no table {self.table!r}; choose from {', '.join(result)}.")
         status = tell_notices(result, about)
         pieces = render(presenter, result, self.format_name, self.limit, self.table)
-        write_text(self.path, pieces, ASCII_FALLBACKS if self.format_name == "text" else None)
+        fallbacks = ASCII_FALLBACKS if self.format_name == "text" else None
+        write_text(self.path, pieces, fallbacks, is_private=bool(result.arguments.get("values")))
         return status
 
 

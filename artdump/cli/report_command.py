@@ -69,5 +69,5 @@ def report(
         # With a baseline, the notices name their files themselves.
         about = None if baseline else paths[0]
     status = tell_notices(page, about)
-    write_text(output, [page])
+    write_text(output, [page], is_private=values)
     return status

@@ -10,7 +10,7 @@ import click
 
 import artdump
 from artdump.analyses.owners import owners
-from artdump.batch.kinds import is_device
+from artdump.batch.kinds import has_dumps, is_device
 from artdump.cli.command import INPUT_PATH, command, path_argument, paths_argument, stacked
 from artdump.cli.declared import options_of
 from artdump.cli.destination import check_inputs
@@ -46,7 +46,7 @@ _source_options = stacked(
     metavar="FOLDER",
     required=True,
     type=click.Path(file_okay=False),
-    help="Write here. An earlier export is replaced, and no other file.",
+    help="Write here. It replaces an earlier export, or with --table adds to one of the same dump.",
 )
 @click.option(
     "--format",
@@ -103,7 +103,7 @@ def sql(origin: str, query: str | None, file: str | None, output: Output, **sour
         name, table = "columns", tables.columns()
     else:
         name, table = "rows", tables.sql(query, limit=output.rows_needed)
-    return output.emit(name, artdump.Result({name: table}), origin)
+    return output.emit(name, artdump.Result({name: table}, arguments={"values": tables.has_values}), origin)
 
 
 def _read_query(file: str) -> str:
@@ -123,6 +123,7 @@ def _exported_files(path: str) -> list[str]:
     """Empty unless `export` wrote this folder."""
     from artdump.store.manifest import MANIFEST_NAME, read_manifest
 
+    path = str(Path(path).parent) if Path(path).name == MANIFEST_NAME else path
     if not os.path.exists(Path(path, MANIFEST_NAME)):  # noqa: PTH110 (Path raises if it may not look)
         return []
     manifest = read_manifest(Path(path))
@@ -133,9 +134,11 @@ def _open(
     paths: Sequence[str], device: bool, values: bool, retain: str, loading: Loading
 ) -> "artdump.Tables":
     for_one_dump = {"values": values, "retain": retain != owners.parameters["retain"].default}
-    if len(paths) == 1 and not device and _exported_files(paths[0]):
-        loading.refuse_for_an_export(**for_one_dump)
-        return artdump.Tables(paths[0])
+    if len(paths) == 1 and not device and (exported := _exported_files(paths[0])):
+        if not has_dumps(paths[0], exported):
+            loading.refuse_for_an_export(**for_one_dump)
+            return artdump.Tables(Path(exported[0]).parent)
+        tell("note", f"reading the dumps in {paths[0]}. For the export beside them, name {exported[0]}.")
     if device or is_device(paths):
         return artdump.Tables(artdump.analyze_device(paths, **loading.for_a_device(**for_one_dump)))
     return artdump.Tables(loading.load(paths[0]), values=values, retain=retain)

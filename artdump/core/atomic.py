@@ -1,14 +1,17 @@
 """Writes a file, or a folder's files, whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
 import signal
+import stat
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -18,11 +21,14 @@ _SECONDS_BETWEEN_TRIES = 0.05
 _TRIES_TO_REPLACE = 20
 # A lock is held only while files are renamed, so an old one is that of a run that was killed.
 _TRIES_FOR_A_LOCK = 200
+_DRAFT = re.compile(r"\.artdump-(?:([0-9]{1,9})-)?[0-9a-f]+\.part")
+_OWNER_ALONE = 0o600
 _drafts: set[Path] = set()
 
 
 @contextmanager
-def replacing(path: str) -> Iterator[IO[bytes]]:
+def replacing(path: str, is_private: bool = False) -> Iterator[IO[bytes]]:
+    """A private file is for its owner alone."""
     try:
         if path.startswith(("/dev/std", "/dev/fd/")) or (Path(path).exists() and not Path(path).is_file()):
             # A device, a pipe or a shell's redirection cannot be replaced, only written.
@@ -31,25 +37,50 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
             return
         target = Path(os.path.realpath(path))
         with draft_in(target.parent) as draft:
-            with draft.open("xb") as file:
+            mode = _OWNER_ALONE if is_private or target.exists() else 0o666
+            with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
                 yield file
-            with suppress(OSError):
-                shutil.copymode(target, draft)
+            inherit_mode(draft, target, is_private)
             replace(draft, target)
     except OSError as error:
         raise unwritable(path, error) from error
 
 
+def inherit_mode(draft: Path, target: Path, is_private: bool) -> None:
+    """That of the file that it will replace, but a private one gives others nothing."""
+    # Some file systems have no modes.
+    with suppress(OSError):
+        mode = stat.S_IMODE((target if target.exists() else draft).stat().st_mode)
+        draft.chmod(mode & stat.S_IRWXU if is_private else mode)
+
+
 @contextmanager
 def draft_in(folder: Path) -> Iterator[Path]:
     """An unused name. A file or folder that has it at the end is removed."""
-    draft = folder.absolute() / f".artdump-{secrets.token_hex(6)}.part"
+    _remove_leftovers(folder)
+    draft = folder.absolute() / f".artdump-{os.getpid()}-{secrets.token_hex(6)}.part"
     _drafts.add(draft)
     try:
         yield draft
     finally:
         _remove(draft)
         _drafts.discard(draft)
+
+
+def _remove_leftovers(folder: Path) -> None:
+    """The drafts of runs that were killed. Each has its run's pid in its name."""
+    for draft in folder.glob(".artdump-*.part"):
+        if (found := _DRAFT.fullmatch(draft.name)) and not (found[1] and _is_running(int(found[1]))):
+            _remove(draft)
+
+
+def _is_running(pid: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return not isinstance(error, psutil.NoSuchProcess)
 
 
 def remove_drafts() -> None:

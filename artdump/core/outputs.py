@@ -8,6 +8,7 @@ from artdump.core.atomic import unwritable
 from artdump_parsers.errors import UsageError
 from artdump_parsers.io.signatures import INPUT_MAGICS
 
+CAPTURE_MANIFEST = "capture.json"
 _HEAD_LENGTH = 512
 
 
@@ -23,7 +24,8 @@ def check_replaceable(path: str, inputs: Sequence[str] = ()) -> None:
         # A folder or a boot set has inputs that the command line does not name.
         if target.is_file() and _may_be_input(target):
             raise UsageError(
-                f"{path}: this may be a heap dump, which artdump never replaces. Choose another name."
+                f"{path}: this may be a heap dump or a list of them, which artdump never replaces."
+                " Choose another name."
             )
     except OSError as error:
         raise unwritable(path, error) from error
@@ -35,4 +37,4 @@ def _may_be_input(path: Path) -> bool:
     from artdump_parsers.formats import is_dump
     from artdump_parsers.io.archives import is_archive
 
-    return head.startswith(INPUT_MAGICS) or is_dump(head) or is_archive(head)
+    return path.name == CAPTURE_MANIFEST or head.startswith(INPUT_MAGICS) or is_dump(head) or is_archive(head)

@@ -16,7 +16,7 @@ from artdump_parsers.vm.releases import ASSUMED_RELEASE, RELEASES, Release
 _SIZES_THAT_RULE_OUT_CHANCE = 40
 
 # For a heap whose stored words show a scheme, while its classes show no known layout.
-_USUAL_RELEASES = {"B": RELEASES["16"], "C": RELEASES["16-qpr2"]}
+_USUAL_RELEASES = {"B": RELEASES["16"], "C": RELEASES["16-qpr2"], "D": RELEASES["16-qpr2"]}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The four numberings of `class_flags_`, and each class's whole word under one of them."""
+"""The five numberings of `class_flags_`, and each class's whole word under one of them."""
 
 from dataclasses import dataclass, replace
 
@@ -33,7 +33,9 @@ class Scheme:
     normal: int = 0
     has_static_references: int = 0
     has_embedded_vtable: int = 0
+    value_class: int = 0
     stores_element_shift: bool = False
+    records_are_normal: bool = False
 
     def bits_by_kind(self) -> Longs:
         bits = {
@@ -49,7 +51,13 @@ class Scheme:
 
     def spare_bits(self) -> list[int]:
         """The positions that no flag takes."""
-        others = self.record | self.normal | self.has_static_references | self.has_embedded_vtable
+        others = (
+            self.record
+            | self.normal
+            | self.has_static_references
+            | self.has_embedded_vtable
+            | self.value_class
+        )
         used = int(np.bitwise_or.reduce(self.bits_by_kind())) | others
         end = _ELEMENT_SHIFT_POSITION if self.stores_element_shift else 32
         return [bit for bit in range(end) if not used >> bit & 1]
@@ -66,8 +74,9 @@ _C = replace(
     has_static_references=0x2000,
     has_embedded_vtable=0x4000,
 )
+_D = replace(_C, name="D", value_class=0x8000, records_are_normal=True)
 
-SCHEMES = {scheme.name: scheme for scheme in (_ORIGINAL, _A, _B, _C)}
+SCHEMES = {scheme.name: scheme for scheme in (_ORIGINAL, _A, _B, _C, _D)}
 
 
 def rebuild_flags(heap: HeapModel, kinds: Bytes, scheme: Scheme) -> Longs:
@@ -81,7 +90,9 @@ def rebuild_flags(heap: HeapModel, kinds: Bytes, scheme: Scheme) -> Longs:
     is_known = kinds != Kind.UNKNOWN
     if scheme.has_embedded_vtable:
         instantiable, is_sure = instantiable_by_access_flags(classes)
-        words |= scheme.normal * (instantiable & (words == 0))
+        words |= scheme.normal * (instantiable & (words & ~(scheme.record * scheme.records_are_normal) == 0))
+        # Only an annotation in the dex file makes a value class, so the stored bit is taken on trust.
+        words |= scheme.value_class & np.where(classes.stored.flags == UNKNOWN, 0, classes.stored.flags)
         words |= scheme.has_embedded_vtable * instantiable
         words |= scheme.has_static_references * (heap.shapes.statics.references > 0)
         is_known &= is_sure | (heap.census.objects.sum(axis=1) > 0)

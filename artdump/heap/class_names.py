@@ -1,7 +1,9 @@
 """What class names tell: their package, and the part that survives from one run or build to the next."""
 
 import re
+from collections.abc import Iterable
 
+from artdump_parsers.model.classes import MERGED
 from artdump_parsers.model.made_up_names import scope_of
 from artdump_parsers.model.value_types import PRIMITIVE_CLASS_NAMES
 
@@ -12,6 +14,7 @@ _GENERATED = re.compile(
 # As D8 named lambdas before it used a suffix: the host class, then a hash.
 _HASHED_LAMBDA = re.compile(r"-\$\$Lambda\$(?P<host>[\w$]+?)\$[\w-]{27}(?![\w-])")
 _SHORT_NAME = re.compile(r"[a-zA-Z]{1,2}\d?(\$[a-zA-Z]{1,2}\d?)*")
+_MOST_MERGED = 3
 
 
 def looks_obfuscated(name: str) -> bool:
@@ -46,6 +49,17 @@ def stable_name(name: str) -> str:
     return _GENERATED.sub(lambda match: "$$Lambda" if match["lambda"] else "$Proxy", name)
 
 
+def unmerged_name(name: str) -> str:
+    return name.partition(MERGED)[0]
+
+
+def merged_name(name: str, others: Iterable[str]) -> str:
+    """It stays as it is if the others read the same, as the lambdas of one class do."""
+    names = sorted({simple_name(each) for each in others} - {simple_name(name)})
+    more = [f"{len(names) - _MOST_MERGED} more"] * (len(names) > _MOST_MERGED)
+    return f"{name}{MERGED}{', '.join(names[:_MOST_MERGED] + more)})" if names else name
+
+
 def simple_name(name: str) -> str:
     """Without the package, and stable."""
     return split_name(stable_name(name))[1]
@@ -53,5 +67,5 @@ def simple_name(name: str) -> str:
 
 def top_level_name(name: str) -> str:
     """Of the class in whose source this one, or this lambda, was written."""
-    package, simple = split_name(stable_name(name))
+    package, simple = split_name(stable_name(unmerged_name(name)))
     return ".".join(filter(None, [package, simple[:1] + simple[1:].partition("$")[0]]))

@@ -9,7 +9,11 @@ from artdump_parsers.model.classes import Classes
 from artdump_parsers.model.snapshot import Snapshot
 from artdump_parsers.model.value_types import width_table
 
-_ALIGNMENT = 8
+_LEAST_ALIGNMENT, _MOST_ALIGNMENT = 8, 256
+_STACK_CHUNK = "jdk.internal.vm.StackChunk"
+# Its continuation aside, what the JVM adds to a stack chunk: a program counter, a size and two flags.
+_INJECTED_BYTES = 14
+_WORD = 8
 _SAMPLE_LENGTH = 20_000
 # Fewer neighbours than this, or a worse fit, and the ids are probably no addresses.
 _FEWEST_FITS = 100
@@ -22,10 +26,12 @@ class HotSpotMode(NamedTuple):
     array_header: int
     pads_each_class: bool = False
     """Before JDK 15, a class's fields start on a reference boundary and never fill a superclass's gaps."""
+    alignment: int = _LEAST_ALIGNMENT
 
     @property
     def description(self) -> str:
-        return f"HotSpot, {self.header}-byte headers and {self.reference}-byte references"
+        aligned = f", aligned to {self.alignment} bytes" * (self.alignment > _LEAST_ALIGNMENT)
+        return f"HotSpot, {self.header}-byte headers and {self.reference}-byte references{aligned}"
 
     def fixed_and_element_bytes(self, classes: Classes) -> tuple[Longs, Longs]:
         widths = width_table(self.reference)
@@ -36,6 +42,19 @@ class HotSpotMode(NamedTuple):
         of_arrays = round_up(self.array_header, np.maximum(elements, 1))
         return np.where(classes.is_array, of_arrays, self.header + classes.hierarchy.sum(own)), elements
 
+    def add_stacks(self, snapshot: Snapshot, sizes: Longs) -> None:
+        """A virtual thread's frames follow its chunk's fields, with a bit for each possible reference."""
+        classes = snapshot.classes
+        for field in classes.declared_fields(_STACK_CHUNK, "size").tolist():
+            chunks = np.flatnonzero(snapshot.objects.classes == classes.fields.owners[field])
+            stacks = _WORD * snapshot.contents.field_bits(chunks, field).astype(np.int32).clip(0).astype(
+                np.int64
+            )
+            bitmaps = round_up(stacks // self.reference, 8 * _WORD) // 8
+            sizes[chunks] = (
+                round_up(sizes[chunks] + self.reference + _INJECTED_BYTES, _WORD) + stacks + bitmaps
+            )
+
 
 # By id size, the most usual first.
 _MODES = {
@@ -44,6 +63,9 @@ _MODES = {
         HotSpotMode(12, 4, 16),  # compressed references
         HotSpotMode(16, 8, 24),  # none compressed
         HotSpotMode(12, 8, 16),  # only class pointers compressed
+        HotSpotMode(16, 4, 24),  # only references compressed
+        HotSpotMode(16, 4, 20),  # from JDK 22, elements fill the gap after the length
+        HotSpotMode(16, 8, 20),
         HotSpotMode(8, 4, 12),  # compact headers
         HotSpotMode(8, 8, 12),
     ],
@@ -59,9 +81,13 @@ def probe_hotspot_mode(snapshot: Snapshot) -> HotSpotMode:
 
     def fits(mode: HotSpotMode) -> int:
         fixed, element = mode.fixed_and_element_bytes(snapshot.classes)
-        return int((round_up(fixed[classes] + element[classes] * lengths, _ALIGNMENT) == gaps).sum())
+        return int((round_up(fixed[classes] + element[classes] * lengths, mode.alignment) == gaps).sum())
 
     usual = _MODES[snapshot.origin.id_size]
-    scores = {mode: fits(mode) for mode in usual + [mode._replace(pads_each_class=True) for mode in usual]}
+    alignment = int(np.gcd.reduce(gaps, initial=_MOST_ALIGNMENT))
+    aligned = [mode._replace(alignment=max(alignment, _LEAST_ALIGNMENT)) for mode in usual]
+    scores = {
+        mode: fits(mode) for mode in aligned + [mode._replace(pads_each_class=True) for mode in aligned]
+    }
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= max(_FEWEST_FITS, _LOWEST_FIT_SHARE * len(rows)) else usual[0]

@@ -1,14 +1,17 @@
 """Gives a snapshot's classes and fields the names that they had before obfuscation."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
 
-from artdump.heap.class_names import looks_obfuscated
+from artdump.heap.class_names import looks_obfuscated, merged_name, split_name, top_level_name
 from artdump_parsers.mapping import MappedClass, MappedField, Mapping
-from artdump_parsers.model.classes import ClassNames, Fields, Role
+from artdump_parsers.model.classes import Classes, ClassNames, Fields, Role
+from artdump_parsers.model.descriptors import PRIMITIVE_BY_LETTER
 from artdump_parsers.model.names import Names
 from artdump_parsers.model.snapshot import Frame, InputKind, Snapshot
 from artdump_parsers.model.value_types import PRIMITIVE_BY_NAME, ValueType
@@ -17,6 +20,7 @@ from artdump_parsers.plurals import counted
 
 # A mapping of the right build describes nearly every class that it names, exactly.
 _MOST_MISFITS = 0.1
+_SOURCES = (".java", ".kt")
 
 
 class Renamed(NamedTuple):
@@ -28,15 +32,12 @@ class Renamed(NamedTuple):
 
 def renamed(snapshot: Snapshot, mapping: Mapping) -> Renamed:
     classes = snapshot.classes
-    mapped = {row: mapping.classes[name] for row, name in enumerate(classes.names) if name in mapping.classes}
-    found: dict[int, set[str]] = {row: set() for row in mapped}
-    misfits: set[int] = set()
-    fields, statics = (
-        _renamed_fields(each, mapped, found, misfits) for each in (classes.fields, classes.statics)
-    )
-    if snapshot.origin.kind is InputKind.HPROF:
-        # Other formats do not name every field.
-        misfits |= {row for row, names in found.items() if mapped[row].fields.keys() - names}
+    named = {row: mapping.classes[name] for row, name in enumerate(classes.names) if name in mapping.classes}
+    misfits = _misfits(snapshot, named)
+    loaders = _own_loaders(classes, named, misfits)
+    mapped = {row: each for row, each in named.items() if classes.loaders[row] in loaders}
+    misfits &= mapped.keys()
+    fields, statics = (_renamed_fields(each, mapped) for each in (classes.fields, classes.statics))
     # The platform has a few short names of its own, such as sun.misc.VM.
     of_the_app = np.flatnonzero(
         np.isin(classes.loaders, classes.loaders[list(mapped)]) & (classes.loaders >= 0)
@@ -46,16 +47,20 @@ def renamed(snapshot: Snapshot, mapping: Mapping) -> Renamed:
     )
     strangers = len(unmapped)
 
-    names = ClassNames(_clear_name(mapping, name) for name in classes.names)
+    is_foreign = np.isin(classes.loaders, classes.loaders[list(named.keys() - mapped.keys())])
+    names = ClassNames(
+        name if foreign else _clear_name(mapping, name)
+        for name, foreign in zip(classes.names, is_foreign.tolist(), strict=True)
+    )
     clear = replace(snapshot, classes=replace(classes, names=names, fields=fields, statics=statics))
-    misfit = None
+    misfit, file = None, PurePath(mapping.path).name
     if not mapped:
-        cause = f"{mapping.path} names no class in this dump, so it seems to belong to another app or build"
+        cause = f"{file} names no class in this dump, so it seems to belong to another app or build"
         misfit = warning("wrong_mapping", cause)
     elif len(misfits) + strangers > _MOST_MISFITS * (len(mapped) + strangers):
         misfit = warning(
             "wrong_mapping",
-            f"{mapping.path} seems to belong to another build, so names may be wrong: it names"
+            f"{file} seems to belong to another build, so names may be wrong: it names"
             f" {counted(len(mapped), 'class', 'classes')} here, of which {len(misfits):,} have other fields,"
             f" and lacks {strangers:,} that look obfuscated",
         )
@@ -81,38 +86,86 @@ def clear_frame(frame: Frame, mapping: Mapping | None) -> Frame:
     if mapping is None or frame.class_name not in mapping.classes:
         return frame
     class_name, method, line = mapping.classes[frame.class_name].frame(frame.method, frame.line)
-    return Frame(class_name, method, frame.file, line)
+    known = mapping.by_clear_name.get(class_name)
+    file = known and known.source_file
+    if not file and not (frame.file.endswith(_SOURCES) and known is mapping.classes[frame.class_name]):
+        # R8 leaves the note out where the file has the usual name.
+        file = split_name(top_level_name(class_name))[1] + _SOURCES[0]
+    return Frame(class_name, method, file or frame.file, line)
 
 
 def _clear_name(mapping: Mapping, name: str) -> str:
-    element = name.rstrip("[]")
-    return mapping.classes[element].name + name[len(element) :] if element in mapping.classes else name
+    if (found := mapping.classes.get(element := name.rstrip("[]"))) is None:
+        return name
+    if element != name:
+        return found.name + name[len(element) :]
+    # The mapping does not say which `$r8$classId` is whose. What survives had its constructor inlined.
+    return merged_name(found.name, set(found.constructed_classes()) - mapping.surviving)
 
 
-def _renamed_fields(
-    fields: Fields, mapped: dict[int, MappedClass], found: dict[int, set[str]], misfits: set[int]
-) -> Fields:
-    """Notes the obfuscated names that it meets in `found`, and classes whose types disagree in `misfits`."""
-    is_mapped = np.zeros(len(fields.starts) - 1, np.bool_)
-    is_mapped[list(mapped)] = True
-    rows = np.flatnonzero(is_mapped[fields.owners] & (fields.roles == Role.DECLARED))
-    # One obfuscated name stands for many clear ones, so those get rows of their own.
-    names, name_rows = fields.names.to_list(), fields.name_rows.copy()
-    for row, owner, value_type in zip(
-        rows.tolist(), fields.owners[rows].tolist(), fields.types[rows].tolist(), strict=True
-    ):
-        obfuscated = names[name_rows[row]]
-        found[owner].add(obfuscated)
-        if candidates := mapped[owner].fields.get(obfuscated):
-            fitting = [each for each in candidates if _may_have_type(each, value_type)]
-            if not fitting:
+def _own_loaders(classes: Classes, named: dict[int, MappedClass], misfits: set[int]) -> set[int]:
+    """The one that fits best, and those of the app's splits. WebView and Play services have an `a0` too."""
+    by_loader = defaultdict(list)
+    for row in named:
+        by_loader[int(classes.loaders[row])].append(row)
+    own, taken = set[int](), set[str]()
+    for loader, rows in sorted(by_loader.items(), key=lambda each: -len(set(each[1]) - misfits)):
+        names = {classes.names[row] for row in rows}
+        strangers = sum(
+            looks_obfuscated(classes.names[row]) and row not in named
+            for row in np.flatnonzero((classes.loaders == loader) & ~classes.is_array).tolist()
+        )
+        # Namesakes are another program's unless all of them fit, as when a dex file is loaded twice.
+        allowed = _MOST_MISFITS * (len(rows) + strangers) * names.isdisjoint(taken)
+        if not own or len(misfits.intersection(rows)) + strangers * (loader >= 0) <= allowed:
+            own.add(loader)
+            taken |= names
+    return own
+
+
+def _misfits(snapshot: Snapshot, named: dict[int, MappedClass]) -> set[int]:
+    """The classes whose fields are not as the mapping says."""
+    misfits, lacking = set[int](), {row: set(each.fields) for row, each in named.items()}
+    for fields in (snapshot.classes.fields, snapshot.classes.statics):
+        for row, owner, name, candidates in _listed_fields(fields, named):
+            lacking[owner].discard(name)
+            if not any(_may_have_type(each, fields.types[row]) for each in candidates):
                 misfits.add(owner)
-            name_rows[row] = len(names)
-            names.append((fitting or candidates)[0].name)
-    return replace(fields, names=Names.of(names), name_rows=name_rows)
+    # Other formats do not name every field.
+    names_all = snapshot.origin.kind is InputKind.HPROF
+    return misfits | {row for row, names in lacking.items() if names and names_all}
+
+
+def _listed_fields(
+    fields: Fields, mapped: dict[int, MappedClass]
+) -> Iterator[tuple[int, int, str, list[MappedField]]]:
+    """Each one's row, class and obfuscated name, and what it may stand for."""
+    rows = np.flatnonzero(np.isin(fields.owners, list(mapped)) & (fields.roles == Role.DECLARED))
+    names = fields.names.take(fields.name_rows[rows]).to_list()
+    for row, owner, name in zip(rows.tolist(), fields.owners[rows].tolist(), names, strict=True):
+        if candidates := mapped[owner].fields.get(name):
+            yield row, owner, name, candidates
+
+
+def _renamed_fields(fields: Fields, mapped: dict[int, MappedClass]) -> Fields:
+    # One obfuscated name stands for many clear ones, so those get rows of their own.
+    names, name_rows, first_classes = (
+        fields.names.to_list(),
+        fields.name_rows.copy(),
+        dict(fields.first_classes),
+    )
+    for row, owner, _, candidates in _listed_fields(fields, mapped):
+        clear = next((each for each in candidates if _may_have_type(each, fields.types[row])), candidates[0])
+        name_rows[row] = len(names)
+        names.append(clear.name)
+        if clear.first_class not in ("", mapped[owner].name):
+            first_classes[row] = clear.first_class
+    return replace(fields, names=Names.of(names), name_rows=name_rows, first_classes=first_classes)
 
 
 def _may_have_type(field: MappedField, value_type: int) -> bool:
+    if field.residual_type:
+        return bool(PRIMITIVE_BY_LETTER.get(field.residual_type, ValueType.OBJECT) == value_type)
     declared = PRIMITIVE_BY_NAME.get(field.type, ValueType.OBJECT)
-    # R8 turns an enum into an int where it can.
-    return declared == value_type or (declared is ValueType.OBJECT and value_type == ValueType.INT)
+    # R8 turns an enum into an int where it can, and before version 2.2 of the format it does not say so.
+    return bool(declared == value_type or (declared is ValueType.OBJECT and value_type == ValueType.INT))

@@ -10,7 +10,7 @@ from artdump.heap.class_names import split_name
 from artdump.heap.model import HeapModel
 from artdump_parsers.compute.columns import Bools, Indexes
 from artdump_parsers.errors import UsageError
-from artdump_parsers.model.classes import OBJECT
+from artdump_parsers.model.classes import MERGED, OBJECT
 
 _ID = re.compile(r"@?(0[xX][0-9a-fA-F]+|[0-9]+)")
 
@@ -67,13 +67,32 @@ def matching_classes(heap: HeapModel, pattern: str) -> Bools:
     if is_pattern(name):
         glob = re.compile(fnmatch.translate(name.replace("[", "[[]")))
         matches = np.array(
-            [bool(glob.match(each) or glob.match(split_name(each)[1])) for each in classes.names],
+            [any(map(glob.match, _spellings(each))) for each in classes.names],
             np.bool_,
         )
     elif not (matches := classes.named(name)).any():
-        matches = np.array([each.endswith(("." + name, "$" + name)) for each in classes.names], np.bool_)
+        endings = "." + name, "$" + name
+        matches = np.array(
+            [
+                each.endswith(endings) or (MERGED in each and name in _spellings(each))
+                for each in classes.names
+            ],
+            np.bool_,
+        )
     # Every class extends Object, and whoever names it means plain objects.
     return matches | classes.hierarchy.any(matches & ~classes.named(OBJECT))
+
+
+def _spellings(name: str) -> list[str]:
+    """With its package and without. A merged class answers to each of its names."""
+    own, _, others = name.removesuffix(")").partition(MERGED)
+    package, simple = split_name(own)
+    return [
+        name,
+        own,
+        simple,
+        *(f"{each}{other}" for other in others.split(", ") if other for each in ("", package + ".")),
+    ]
 
 
 def classes_named(heap: HeapModel, pattern: str) -> Bools:

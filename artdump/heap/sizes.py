@@ -11,8 +11,12 @@ from artdump_parsers.compute.kernels import kernel
 from artdump_parsers.model.classes import CLASS, STRING, Classes, Role
 from artdump_parsers.model.snapshot import Runtime, Snapshot
 from artdump_parsers.model.value_types import width_table
+from artdump_parsers.vm.class_size import OBJECT_VTABLE_LENGTH, ClassGeometry
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, REFERENCE_SIZE
 from artdump_parsers.vm.releases import ASSUMED_RELEASE
+
+# A subclass of TextView has about 1,100 virtual methods.
+_LONGEST_VTABLE = 1500
 
 
 class Sizes(NamedTuple):
@@ -25,6 +29,7 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
     classes, objects = snapshot.classes, snapshot.objects
     if snapshot.stored_sizes is not None and not snapshot.origin.is_aligned:
         return Sizes(snapshot.stored_sizes.copy(), "as stored")
+    alignment = OBJECT_ALIGNMENT
     if snapshot.stored_sizes is not None:
         sizes, model = snapshot.stored_sizes.copy(), "ART"
     elif snapshot.origin.runtime is Runtime.JVM:
@@ -32,7 +37,8 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
         sizes = _from_class_and_length(snapshot, *mode.fixed_and_element_bytes(classes))
         of_statics = _static_bytes(classes, mode.reference)
         sizes[classes.objects[classes.is_present]] += of_statics[classes.is_present]
-        model = mode.description
+        mode.add_stacks(snapshot, sizes)
+        model, alignment = mode.description, mode.alignment
     else:
         widths = width_table(REFERENCE_SIZE)[classes.element_types]
         header = ASSUMED_RELEASE.sizeof("mirror::Object")
@@ -53,10 +59,28 @@ def object_sizes(snapshot: Snapshot) -> Sizes:
             sizes[owners] += array_bytes * holds_its_array.take(objects.classes.take(owners))
         is_stored = classes.stored.class_sizes != UNKNOWN
         sizes[classes.objects[is_stored]] = classes.stored.class_sizes[is_stored]
+        if snapshot.origin.releases and not is_stored.any():
+            _measure_class_objects(snapshot, sizes)
         model = "ART" if snapshot.origin.runtime is Runtime.ART else "Dalvik, with ART's arrays and rounding"
-    sizes += OBJECT_ALIGNMENT - 1
-    sizes &= -OBJECT_ALIGNMENT
+    sizes += alignment - 1
+    sizes &= -alignment
     return Sizes(sizes, model)
+
+
+def _measure_class_objects(snapshot: Snapshot, sizes: Longs) -> None:
+    """ART 5 and 6 do not dump a class's tables, but the next object's address shows where it ends."""
+    classes, ids, release = snapshot.classes, snapshot.objects.ids, snapshot.origin.releases[-1]
+    rows = np.flatnonzero(classes.is_present & (classes.objects < len(ids) - 1))
+    objects = classes.objects[rows]
+    gaps = (ids[objects + 1] - ids[objects]).astype(np.int64)
+    geometry = ClassGeometry(release, REFERENCE_SIZE)
+    statics = _static_bytes(classes, REFERENCE_SIZE)[rows]
+    least = geometry.vtable_offset + geometry.vtable_entry_size * OBJECT_VTABLE_LENGTH + statics
+    # Free space follows the last class of a run. It is then taken to add no virtual method to Object's.
+    is_packed = (gaps >= geometry.struct_size) & (
+        gaps <= least + geometry.vtable_entry_size * _LONGEST_VTABLE
+    )
+    sizes[objects] = np.where(is_packed, gaps, least)
 
 
 def _static_bytes(classes: Classes, reference_size: int) -> Longs:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump.heap.class_names import simple_name
+from artdump.heap.class_names import simple_name, unmerged_name
 from artdump.heap.model import HeapModel
 from artdump_parsers.compute.columns import (
     NULL,
@@ -51,13 +51,18 @@ class SlotTable(NamedTuple):
 
 class SlotNames:
     def __init__(self, heap: HeapModel) -> None:
-        self._heap, self._simple_names = heap, dict[int, str]()
+        self._heap = heap
         classes = heap.classes
         self.first_static = FIRST_FIELD + len(classes.fields.types)
         self.member_count = self.first_static + len(classes.statics.types)
         self._declaring: Indexes = np.concatenate(
             [np.full(FIRST_FIELD, NULL, np.int32), classes.fields.owners, classes.statics.owners]
         )
+        self.class_names = list(classes.names)
+        """What `declaring_classes` indexes: the heap's classes, then those from which R8 moved statics."""
+        for row, first_class in classes.statics.first_classes.items():
+            self._declaring[self.first_static + row] = len(self.class_names)
+            self.class_names.append(first_class)
         field_starts, fields = _fields_by_slot(heap)
 
         heads, statics = len(classes.head_slots), classes.statics
@@ -89,6 +94,18 @@ class SlotNames:
     def declaring_class(self, member: int) -> int:
         return int(self._declaring[member])
 
+    def holding_class(self, member: int) -> int:
+        """As `declaring_class`, but for a static that R8 moved, the class that has it now."""
+        is_static = member >= self.first_static
+        return (
+            int(self._heap.classes.statics.owners[member - self.first_static])
+            if is_static
+            else self.declaring_class(member)
+        )
+
+    def declaring_name(self, member: int) -> str:
+        return unmerged_name(self.class_names[self._declaring[member]])
+
     def name(self, member: int) -> str:
         classes = self._heap.classes
         if member >= self.first_static:
@@ -113,9 +130,7 @@ class SlotNames:
         declaring = self.declaring_class(member)
         if declaring < 0:
             return self.name(member)
-        if declaring not in self._simple_names:
-            self._simple_names[declaring] = simple_name(self._heap.classes.names[declaring])
-        return f"{self._simple_names[declaring]}.{self.name(member)}"
+        return f"{simple_name(self.declaring_name(member))}.{self.name(member)}"
 
     def texts(self, holders: Integers, slots: Integers) -> list[str]:
         """Each slot's field name, or its index in brackets."""

@@ -108,9 +108,9 @@ class Values:
     def static_slots(self, class_name: str, name: str) -> Longs:
         """Where in `References.targets` the static is, for each class of that name that has it."""
         classes, statics = self._classes, self._classes.statics
-        if not (is_named := classes.named(class_name)).any():
-            return np.empty(0, np.int64)
-        rows = np.flatnonzero(statics.named(name) & statics.is_slot & is_named[statics.owners])
+        rows = classes.declared_statics(class_name, name)
+        if not len(rows := rows[statics.is_slot[rows]]):
+            return rows
         firsts = self._heap.references.starts[classes.objects[statics.owners[rows]]]
         slots: Longs = firsts + len(classes.head_slots) + slot_ranks(statics)[rows]
         return slots

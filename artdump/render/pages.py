@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path, PurePath
+from pathlib import Path
 
+from artdump.core.base_names import with_base_names
 from artdump.core.result import Result
 from artdump.render.document import Document
 from artdump.render.html.page import Page, as_page
@@ -16,6 +17,8 @@ _PRIVATE = "This page may hold strings and pictures from the dump, which can be 
 
 def heap_page(results: Mapping[str, Result], changes: Result | None, has_values: bool) -> Page:
     """`results` is by analysis. What one of them cannot tell stays in its section."""
+    results = {name: with_base_names(each) for name, each in results.items()}
+    changes = changes and with_base_names(changes)
     documents = [document_of(name, result) for name, result in results.items()]
     own = dict.fromkeys(each for result in results.values() for each in result.notices)
     notices: list[Notice] = [each for each in own if each.severity is not Severity.DOUBT]
@@ -31,7 +34,7 @@ def heap_page(results: Mapping[str, Result], changes: Result | None, has_values:
         notices = list(dict.fromkeys([*changes.notices, *(each.prefixed(f"{file}: ") for each in notices)]))
     whole = Document(
         [section for each in documents for section in each.sections],
-        title=PurePath(file).name or file,
+        title=file,
         findings=[finding for each in documents for finding in each.findings],
         assumptions=[assumption for each in documents for assumption in each.assumptions],
         headlines=[headline for each in documents for headline in each.headlines],
@@ -40,6 +43,7 @@ def heap_page(results: Mapping[str, Result], changes: Result | None, has_values:
 
 
 def device_page(result: Result, paths: Sequence[str]) -> Page:
+    result = with_base_names(result)
     others = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
     title = (Path(paths[0]).resolve().name or paths[0]) + others
     return as_page(replace(document_of("device", result), title=title), result.notices)

@@ -57,7 +57,7 @@ def reference_batches(view: View, names: SlotNames) -> Iterator[pd.DataFrame]:
     field_names, name_of = names.distinct_names()
     name_of[Member.ELEMENT] = NULL
     fields = Labels([*field_names, *view.heap.classes.head_slots])
-    classes, levels = Labels(view.heap.classes.names), Labels(LEVEL_NAMES)
+    classes, levels = Labels(names.class_names), Labels(LEVEL_NAMES)
     with progress.stage("Listing references", len(graph.targets)) as advance:
         for span in spans(len(graph.targets)):
             places = span.start + np.flatnonzero(graph.targets[span] >= 0)

@@ -73,7 +73,7 @@ class PathWriter:
                 ),
                 "represents": looked_up(heap.classes.names, heap.described_classes(objects)),
                 "reference": text_column(references),
-                "declared_in": looked_up(heap.classes.names, declaring),
+                "declared_in": looked_up(self.names.class_names, declaring),
             }
         )
 
@@ -87,7 +87,10 @@ class PathWriter:
         described = heap.described_classes(objects)
         start = int(np.flatnonzero(described >= 0).max(initial=0))
         if described[start] >= 0:
-            origin = Step(Link.CLASS, simple_name(heap.classes.names[described[start]]))
+            member = int(self.names.members(objects[start : start + 1], slots[start : start + 1])[0])
+            is_static = member >= self.names.first_static
+            name = self.names.declaring_name(member) if is_static else heap.classes.names[described[start]]
+            origin = Step(Link.CLASS, simple_name(name))
         else:
             kind = self.view.roots_of(objects[:1]).kinds[0]
             name = simple_name(heap.classes.names[heap.objects.classes[objects[0]]])

@@ -77,6 +77,8 @@ class Analysis(Generic[P]):
     command: Command | None
     on_page: Mapping[str, Any] | None
     """The arguments with which the page runs it; None if it has no section there."""
+    shows_values: bool
+    """Whether it is there to show them, and so has them without being asked."""
 
     @property
     def name(self) -> str:
@@ -109,6 +111,7 @@ class Analysis(Generic[P]):
         notices = [*found.notices, *session.watch.verify()]
         # A scanner or a generator would keep the result from being pickled.
         plain = {name: value for name, value in arguments.items() if isinstance(value, str | int | None)}
+        plain |= {"values": True} if self.shows_values else {}
         return Result(tables, notices, main_table=found.main_table, arguments=plain)
 
     def _shown(self, name: str, table: "pd.DataFrame", arguments: Mapping[str, Any]) -> "pd.DataFrame":
@@ -130,7 +133,10 @@ def _guarded(session: "Session", batches: "Batches") -> Iterator["pd.DataFrame"]
 
 
 def analysis(
-    *tables: Schema, command: Command | None = None, on_page: Mapping[str, Any] | None = None
+    *tables: Schema,
+    command: Command | None = None,
+    on_page: Mapping[str, Any] | None = None,
+    shows_values: bool = False,
 ) -> Callable[[Callable[Concatenate["Session", P], "Result"]], Analysis[P]]:
     """Declares a function from a session to a result. Each parameter is annotated with an `Option`."""
-    return lambda function: Analysis(function, tables, command, on_page)
+    return lambda function: Analysis(function, tables, command, on_page, shows_values)

@@ -2,20 +2,22 @@
 
 import glob
 import os
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pandas as pd
 
 from artdump.analyses.listing import ANALYSES
 from artdump.core.arguments import one_of
 from artdump.core.batches import column_types
 from artdump.core.cache import Cache
-from artdump.core.printable import well_formed
-from artdump.core.result import Result, batches_of
+from artdump.core.printable import ESCAPE, FORMULA, well_formed
+from artdump.core.result import Result, batches_of, tables_of
 from artdump.retention.levels import LEVEL_NAMES
 from artdump.session.analysis import Analysis
 from artdump.session.schemas import Schema
@@ -35,6 +37,7 @@ class Catalog(ABC):
     """Those that bear on every table."""
     files: Sequence[str] = ()
     """Those that DuckDB must be allowed to read."""
+    has_values: bool
 
     @abstractmethod
     def columns(self, name: str) -> dict[str, str]:
@@ -52,6 +55,10 @@ class ComputedCatalog(Catalog):
     @abstractmethod
     def result_with(self, name: str) -> Result: ...
 
+    @abstractmethod
+    def source(self) -> int:
+        """A checksum of what the tables come from."""
+
     @property
     def exported_names(self) -> list[str]:
         """Those that an export has unless it names its tables."""
@@ -65,13 +72,20 @@ class ComputedCatalog(Catalog):
 
 class ResultCatalog(ComputedCatalog):
     def __init__(self, result: Result) -> None:
-        self._result, self.names, self.notices = result, list(result), result.notices
+        self.result, self.names, self.notices = result, list(result), result.notices
+        self.has_values = bool(result.arguments.get("values"))
+
+    def source(self) -> int:
+        frames = (each for each in tables_of(self.result).values() if isinstance(each, pd.DataFrame))
+        return zlib.crc32(
+            repr([(each.shape, each.head().to_csv()) for each in frames]).encode(errors="replace")
+        )
 
     def columns(self, name: str) -> dict[str, str]:
-        return column_types(next(batches_of(self._result, name)))
+        return column_types(next(batches_of(self.result, name)))
 
     def result_with(self, name: str) -> Result:
-        return self._result
+        return self.result
 
 
 class SessionCatalog(ComputedCatalog):
@@ -87,7 +101,22 @@ class SessionCatalog(ComputedCatalog):
                 for table in analysis.tables:
                     self._sources.setdefault(table.name, (analysis, table))
         self.names = [name for name, (_, table) in self._sources.items() if values or not table.is_private]
-        self.notices = session.notices
+        self.notices, self.has_values = session.notices, bool(values)
+
+    def source(self) -> int:
+        heap = self._session.heap
+        settings = (
+            heap.classes.names,
+            heap.origin.snapshot,
+            self._session.flagged.layout.label,
+            self._arguments["retain"],
+        )
+        checksum = zlib.crc32(repr(settings).encode(errors="replace"))
+        with self._session.watch.guarding():
+            whole_input = heap.snapshot.contents.payloads(np.empty(0, np.int32)).data
+            for column in (heap.objects.ids, heap.objects.classes, whole_input):
+                checksum = zlib.crc32(np.ascontiguousarray(column).data, checksum)
+        return checksum
 
     @property
     def exported_names(self) -> list[str]:
@@ -112,6 +141,7 @@ class ExportCatalog(Catalog):
         self.folder, self._manifest = folder, read_manifest(folder)
         self.names = list(self._manifest.tables)
         self.notices = self._manifest.notices
+        self.has_values = any(each.has_values for each in self._manifest.tables.values())
         self._paths = {name: str((folder / self._manifest.file_name(name)).absolute()) for name in self.names}
         if well_formed(str(folder.absolute())) != str(folder.absolute()):
             raise InputError(folder, "DuckDB cannot open a path that is not UTF-8", "Rename the folder")
@@ -130,8 +160,8 @@ class ExportCatalog(Catalog):
         path = self._paths[name]
         if not Path(path).is_file():
             raise InputError(path, "the file is missing", "Export again")
-        pattern = _literal(glob.escape(path))
-        if self._manifest.format == "parquet":
+        pattern, table = _literal(glob.escape(path)), self._manifest.tables[name]
+        if table.format == "parquet":
             reader = f"read_parquet({pattern}, hive_partitioning = false)"
         else:
             columns = ", ".join(f"{_literal(each)}: '{kind}'" for each, kind in self.columns(name).items())
@@ -140,14 +170,36 @@ class ExportCatalog(Catalog):
                 f" columns = {{{columns}}}, allow_quoted_nulls = false, escape = '\"',"
                 f" max_line_size = {_LONGEST_CSV_LINE}, buffer_size = {_LONGEST_CSV_LINE})"
             )
+        is_guarded = table.format == "csv" and table.checksum is not None
+        shown = ", ".join(
+            f"{_unguarded(quoted(each))} AS {quoted(each)}"
+            if is_guarded and kind == "VARCHAR"
+            else quoted(each)
+            for each, kind in table.columns.items()
+        )
         try:
-            connection.execute(f"CREATE VIEW {quoted(name)} AS FROM {reader}")
+            connection.execute(f"CREATE VIEW {quoted(name)} AS SELECT {shown} FROM {reader}")
             ((rows,),) = connection.execute(f"SELECT count(*) FROM {quoted(name)}").fetchall()
         except duckdb.Error as error:
             raise InputError(path, f"the file is damaged ({first_line(error)})", "Export again") from error
         if rows != (expected := self._manifest.tables[name].rows):
             raise InputError(path, f"it has {rows} rows, where {expected} were exported", "Export again")
         return self._manifest.tables[name].notices
+
+
+def _unguarded(column: str) -> str:
+    """Undoes `spreadsheet_lines`."""
+    guard = _literal(f"(^|;)'({FORMULA})")
+    replaced = rf"regexp_replace({column}, {guard}, '\1\2', 'g')"
+    bare = f"(CASE WHEN contains({column}, '''') THEN {replaced} ELSE {column} END)"
+    character = (
+        r"CASE WHEN length(each) = 1 THEN each WHEN each = '\n' THEN chr(10) WHEN each = '\r' THEN chr(13)"
+        r" WHEN each = '\t' THEN chr(9) ELSE chr(('0x' || each[3:])::INTEGER) END"
+    )
+    characters = (
+        f"list_transform(regexp_extract_all({bare}, {_literal(f'(?s){ESCAPE}|.')}), lambda each: {character})"
+    )
+    return rf"CASE WHEN contains({column}, '\') THEN array_to_string({characters}, '') ELSE {bare} END"
 
 
 def _literal(text: str) -> str:

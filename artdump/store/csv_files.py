@@ -39,28 +39,28 @@ def write_csv(batches: Iterable[pd.DataFrame], path: Path) -> int:
         return batch
 
     with path.open("wb") as file:
-        file.writelines(csv_chunks(map(counted, batches)))
+        file.writelines(csv_chunks(map(counted, batches), is_reversible=True))
     return sum(lengths)
 
 
-def csv_chunks(batches: Iterable[pd.DataFrame]) -> Iterator[bytes]:
+def csv_chunks(batches: Iterable[pd.DataFrame], is_reversible: bool = False) -> Iterator[bytes]:
     """Each is whole lines of UTF-8."""
     categories: dict[str, list[bytes]] = {}
     for position, batch in enumerate(batches):
         if position == 0:
             yield b",".join(_words(batch.columns)) + b"\n"
-        yield from _lines([_cells(batch[name], categories) for name in batch.columns])
+        yield from _lines([_cells(batch[name], categories, is_reversible) for name in batch.columns])
 
 
-def _words(values: Iterable[object]) -> list[bytes]:
+def _words(values: Iterable[object], is_reversible: bool = False) -> list[bytes]:
     if not (texts := list(map(str, values))):
         return []
-    lines = spreadsheet_lines(texts).replace('"', '""')
+    lines = spreadsheet_lines(texts, is_reversible).replace('"', '""')
     # Quotes tell an empty text from a null.
     return _NEEDS_QUOTES.sub(r'"\g<0>"', lines).encode().split(b"\n")
 
 
-def _cells(column: "pd.Series[Any]", categories: dict[str, list[bytes]]) -> _Cells:
+def _cells(column: "pd.Series[Any]", categories: dict[str, list[bytes]], is_reversible: bool) -> _Cells:
     """`categories` keeps the words of categorical columns from one batch to the next."""
     no_numbers = np.zeros(len(column), np.uint64)
     if holds_ids(column):
@@ -72,10 +72,10 @@ def _cells(column: "pd.Series[Any]", categories: dict[str, list[bytes]]) -> _Cel
         return _Cells([], np.where(column.isna(), NULL, _NUMBER), numbers)
     if isinstance(column.dtype, pd.CategoricalDtype):
         if (name := str(column.name)) not in categories:
-            categories[name] = _words(column.cat.categories)
+            categories[name] = _words(column.cat.categories, is_reversible)
         return _Cells(categories[name], column.cat.codes.to_numpy(np.int64), no_numbers)
     choices, distinct = numbered(np.where(column.isna(), np.array(None), column.to_numpy(object)).tolist())
-    return _Cells(_words(distinct), choices, no_numbers)
+    return _Cells(_words(distinct, is_reversible), choices, no_numbers)
 
 
 def _lines(columns: list[_Cells]) -> Iterable[bytes]:

@@ -1,23 +1,26 @@
 """Writes tables into a folder. No file appears there until all are whole."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from artdump.core import atomic
 from artdump.core.arguments import one_of
+from artdump.core.base_names import with_base_names
 from artdump.core.file_names import fit_stem
 from artdump.core.frames import text_column
 from artdump.core.result import Result, batches_of
-from artdump.store.catalogs import Catalog, ComputedCatalog
+from artdump.store.catalogs import Catalog, ComputedCatalog, ResultCatalog
 from artdump.store.csv_files import write_csv
+from artdump.store.earlier_exports import checksum_of, earlier_tables
 from artdump.store.file_formats import FILE_FORMATS
-from artdump.store.manifest import MANIFEST_NAME, TABLE_NAME, Manifest, StoredTable, read_manifest
+from artdump.store.manifest import MANIFEST_NAME, TABLE_NAME, Manifest, StoredTable
 from artdump.store.parquet_files import parquet_writer
 from artdump_parsers.errors import AnyPath, UsageError
-from artdump_parsers.io.signatures import INPUT_MAGICS
 
 
 def export_tables(
@@ -27,10 +30,12 @@ def export_tables(
     one_of("format", file_format, FILE_FORMATS)
     if not isinstance(catalog, ComputedCatalog):
         raise UsageError("this is an export already. Name the dump that it came from.")
+    if isinstance(catalog, ResultCatalog):
+        catalog = ResultCatalog(with_base_names(catalog.result))
     names = list(dict.fromkeys([tables] if isinstance(tables, str) else tables or catalog.exported_names))
     if unknown := [name for name in names if name not in catalog.names]:
         raise catalog.no_table(unknown[0])
-    manifest, sizes = _write_folder(catalog, names, Path(folder), file_format)
+    manifest, sizes = _write_folder(catalog, names, Path(folder), file_format, is_partial=bool(tables))
     written = {
         "table": text_column(names),
         "file": text_column([manifest.file_name(name) for name in names]),
@@ -41,32 +46,42 @@ def export_tables(
 
 
 def _write_folder(
-    catalog: ComputedCatalog, names: Sequence[str], folder: Path, file_format: str
+    catalog: ComputedCatalog, names: Sequence[str], folder: Path, file_format: str, is_partial: bool
 ) -> tuple[Manifest, list[int]]:
-    """Also returns the files' sizes. An earlier export is replaced whole, lest it pass for this heap's."""
+    """Also returns the files' sizes."""
     if unfit := [name for name in names if not TABLE_NAME.fullmatch(name)]:
         raise UsageError(f"the table name {unfit[0]!r} must be of small letters, digits and _.")
     if unfit := [name for name in names if fit_stem(name) != name]:
         raise UsageError(f"not every system can have a file named {unfit[0]!r}. Rename that table.")
     files = [f"{name}.{file_format}" for name in names]
+    source = catalog.source()
+
+    def earlier() -> tuple[dict[str, StoredTable], list[str]]:
+        return earlier_tables(folder, files, names, catalog, source if is_partial else None)
+
     try:
         is_new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
         try:
             with atomic.as_one_step(folder):
-                _replaceable(folder, files)
+                earlier()
             with atomic.draft_in(folder) as drafts:
-                drafts.mkdir()
+                drafts.mkdir(mode=0o700)
                 paths = [drafts / file for file in files]
                 with parquet_writer(paths) if file_format == "parquet" else nullcontext(write_csv) as write:
                     tables = {
                         name: _write_table(catalog, name, path, write)
                         for name, path in zip(names, paths, strict=True)
                     }
-                manifest = Manifest(file_format, catalog.notices, tables)
-                manifest.write(drafts)
+                with ThreadPoolExecutor() as pool:
+                    for name, each in zip(names, pool.map(checksum_of, paths), strict=True):
+                        tables[name] = replace(tables[name], checksum=each)
                 sizes = [path.stat().st_size for path in paths]
-                _move_in(drafts, folder, files)
+                with atomic.as_one_step(folder):
+                    kept, outdated = earlier()
+                    manifest = Manifest(file_format, catalog.notices, kept | tables, source)
+                    manifest.write(drafts)
+                    _move_in(drafts, folder, files, outdated, catalog.has_values)
         finally:
             with suppress(OSError):
                 if is_new and not any(folder.iterdir()):
@@ -83,38 +98,23 @@ def _write_folder(
     return manifest, sizes
 
 
-def _move_in(drafts: Path, folder: Path, files: Sequence[str]) -> None:
+def _move_in(
+    drafts: Path, folder: Path, files: Sequence[str], outdated: Sequence[str], is_private: bool
+) -> None:
     """The manifest goes first and comes last, so that it never describes a mixture."""
-    with atomic.as_one_step(folder):
-        for file in [MANIFEST_NAME, *_replaceable(folder, files)]:
-            (folder / file).unlink(missing_ok=True)
-        for file in [*files, MANIFEST_NAME]:
-            atomic.replace(drafts / file, folder / file)
-
-
-def _replaceable(folder: Path, files: Sequence[str]) -> list[str]:
-    """The files of an earlier export. Refuses if any other is in the way."""
-    earlier = []
-    if (folder / MANIFEST_NAME).exists():
-        manifest = read_manifest(folder)
-        earlier = [manifest.file_name(name) for name in manifest.tables]
-    for file in [*files, *earlier]:
-        path = folder / file
-        if path.exists() and (file not in earlier or not path.is_file() or _may_be_dump(path)):
-            raise UsageError(f"{path}: no export wrote this, so none replaces it. Choose another folder.")
-    return earlier
-
-
-def _may_be_dump(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(max(map(len, INPUT_MAGICS))).startswith(INPUT_MAGICS)
+    for file in [*files, MANIFEST_NAME]:
+        atomic.inherit_mode(drafts / file, folder / file, is_private)
+    for file in [MANIFEST_NAME, *outdated]:
+        (folder / file).unlink(missing_ok=True)
+    for file in [*files, MANIFEST_NAME]:
+        atomic.replace(drafts / file, folder / file)
 
 
 def _write_table(
     catalog: ComputedCatalog, name: str, path: Path, write: Callable[[Iterable[pd.DataFrame], Path], int]
 ) -> StoredTable:
-    result = catalog.result_with(name)
+    result = with_base_names(catalog.result_with(name))
     rows = write(batches_of(result, name), path)
     of_input = {each.as_warning() for each in catalog.notices}
     own_notices = tuple(each for each in result.notices if each.as_warning() not in of_input)
-    return StoredTable(rows, catalog.columns(name), own_notices)
+    return StoredTable(rows, catalog.columns(name), own_notices, path.suffix[1:], None, catalog.has_values)

@@ -12,8 +12,11 @@ from artdump_parsers.errors import InputError
 from artdump_parsers.notices import Notice, Severity, is_complete, loss, warning
 
 MANIFEST_NAME = "artdump-export.json"
-VERSION = 1
-"""Rises only if an older release would misread the folder. New tables, columns and keys leave it alone."""
+VERSION = 2
+"""Rises only if an older release would misread the folder. New tables, columns and keys leave it alone.
+
+In version 1, CSV's guards and escapes could not be undone, and all tables had one format.
+"""
 
 TABLE_NAME = re.compile(r"[a-z][a-z0-9_]*")
 
@@ -25,6 +28,10 @@ class StoredTable:
     """Each with its SQL type."""
     notices: tuple[Notice, ...]
     """Beyond those of the whole export."""
+    format: str
+    checksum: int | None
+    """The file's CRC-32; None for one that version 1 wrote."""
+    has_values: bool
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,8 @@ class Manifest:
     format: str
     notices: tuple[Notice, ...]
     tables: dict[str, StoredTable]
+    source: int | None
+    """Equal for the exports of one input under the same options."""
 
     @property
     def all_notices(self) -> list[Notice]:
@@ -46,12 +55,13 @@ class Manifest:
         ]
 
     def file_name(self, table: str) -> str:
-        return f"{table}.{self.format}"
+        return f"{table}.{self.tables[table].format}"
 
     def write(self, folder: Path) -> None:
         document = {
             "version": VERSION,
             "format": self.format,
+            "source": self.source,
             "complete": is_complete(self.all_notices),
             "warnings": list(map(str, self.all_notices)),
             "notices": [each._asdict() for each in self.notices],
@@ -79,18 +89,25 @@ def read_manifest(folder: Path) -> Manifest:
 def _checked(document: Any) -> Manifest:
     """Names become paths, and types become SQL."""
     tables = {
-        name: StoredTable(each["rows"], each["columns"], _notices(each.get("notices", ())))
+        name: StoredTable(
+            each["rows"],
+            each["columns"],
+            _notices(each.get("notices", ())),
+            each.get("format", document["format"]),
+            each.get("checksum"),
+            each.get("has_values", name == "strings"),
+        )
         for name, each in document["tables"].items()
     }
     types = {each for table in tables.values() for each in table.columns.values()}
     if not (
-        document["format"] in FILE_FORMATS
+        {document["format"], *(each.format for each in tables.values())} <= set(FILE_FORMATS)
         and all(map(TABLE_NAME.fullmatch, tables))
         and types <= set(SQL_TYPES.values())
     ):
         raise ValueError
     notices = _notices(document["notices"]) if "notices" in document else _from_sentences(document)
-    return Manifest(document["format"], notices, tables)
+    return Manifest(document["format"], notices, tables, document.get("source"))
 
 
 def _notices(stored: Any) -> tuple[Notice, ...]:

@@ -13,7 +13,15 @@ from artdump_parsers.io.text import decode_text
 
 # A member's line has a space in what precedes its arrow, so a class's line may be indented too.
 _CLASS = re.compile(r"^[ \t]*([^\s#]+)[ \t]+->[ \t]+([^\s:]+)[ \t]*:[ \t]*(?:#.*)?$", re.MULTILINE)
-_FIELD = re.compile(r"^[ \t]*([^\s#(]+)[ \t]+([^\s(]+)[ \t]+->[ \t]+([^\s#]+)", re.MULTILINE)
+# R8's notes on a field are comments on the lines after it.
+_FIELD = re.compile(
+    r"^[ \t]*([^\s#(]+)[ \t]+([^\s(]+)[ \t]+->[ \t]+([^\s#]+).*((?:\n[ \t]*#.*)*)", re.MULTILINE
+)
+_RESIDUAL_TYPE = re.compile(r"""["']signature["']\s*:\s*["']([A-Z[])""")
+_SOURCE_FILE = re.compile(r"""^[ \t]*#.*["']fileName["']\s*:\s*["']([^"'\n]+)""", re.MULTILINE)
+_CLASS_ID = "$r8$classId"
+_REMOVED = "R8$$REMOVED$$CLASS$$"
+_IN_A_BUNDLE = "BUNDLE-METADATA/com.android.tools.build.obfuscation/proguard.map"
 # A line number is a Java int.
 _LINE = r"([0-9]{1,10})"
 _METHOD = re.compile(
@@ -26,6 +34,10 @@ _METHOD = re.compile(
 class MappedField(NamedTuple):
     type: str
     name: str
+    first_class: str
+    """The one from which R8 moved it here, or empty."""
+    residual_type: str
+    """The first letter of its descriptor, if R8 changed its type; else empty."""
 
 
 @dataclass
@@ -40,11 +52,26 @@ class MappedClass:
     def fields(self) -> dict[str, list[MappedField]]:
         """By obfuscated name, which fields of different types may share."""
         found: dict[str, list[MappedField]] = {}
-        for type_name, name, obfuscated in _FIELD.findall(self._text, self._start, self._end):
+        for type_name, name, obfuscated, notes in _FIELD.findall(self._text, self._start, self._end):
             limits.check_name_length(self._path, len(name.encode()))
-            # A field that was moved here from another class has that one's name in front.
-            found.setdefault(obfuscated, []).append(MappedField(type_name, name.rpartition(".")[2]))
+            (first_class, _, bare), residual = name.rpartition("."), _RESIDUAL_TYPE.search(notes)
+            found.setdefault(obfuscated, []).append(
+                MappedField(type_name, bare, first_class, residual[1] if residual else "")
+            )
         return found
+
+    @cached_property
+    def source_file(self) -> str | None:
+        found = _SOURCE_FILE.search(self._text, self._start, self._end)
+        return found[1] if found else None
+
+    def constructed_classes(self) -> list[str]:
+        """For a class into which R8 merged others: those whose constructors are now in its own."""
+        if self._text.find(_CLASS_ID, self._start, self._end) < 0:
+            return []
+        methods = _METHOD.findall(self._text, self._start, self._end)
+        names = (name.rpartition(".") for _, _, name, _, _, obfuscated in methods if obfuscated == "<init>")
+        return list(dict.fromkeys(owner for owner, _, bare in names if owner and bare == "<init>"))
 
     def frame(self, method: str, line: int | None) -> tuple[str, str, int | None]:
         """The class, method and line in the source. Of methods inlined into each other, the innermost."""
@@ -67,9 +94,18 @@ class Mapping:
     classes: dict[str, MappedClass]
     """By obfuscated name."""
 
+    @cached_property
+    def by_clear_name(self) -> dict[str, MappedClass]:
+        return {each.name: each for each in self.classes.values()}
+
+    @cached_property
+    def surviving(self) -> frozenset[str]:
+        """The clear names of those that the app still has."""
+        return frozenset(each.name for name, each in self.classes.items() if not name.startswith(_REMOVED))
+
 
 def read_mapping(path: str | os.PathLike[str]) -> Mapping:
-    source = open_source(path, lambda head: b"->" in head or head.startswith(b"#"))
+    source = open_source(path, lambda head: b"->" in head or head.startswith(b"#"), _IN_A_BUNDLE)
     text = decode_text(source.data.data, "replace").replace("\r\n", "\n").replace("\r", "\n")
     lines = list(_CLASS.finditer(text))
     if not lines or source.losses:

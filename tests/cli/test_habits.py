@@ -141,7 +141,7 @@ def test_each_process_of_a_device_gets_the_mapping_that_fits_it(run, tmp_path):
     used = {row["name"]: row["mapping"] for row in done.json["tables"]["processes"]}
     assert used == {"app": str(fitting), "other": None}
     assert "com.example.Cache" in {row["name"] for row in done.json["tables"]["classes"]}
-    assert f"{stranger} fits no process" in done.err
+    assert f"{stranger.name} fits no process" in done.err
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A dump as one Python object per heap object."""
 
+from functools import cached_property
 from io import BytesIO
 
 from artdump_parsers.hprof.records import ANDROID_VERSION, SubTag, records_for
@@ -80,6 +81,7 @@ class NaiveObject:
         self.cls = cls
         self.space = record.space
         self.size = None
+        self.is_measured = False
         self.references = []
         self.internal_count = 0  # how many at the end of `references` are held natively
         self.referent = 0
@@ -127,7 +129,11 @@ class NaiveHeap:
         everything = [self._read_object(record) for record in plain.records.values()]
         self.objects = {obj.id: obj for obj in everything if obj.id not in self.invented}
         for obj in self.objects.values():
-            obj.size = round_up(obj.size, 8) if self.android else None
+            obj.size = round_up(obj.size, 8) if self.android and not obj.is_measured else None
+
+    @cached_property
+    def _has_class_overhead(self):
+        return any(name == "$classOverhead" for each in self.classes.values() for name, _, _ in each.statics)
 
     def _read_classes(self):
         strings = self.plain.strings
@@ -223,6 +229,8 @@ class NaiveHeap:
                 overhead += array.count if array else 0
         stored_size = cls.static("$class$classSize")
         obj.size = obj.cls.instance_size + overhead if stored_size is None else stored_size
+        # Only addresses show how large ART 5 and 6 made it.
+        obj.is_measured = stored_size is None and not self._has_class_overhead
 
         pseudo = [static for static in cls.statics if static[0].startswith(PSEUDO_PREFIX)]
         if pseudo:

@@ -66,6 +66,7 @@ def test_every_command_in_every_format(run, emitted):  # noqa: F811
     lines = command_lines(path, hex(holder.id), "=Q*")
     lines["diff"][1] = saved(OddApp())
     lines["sql"][2] = "FROM refs JOIN objects ON id = target ORDER BY class"
+    lines["path"].append("--values")
     shown = {}
     for name, line in lines.items():
         done = run(*line, "--format", "json", *["--mapping", f"./{FILE}.txt"] * (name != "layout"))
@@ -130,7 +131,7 @@ def test_an_export_to_an_awkward_folder(run, file_format):
         assert_no_formula(file.read_text("utf-8"))
     text = AWKWARD + "\\ud800"
     found = artdump.Tables(folder).sql("SELECT DISTINCT value FROM strings").value.tolist()
-    assert found == [text if file_format == "parquet" else spreadsheet_lines([text])]
+    assert found == [text]
     assert "Rename the folder" in run("sql", Path(folder).rename("a\\b*"), "FROM strings").err
 
 

@@ -64,14 +64,16 @@ def test_a_longer_strong_path_beats_a_weak_one(load, run, tmp_path):
     dump.root(Library(dump).thread("uploader"), "thread_object", thread=42)
     dump.root(head, "java_frame", thread=42)
     heap = load(dump)
-    assert heap.path(target.id).paths.loc[0, ["length", "reachability", "root", "thread"]].tolist() == [
+    assert heap.path(target.id, values=True).paths.loc[
+        0, ["length", "reachability", "root", "thread"]
+    ].tolist() == [
         500,
         "strong",
         "java_frame",
         "uploader",
     ]
     assert heap.path(weakly.id).paths.reachability[0] == "weak"
-    out = run("path", dump.write(tmp_path / "app"), hex(target.id)).out
+    out = run("path", dump.write(tmp_path / "app"), hex(target.id), "--values").out
     assert "root: java frame, in thread uploader" in out
     assert "498 more like it" in out
 
@@ -100,7 +102,7 @@ def test_each_frame_and_jni_global_is_cut_but_a_repeated_mark_only_once(load):
         library.thread(name, holding=[target])
     for kind in ("jni_global", "vm_internal") * 3:
         dump.root(target, kind)
-    cuts = load(dump).path(target.id, all=True).cuts
+    cuts = load(dump).path(target.id, all=True, values=True).cuts
     assert cuts.root.value_counts().loc[lambda counts: counts > 0].to_dict() == {
         "jni_global": 3,
         "java_frame": 2,

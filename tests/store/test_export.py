@@ -123,6 +123,7 @@ def test_text_is_exact_in_parquet_and_guarded_in_csv(run, tmp_path):
         "": "",
         "x\0a\n": "x\\x00a\\n",
         "x\0b": "x\\x00b",
+        "'=1;'@ C:\\new\\\n": "\\x27=1;\\x27@ C:\\x5cnew\\\\n",
         "'); DROP TABLE strings; --": "'); DROP TABLE strings;' --",
         "é☃" * 500_000: "é☃" * 500_000,
     }
@@ -130,16 +131,13 @@ def test_text_is_exact_in_parquet_and_guarded_in_csv(run, tmp_path):
     ids = [hex(dump.string(text).id) for text in guarded]
     odd = dump.new(dump.define(name))
     path = dump.write(tmp_path / "a")
-    for file_format, texts, class_name in (
-        ("parquet", guarded, name),
-        ("csv", guarded.values(), "'@it's\",\\x1b"),
-    ):
+    for file_format in FORMATS:
         folder = tmp_path / f"it's [{file_format}]*" / "id=1"
         options = ["--format", file_format, "--values", "--table", "strings", "--table", "objects"]
         assert run("export", path, "-o", folder, *options).status == 0
         found = artdump.Tables(folder).sql("FROM objects LEFT JOIN strings USING (id)").set_index("id")
-        assert found.value[ids].tolist() == list(texts)
-        assert found["class"][hex(odd.id)] == class_name
+        assert found.value[ids].tolist() == list(guarded)
+        assert found["class"][hex(odd.id)] == name
     assert f"{ids[0]},'=1+1\n" in (folder / "strings.csv").read_text("utf-8")
 
 
@@ -150,8 +148,11 @@ def test_strings_are_written_only_on_request(run, path, tmp_path):
     assert not folder.exists()
     run("export", path, "-o", folder, "--format", "csv", "--values")
     (folder / "notes.txt").write_text("mine")
-    run("export", path, "-o", folder, "--table", "roots")
-    assert set(contents(folder)) == {MANIFEST, "roots.parquet", "notes.txt"}
+    run("export", path, "-o", folder)
+    assert {name for name in contents(folder) if "strings" in name or "parquet" not in name} == {
+        MANIFEST,
+        "notes.txt",
+    }
 
 
 def test_a_device(run, tmp_path):
@@ -184,7 +185,7 @@ def test_no_other_file_is_replaced(run, path, tmp_path):
     (folder / "roots.csv").write_bytes(path.read_bytes())
     (folder / "flags.csv").write_text("mine")
     before = contents(folder)
-    assert_refused(run("export", folder / "roots.csv", *options), 2, "roots.csv: no export wrote this")
+    assert_refused(run("export", folder / "roots.csv", *options), 2, "roots.csv: it has changed")
     assert_refused(run("export", path, *options[:-1], "flags"), 2, "flags.csv: no export wrote this")
     assert_refused(run("export", folder, *options), 2, "an export already")
     assert_refused(run("export", path, "-o", path), 2, "is a file")
@@ -236,7 +237,7 @@ def test_a_folder_of_version_1_opens(run, stored):
 @pytest.mark.parametrize(
     ("file", "text", "words"),
     [
-        (MANIFEST, json.dumps(VERSION_1 | {"version": 2}), "Upgrade artdump"),
+        (MANIFEST, json.dumps(VERSION_1 | {"version": 3}), "Upgrade artdump"),
         (MANIFEST, json.dumps(VERSION_1 | {"format": "parquet"}), "missing"),
         (MANIFEST, json.dumps(VERSION_1).replace("roots", "../roots"), "damaged"),
         (MANIFEST, json.dumps(VERSION_1).replace("BIGINT", "BIGINT'"), "damaged"),

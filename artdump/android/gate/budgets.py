@@ -54,6 +54,11 @@ class Budgets:
     expect_gone: tuple[str, ...] = ()
     rule_files: tuple[Path, ...] = ()
 
+    @property
+    def files(self) -> list[str]:
+        """Those that a check reads for them."""
+        return [str(each) for each in (self.path, *self.rule_files) if each]
+
 
 def read_budgets(path: str) -> Budgets:
     version, settings = read_settings(path, VERSION)

@@ -63,7 +63,7 @@ class Causes:
         self._words = StableNames(android.heap, android.names, machinery.is_library, is_obfuscated)
         self.routes = Routes(android, view, doomed, machinery, self._words, self._fixed)
         self.cuts = find_cuts(view, doomed, self.routes, machinery, self._words, held.adopted)
-        self._origins = Origins(android, machinery.is_library, book.known_leaks)
+        self._origins = Origins(android, machinery.is_library_declarer, book.known_leaks)
         self._is_freed = (held.levels <= Level.SOFT.value) & (
             doomed.is_doomed | (self._fixed.levels > Level.SOFT.value)
         )

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from artdump.core.cache import once
-from artdump.heap.class_names import looks_obfuscated, stable_name, top_level_name
+from artdump.heap.class_names import looks_obfuscated, stable_name, top_level_name, unmerged_name
 from artdump.heap.model import HeapModel
 from artdump.heap.slots import SlotNames
 from artdump_parsers.compute.columns import NULL, Bools, Ids, Integers, Longs
@@ -49,7 +49,7 @@ class StableNames:
         return class_word(self._classes.names[row])
 
     def of_field(self, member: int) -> str:
-        name, class_name = self._names.name(member), self._classes.names[self._names.declaring_class(member)]
+        name, class_name = self._names.name(member), self._names.declaring_name(member)
         # People write short names too, such as `vm`.
         is_made_up = looks_obfuscated(name) and (self._is_obfuscated or _is_made_up(class_name))
         return "?" if is_made_up else _plain(name)
@@ -63,7 +63,7 @@ class StableNames:
             name = self.of_field(member)
             # People write short classes too, such as `DI`. An obfuscator would have renamed its fields.
             is_kept = name != "?" and not self._is_obfuscated
-            owner = _plain(self._classes.names[row]) if is_kept else self.of_class(row)
+            owner = (_plain if is_kept else class_word)(self._names.declaring_name(member))
             owner = "(node)" if is_of_a_node else owner
             return f"{owner}.{'head' if leads_to_a_node and _END_OF_A_QUEUE.match(name) else name}"
 
@@ -81,8 +81,9 @@ class StableNames:
 
     def families_of(self, members: Integers) -> Longs:
         """Fields of one family that a path meets twice are those of a list or a tree."""
-        of_fields = np.append(self._families, NULL)[self._names.declaring_classes(members)]
-        return np.where(members < self._names.first_static, of_fields, len(self._classes) + members)
+        is_field = members < self._names.first_static
+        of_fields = np.append(self._families, NULL)[self._names.declaring_classes(members * is_field)]
+        return np.where(is_field, of_fields, len(self._classes) + members)
 
     @once
     def _families(self) -> Longs:
@@ -102,7 +103,7 @@ def class_word(name: str) -> str:
 
 
 def _plain(name: str) -> str:
-    return _ANONYMOUS.sub("$", stable_name(name))
+    return _ANONYMOUS.sub("$", stable_name(unmerged_name(name)))
 
 
 def _is_made_up(class_name: str) -> bool:

@@ -8,12 +8,12 @@ import numpy as np
 from artdump.android.heap import AndroidHeap
 from artdump.android.leaks.rules import Reference
 from artdump.android.leaks.verdicts import Verdicts
+from artdump.android.thread_names import MAIN_THREAD
 from artdump.retention.view import STACK_ROOTS, View
 from artdump_parsers.compute.columns import NULL, Bools, Indexes
 from artdump_parsers.model.classes import REFERENCE, THREAD
 from artdump_parsers.model.snapshot import RootKind, Runtime
 
-MAIN_THREAD = "main"
 _BUSY_THREADS = (
     MAIN_THREAD,
     "FinalizerDaemon",

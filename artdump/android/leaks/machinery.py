@@ -11,7 +11,7 @@ from artdump.android.conventions import CONVENTIONS
 from artdump.android.heap import AndroidHeap
 from artdump.android.leaks.rules import Library, RuleBook
 from artdump.heap.slots import FIRST_FIELD, Member
-from artdump.retention.owners.conventions import CAPTURE_PREFIXES, library_classes, matching
+from artdump.retention.owners.conventions import CAPTURE_PREFIXES, library_declarers, matching
 from artdump_parsers.compute.columns import NULL, Bools, Indexes, concatenated_ranges
 
 BINDER = "android.os.Binder"
@@ -36,7 +36,8 @@ class Machinery:
         classes, names = android.heap.classes, android.names
         declaring = names.declaring_classes(np.arange(names.member_count))
         is_container = matching(classes, CONVENTIONS.collections) | classes.is_array
-        self.is_library = library_classes(android.heap, CONVENTIONS)
+        self.is_library_declarer = library_declarers(android.heap, names, CONVENTIONS)
+        self.is_library = self.is_library_declarer[: len(classes)]
         """By class, as is `is_machinery`."""
         self.library_of = np.full(names.member_count, NULL, np.int32)
         """By member, as is `grips`: the place of the library that knows how to let go of it."""
@@ -54,7 +55,7 @@ class Machinery:
         self.is_machinery: Bools = classes.hierarchy.any(is_container)
 
         def declared_in(is_class: Bools) -> Bools:
-            found: Bools = np.append(is_class, False)[declaring]
+            found: Bools = np.pad(is_class, (0, len(names.class_names) + 1 - len(is_class)))[declaring]
             return found
 
         is_fixed = declared_in(classes.extending(BINDER) | self._is_binding()) | self._is_capture()
@@ -63,7 +64,7 @@ class Machinery:
         """By member: whether it is machinery, even if it is a capture."""
         self.is_wordless[Member.ELEMENT], is_fixed[Member.ELEMENT] = True, False
         self.grips = np.select(
-            [is_fixed, self.is_wordless, declared_in(self.is_library)],
+            [is_fixed, self.is_wordless, declared_in(self.is_library_declarer)],
             [Grip.FIXED.value, Grip.MACHINERY.value, Grip.INSIDE.value],
             Grip.FIELD.value,
         ).astype(np.uint8)

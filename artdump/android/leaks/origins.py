@@ -39,7 +39,8 @@ class Origins:
         # SDKs bring activities too, but fewer.
         activities, applications = (
             Counter(
-                _maker(classes.names[row]) for row in np.flatnonzero(classes.extending(each) & ~is_library)
+                _maker(classes.names[row])
+                for row in np.flatnonzero(classes.extending(each) & ~is_library[: len(classes)])
             )
             for each in (ACTIVITY, APPLICATION)
         )
@@ -56,19 +57,18 @@ class Origins:
         own = declaring[~self._is_library[declaring]]
         through = [heap.classes.names[row] for row in heap.objects.classes[holders[:1]].tolist()]
         through += [
-            f"{heap.classes.names[names.declaring_class(each)]}.{names.name(each)}"
-            for each in np.unique(members).tolist()
+            f"{names.declaring_name(each)}.{names.name(each)}" for each in np.unique(members).tolist()
         ]
         known = next(filter(None, map(self._known.get, through)), None)
         if known and not len(own):
             return Origin.PLATFORM, known
         if len(own):
-            name = heap.classes.names[own[-1]]
+            name = names.class_names[own[-1]]
             is_apps = not self._makers or _maker(name) in self._makers | {""} or looks_obfuscated(name)
             return Origin.APP if is_apps else Origin.LIBRARY, None
         if is_registered or not len(declaring):
             return Origin.APP, None
-        return Origin.PLATFORM if PLATFORM.match(heap.classes.names[declaring[0]]) else Origin.LIBRARY, None
+        return Origin.PLATFORM if PLATFORM.match(names.class_names[declaring[0]]) else Origin.LIBRARY, None
 
 
 def _maker(class_name: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from artdump.android.leaks.causes import Cause
 from artdump.android.leaks.fixes import fixes_table
 from artdump.android.leaks.inquiry import Leaks
-from artdump.android.leaks.threads import DiscreetPathWriter
+from artdump.android.thread_names import DiscreetPathWriter
 from artdump.core.frames import id_column, looked_up, nullable, text_column
 from artdump.retention.levels import Level
 from artdump.retention.path_tables import PathWriter

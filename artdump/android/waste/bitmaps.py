@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from artdump.android import gaps
-from artdump.android.heap import BITMAP, AndroidHeap
+from artdump.android.heap import AndroidHeap
+from artdump.android.native_sizes import BITMAP
 from artdump.core.cache import once
 from artdump.core.frames import id_column, looked_up, nullable, text_column
 from artdump.retention.levels import LEVEL_NAMES, Level
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Indexes, Longs
+from artdump_parsers.model.snapshot import Payloads
 from artdump_parsers.model.spaces import SPACE_NAMES
 from artdump_parsers.notices import Notice, warning
 
@@ -32,6 +34,7 @@ class Bitmaps:
             np.where(each.is_known, each.values, UNKNOWN)
             for each in (values.numbers(self.objects, BITMAP, name) for name in ("mWidth", "mHeight"))
         )
+        self.is_recycled = values.numbers(self.objects, BITMAP, "mRecycled").values != 0
         # Before Android 8, the pixels are a Java array.
         self.own_buffers = np.maximum(values.references(self.objects, BITMAP, "mBuffer"), NULL)
         self.buffers: Indexes = np.where(self.own_buffers >= 0, self.own_buffers, self._dumped_buffers())
@@ -45,6 +48,16 @@ class Bitmaps:
     @once
     def native_bytes(self) -> Longs:
         return self._android.view.native.of(self.objects)
+
+    def contents(self, rows: Longs) -> Payloads:
+        """Of a buffer that was reused for a smaller picture, only the part that it fills."""
+        found = self._android.heap.snapshot.contents.payloads(self.buffers[rows])
+        areas = self.widths[rows] * self.heights[rows]
+        fitting = [
+            (self.own_buffers[rows] >= 0) & (areas > 0) & (each * areas <= found.sizes)
+            for each in _RAW_LAYOUTS
+        ]
+        return found._replace(sizes=np.select(fitting, [each * areas for each in _RAW_LAYOUTS], found.sizes))
 
     def table(self) -> tuple[pd.DataFrame, list[Notice]]:
         """A row for each bitmap, the largest first; and a warning if a buffer does not decode."""

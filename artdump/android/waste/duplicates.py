@@ -9,10 +9,11 @@ from artdump.android import gaps
 from artdump.android.heap import AndroidHeap
 from artdump.android.waste.bitmaps import bitmaps_of
 from artdump.android.waste.equal_contents import first_equals
-from artdump.core.frames import id_column, looked_up, text_column
+from artdump.android.waste.fillers import fillers_of, is_filled
+from artdump.core.frames import id_column, looked_up, nullable, text_column
 from artdump.retention.levels import Level
 from artdump_parsers.compute.blocks import rows_where
-from artdump_parsers.compute.columns import NULL, Bools, Indexes, Longs
+from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Indexes, Longs
 from artdump_parsers.model.classes import STRING
 from artdump_parsers.model.snapshot import Payloads
 from artdump_parsers.notices import Notice, doubt
@@ -41,15 +42,56 @@ def why_repeats_are_unknown(android: AndroidHeap) -> Notice | None:
     return None
 
 
-def duplicates_table(android: AndroidHeap, is_wanted: Bools, with_values: bool) -> pd.DataFrame:
+def duplicates_table(
+    android: AndroidHeap, is_wanted: Bools, with_values: bool
+) -> tuple[pd.DataFrame, Notice | None]:
     """A row for each content that repeats, the most wasteful first. `is_wanted` is by object."""
     is_free = is_wanted.copy()
     # Strings and bitmaps take their arrays out of `is_free`, so that no byte is wasted twice.
     kinds = [_strings(android, is_free), _bitmaps(android, is_free), _arrays(android, is_free)]
+    fillers, filled = fillers_of(kinds[0].payloads), 0
+    for each in kinds:
+        is_lost = is_filled(each.payloads, fillers)
+        each.payloads.starts[is_lost] = UNKNOWN
+        filled += int(is_lost.sum())
     table = pd.concat([_repeated(android, each, with_values) for each in kinds], ignore_index=True)
-    return table.iloc[
-        np.argsort(-(table.wasted_bytes + table.wasted_native_bytes).to_numpy(), kind="stable")
-    ].reset_index(drop=True)
+    order = np.argsort(-(table.wasted_bytes + table.wasted_native_bytes).to_numpy(), kind="stable")
+    cause = f"cannot tell whether {filled:,} strings and arrays repeat: a sanitiser overwrote them"
+    return table.iloc[order].reset_index(drop=True), doubt("contents_removed", cause) if filled else None
+
+
+def uncompared_table(android: AndroidHeap, is_wanted: Bools) -> pd.DataFrame:
+    """The bitmaps that have no pixels to compare, by size and owner, the largest group first."""
+    bitmaps = bitmaps_of(android)
+    lacks_pixels = bitmaps.buffers < 0
+    lacks_pixels[~lacks_pixels] = bitmaps.contents(np.flatnonzero(~lacks_pixels)).starts == UNKNOWN
+    rows = np.flatnonzero(is_wanted[bitmaps.objects] & lacks_pixels & ~bitmaps.is_recycled)
+    found = pd.DataFrame(
+        {
+            "width": bitmaps.widths[rows],
+            "height": bitmaps.heights[rows],
+            "node": android.owner_nodes(bitmaps.objects[rows]),
+            "object": bitmaps.objects[rows],
+            "java": bitmaps.java_bytes[rows],
+            "native": bitmaps.native_bytes[rows],
+        }
+    )
+    groups = found.groupby(["width", "height", "node"], as_index=False).agg(
+        example=("object", "first"), count=("object", "size"), java=("java", "sum"), native=("native", "sum")
+    )
+    groups = groups.iloc[np.argsort(-(groups.java + groups.native).to_numpy(), kind="stable")]
+    examples = groups.example.to_numpy(np.int32)
+    return pd.DataFrame(
+        {
+            "width": nullable(groups.width.to_numpy(np.int64)),
+            "height": nullable(groups.height.to_numpy(np.int64)),
+            "id": id_column(android.heap.objects.ids[examples]),
+            "instances": groups["count"].to_numpy(np.int64),
+            "java_bytes": groups.java.to_numpy(np.int64),
+            "native_bytes": groups.native.to_numpy(np.int64),
+            "owner": android.owner_column(examples),
+        }
+    )
 
 
 def _strings(android: AndroidHeap, is_free: Bools) -> Candidates:
@@ -71,9 +113,9 @@ def _strings(android: AndroidHeap, is_free: Bools) -> Candidates:
 
 def _bitmaps(android: AndroidHeap, is_free: Bools) -> Candidates:
     bitmaps = bitmaps_of(android)
-    rows = np.flatnonzero(is_free[bitmaps.objects] & (bitmaps.buffers >= 0))
+    rows = np.flatnonzero(is_free[bitmaps.objects] & (bitmaps.buffers >= 0) & ~bitmaps.is_recycled)
     is_free[bitmaps.own_buffers[bitmaps.own_buffers >= 0]] = False
-    payloads = android.heap.snapshot.contents.payloads(bitmaps.buffers[rows])
+    payloads = bitmaps.contents(rows)
     objects, shapes = bitmaps.objects[rows], (bitmaps.widths[rows] << 32) + bitmaps.heights[rows]
     shares_buffer = pd.Series(bitmaps.own_buffers[rows]).duplicated().to_numpy()
     java = np.where(shares_buffer, android.view.sizes[objects], bitmaps.java_bytes[rows])

@@ -1,15 +1,21 @@
 """Collections that are empty, or whose arrays mostly are."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
+from artdump.android.collections import BACKINGS
 from artdump.android.heap import AndroidHeap
 from artdump.core.frames import id_column, looked_up, text_column
+from artdump.heap.class_names import unmerged_name
+from artdump_parsers.compute.blocks import rows_where
 from artdump_parsers.compute.columns import (
     MISSING,
     NULL,
     Bools,
     Indexes,
+    Longs,
     concatenated_ranges,
     starts_from_counts,
     sum_rows,
@@ -18,44 +24,35 @@ from artdump_parsers.compute.columns import (
 _MOSTLY_EMPTY = 0.25
 # Arrays up to a hash map's default length are not worth a mention.
 _SHORTEST = 17
+_TOMBSTONE = "DELETED"
 
-_BACKING_FIELDS = {
-    "java.util.ArrayList": ("elementData", "array"),
-    "java.util.Vector": ("elementData",),
-    "java.util.ArrayDeque": ("elements",),
-    "java.util.PriorityQueue": ("queue",),
-    "java.util.HashMap": ("table",),
-    "java.util.Hashtable": ("table",),
-    "java.util.WeakHashMap": ("table",),
-    "java.util.IdentityHashMap": ("table",),
-    "java.util.concurrent.ConcurrentHashMap": ("table",),
-    "android.util.ArrayMap": ("mArray",),
-    "android.util.ArraySet": ("mArray",),
-    "android.util.SparseArray": ("mValues",),
-    "android.util.LongSparseArray": ("mValues",),
-    "androidx.collection.SimpleArrayMap": ("mArray", "array"),
-    "androidx.collection.SparseArrayCompat": ("mValues", "values"),
-}
+
+class _Filling(NamedTuple):
+    collections: Indexes
+    lengths: Longs
+    used: Longs
+    own_bytes: Longs
+    """Of the arrays that no other collection shares."""
 
 
 def collections_table(android: AndroidHeap, is_wanted: Bools) -> pd.DataFrame:
-    """A row for each class, state and owner. Being empty is told from the array, so no values are needed."""
-    heap, sizes, (starts, targets) = android.heap, android.view.sizes, android.heap.references
-    collections, arrays = _backed_collections(android)
-    # Many empty collections share one array, which is then no waste of theirs.
-    is_own = (arrays >= 0) & ~pd.Series(arrays).duplicated(keep=False).to_numpy()
-    kept = is_wanted[collections]
-    collections, arrays, is_own = collections[kept], arrays[kept], is_own[kept]
-    safe = np.maximum(arrays, 0)
-    lengths = (starts[safe + 1] - starts[safe]).astype(np.int64) * (arrays >= 0)
-    used = sum_rows(starts_from_counts(lengths), targets[concatenated_ranges(starts[safe], lengths)] != NULL)
+    """A row for each class, state and owner."""
+    heap, sizes = android.heap, android.view.sizes
+    nothing = _Filling(np.empty(0, np.int32), *np.empty((3, 0), np.int64))
+    is_there = heap.classes.hierarchy.any(heap.classes.named(*BACKINGS)) & heap.census.objects.any(axis=1)
+    everyone = rows_where(is_there, heap.objects.classes)
+    names = {heap.classes.names[row] for row in np.flatnonzero(heap.classes.named(*BACKINGS)).tolist()}
+    fillings = [_filling(android, everyone, unmerged_name(name)) for name in sorted(names)]
+    columns = list(map(np.concatenate, zip(nothing, *fillings, strict=True)))
+    collections, lengths, used, own_bytes = (each[is_wanted[columns[0]]] for each in columns)
 
     is_empty = used == 0
-    own_bytes = sizes[safe] * (is_own & (lengths > 0))
     wasted = np.where(
         is_empty, sizes[collections] + own_bytes, own_bytes * (lengths - used) // np.maximum(lengths, 1)
     )
-    rows = np.flatnonzero(is_empty | (is_own & (lengths >= _SHORTEST) & (used < _MOSTLY_EMPTY * lengths)))
+    rows = np.flatnonzero(
+        is_empty | ((own_bytes > 0) & (lengths >= _SHORTEST) & (used < _MOSTLY_EMPTY * lengths))
+    )
     found = pd.DataFrame(
         {
             "class": heap.objects.classes[collections[rows]],
@@ -82,17 +79,50 @@ def collections_table(android: AndroidHeap, is_wanted: Bools) -> pd.DataFrame:
     )
 
 
-def _backed_collections(android: AndroidHeap) -> tuple[Indexes, Indexes]:
-    """Collections, and their arrays or NULL."""
-    values, heap = android.values, android.heap
-    found = [(np.empty(0, np.int32), np.empty(0, np.int32))]
-    for class_name, fields in _BACKING_FIELDS.items():
-        collections = values.instances_of(class_name)
-        for field in fields if len(collections) else ():
-            arrays = values.references(collections, class_name, field)
-            is_array = (arrays != MISSING) & (
-                (arrays == NULL) | heap.classes.is_object_array[heap.objects.classes[np.maximum(arrays, 0)]]
-            )
-            found.append((collections[is_array], arrays[is_array]))
-    collections, arrays = map(np.concatenate, zip(*found, strict=True))
-    return collections, arrays
+def _filling(android: AndroidHeap, everyone: Indexes, class_name: str) -> _Filling:
+    """It is told from the array where that holds objects, so that an input without values will do."""
+    heap, values, backing, (starts, targets) = (
+        android.heap,
+        android.values,
+        BACKINGS[class_name],
+        android.heap.references,
+    )
+    collections = everyone[values.is_instance(everyone, class_name)]
+
+    def arrays_in(names: str) -> Indexes:
+        found: Indexes = np.max(
+            [values.references(collections, class_name, each) for each in names.split("|")], axis=0
+        )
+        return found
+
+    arrays = arrays_in(backing.slots)
+    safe = np.maximum(arrays, 0)
+    lengths = heap.objects.lengths[safe].astype(np.int64) * (arrays >= 0)
+    of_objects = heap.classes.is_object_array[heap.objects.classes[safe]] & (arrays >= 0)
+    held = targets[concatenated_ranges(starts[safe], lengths * of_objects)]
+    used = sum_rows(
+        starts_from_counts(lengths * of_objects),
+        (held != NULL) & ~np.isin(held, _tombstones(android, class_name)),
+    )
+    is_known = of_objects | (arrays == NULL)
+    for name in filter(None, backing.size.split("|")):
+        size = values.numbers(collections, class_name, name)
+        # A sparse array's size includes its tombstones, and a scatter map may have null values.
+        is_better = (
+            size.is_known & (arrays != MISSING) & (~of_objects | (name == "_size")) & (not android.is_zeroed)
+        )
+        used, is_known = np.where(is_better, size.values.clip(0, lengths), used), is_known | is_better
+
+    own_bytes = np.zeros(len(collections), np.int64)
+    for each in (arrays, *map(arrays_in, backing.beside)):
+        # Many empty collections share one array, which is then no waste of theirs.
+        is_own = (each >= 0) & ~pd.Series(each).duplicated(keep=False).to_numpy() & (lengths > 0)
+        own_bytes += android.view.sizes[np.maximum(each, 0)] * is_own
+    return _Filling(*(each[is_known] for each in (collections, lengths, used, own_bytes)))
+
+
+def _tombstones(android: AndroidHeap, class_name: str) -> Indexes:
+    """What a sparse array leaves in place of a removed value. Kotlin keeps it in the file's class."""
+    return np.concatenate(
+        [android.values.static_references(class_name + each, _TOMBSTONE) for each in ("", "Kt")]
+    )

@@ -8,6 +8,7 @@ from artdump.render.document import (
     Document,
     Medium,
     Noun,
+    Row,
     Section,
     Table,
     aside,
@@ -30,7 +31,7 @@ def present(result: Result) -> Document:
     columns = [
         number("Java", "java_bytes", size),
         number("Native", "native_bytes", size_if_any),
-        figure("Pixels", lambda row: "" if pd.isna(row["width"]) else f"{row['width']} x {row['height']}"),
+        figure("Pixels", dimensions),
         words("Id", "id"),
         words("Reachability", "reachability", only=Medium.PAGE),
         subject("Owner", lambda row: f"({row['reachability']})" if pd.isna(row["owner"]) else row["owner"]),
@@ -42,6 +43,10 @@ def present(result: Result) -> Document:
         Table("Each bitmap", bitmaps, columns, noun=Noun("bitmap"), top_rows=15, note=NATIVE),
     ]
     return Document([Section("bitmaps", "Bitmaps", blocks)])
+
+
+def dimensions(row: Row) -> str:
+    return "" if pd.isna(row["width"]) else f"{row['width']} x {row['height']}"
 
 
 def _answer(result: Result) -> str:

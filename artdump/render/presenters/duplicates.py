@@ -5,7 +5,20 @@ from functools import partial
 import pandas as pd
 
 from artdump.core.result import Result
-from artdump.render.document import Document, Medium, Noun, Row, Section, Table, aside, number, subject, words
+from artdump.render.document import (
+    Document,
+    Medium,
+    Noun,
+    Row,
+    Section,
+    Table,
+    aside,
+    figure,
+    number,
+    subject,
+    words,
+)
+from artdump.render.presenters.bitmaps import dimensions
 from artdump.render.presenters.retention_parts import doubts_of
 from artdump.render.wording import (
     counted,
@@ -47,22 +60,48 @@ def present(result: Result) -> Document:
     )
     of_kinds = [_repeats(str(kind), rows) for kind, rows in repeats.groupby("kind", sort=False)]
     return Document(
-        [Section("duplicates", "Duplicates", [aside(answer), *of_kinds, collections])], findings=[answer]
+        [Section("duplicates", "Duplicates", [aside(answer), *of_kinds, _uncompared(result), collections])],
+        findings=[answer],
     )
 
 
 def _answer(result: Result) -> str:
     table, sentences = result.duplicates, []
     least = "" if result.complete else "at least "
-    if len(table) or result.complete:
+    if len(table):
         wasted = java_and_native(table.wasted_bytes.sum(), table.wasted_native_bytes.sum())
         sentences.append(f"Repeats of {counted(len(table), 'value')} waste {least}{wasted}.")
+    elif result.complete:
+        sentences.append("No repeat was found among the contents that the dump has.")
+    if len(bitmaps := result.uncompared_bitmaps):
+        amount = java_and_native(bitmaps.java_bytes.sum(), bitmaps.native_bytes.sum())
+        which = f"{counted(bitmaps.instances.sum(), 'bitmap')} with {amount}"
+        sentences.append(f"{which} could not be compared, for lack of pixels.")
     if len(result.collections):
         wasted = size(result.collections.wasted_bytes.sum())
         sentences.append(f"Empty and mostly empty collections waste {least}{wasted}.")
     elif result.complete:
         sentences.append("No empty or mostly empty collection was found.")
     return joined(*doubts_of(result), *sentences) or "Cannot tell whether anything is wasted."
+
+
+def _uncompared(result: Result) -> Table:
+    columns = [
+        number("Java", "java_bytes", size),
+        number("Native", "native_bytes", size_if_any),
+        number("Count", "instances"),
+        figure("Pixels", dimensions),
+        words("Example", "id"),
+        subject("Bitmaps without pixels", lambda row: label(row["owner"])),
+    ]
+    return Table(
+        "Bitmaps that could not be compared",
+        result.uncompared_bitmaps,
+        columns,
+        noun=Noun("group"),
+        top_rows=_TOP_ROWS,
+        note="Those of one size may be copies. From Android 15, `am dumpheap -b png` adds the pixels.",
+    )
 
 
 def _repeats(kind: str, rows: pd.DataFrame) -> Table:

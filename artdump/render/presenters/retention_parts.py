@@ -28,6 +28,9 @@ def with_reference(row: Row) -> str:
     """An object, and the field or the element by which it holds the next."""
     if pd.isna(row["reference"]):
         return described(row)
+    if pd.notna(row["represents"]) and pd.notna(row["declared_in"]):
+        # R8 may have moved the static out of that class.
+        return f"class {row['declared_in']}.{row['reference']}"
     return described(row) + (" " if pd.isna(row["declared_in"]) else ".") + str(row["reference"])
 
 

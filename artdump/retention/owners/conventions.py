@@ -64,6 +64,12 @@ def library_classes(heap: HeapModel, conventions: Conventions) -> Bools:
     return matching(heap.classes, conventions.libraries) | heap.classes.is_unnamed
 
 
+def library_declarers(heap: HeapModel, names: SlotNames, conventions: Conventions) -> Bools:
+    """As `library_classes`, for all of `names.class_names`."""
+    moved = [conventions.libraries.match(each) is not None for each in names.class_names[len(heap.classes) :]]
+    return np.append(library_classes(heap, conventions), np.array(moved, np.bool_))
+
+
 def matching(classes: Classes, pattern: re.Pattern[str]) -> Bools:
     return np.array([pattern.match(name) is not None for name in classes.names], np.bool_)
 
@@ -92,5 +98,5 @@ def folding_for(heap: HeapModel, names: SlotNames, conventions: Conventions) -> 
     is_container = classes.hierarchy.any(is_collection) | classes.is_array
     is_generic = is_collection | classes.is_array | classes.named(STRING)
     declaring = names.declaring_classes(np.arange(names.member_count))
-    is_own_member = np.append(~library_classes(heap, conventions), False)[declaring]
+    is_own_member = np.append(~library_declarers(heap, names, conventions), False)[declaring]
     return Folding(member_kinds, is_container, is_internal, is_generic, is_own_member)

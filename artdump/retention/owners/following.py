@@ -36,10 +36,10 @@ class Follower:
     def objects_at(self, steps: Sequence[str]) -> Indexes | None:
         """None unless it begins with a static, and each step is a name that this heap has."""
         classes, (class_name, _, field) = self._heap.classes, steps[0].rpartition(".")
-        rows = classes.statics.owners[classes.statics.named(field) & classes.statics.is_slot].tolist()
+        rows = np.flatnonzero(classes.statics.named(field) & classes.statics.is_slot)
         names = {
             name
-            for name in map(classes.names.__getitem__, rows)
+            for name in map(self._names.declaring_name, (self._names.first_static + rows).tolist())
             if class_name in (simple_name(name), stable_name(name))
         }
         if not names:

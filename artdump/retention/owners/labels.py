@@ -15,7 +15,7 @@ from artdump.retention.owners.conventions import (
     CONTENTS_NAMES,
     Conventions,
     MemberKind,
-    library_classes,
+    library_declarers,
 )
 from artdump_parsers.compute.columns import NULL, Bools
 from artdump_parsers.model.snapshot import RootKind
@@ -84,14 +84,14 @@ class Labels:
         return self._names.declaring_class(label) if 0 <= label < trie.COLLECTION_LABEL_BASE else NULL
 
     def _full_name(self, member: int) -> str:
-        return f"{self._class_name(member)}.{self._names.name(member)}"
+        return f"{stable_name(self._names.declaring_name(member))}.{self._names.name(member)}"
 
     def _class_name(self, label: int) -> str:
-        return stable_name(self._heap.classes.names[self._class_of(label)])
+        return stable_name(self._names.class_names[self._class_of(label)])
 
     @once
     def _is_library(self) -> Bools:
-        return library_classes(self._heap, self._conventions)
+        return library_declarers(self._heap, self._names, self._conventions)
 
     @once
     def _clashing_statics(self) -> set[int]:

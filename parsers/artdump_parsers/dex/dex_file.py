@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 import numpy as np
@@ -123,7 +124,7 @@ class DexFile:
     def losses(self) -> list[Notice]:
         """Why its names cannot be vouched for, if they cannot."""
         if len(self._data) < self._size:
-            return [loss("cut_off", f"{self.path}: {self._cut}")]
+            return [loss("cut_off", f"{PurePath(self.path).name}: {self._cut}")]
         start = self._header.get("header_offset", 0)
         covered = memoryview(self._data)[start + _CHECKSUMMED_FROM : start + self._header.file_size]
         if self._header.checksum not in (0, zlib.adler32(covered)):

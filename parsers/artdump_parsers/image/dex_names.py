@@ -1,6 +1,7 @@
 """Takes real names and field types from the dex files that an image was compiled from."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def read_dex_names(
             raise
         except InputError as error:
             names.notices.append(
-                loss("file_left_out", f"the names in {error.path} are not used: {error.cause}")
+                loss("file_left_out", f"the names in {PurePath(error.path).name} are not used: {error.cause}")
             )
         found_any = True
     if not found_any:

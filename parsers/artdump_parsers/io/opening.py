@@ -31,10 +31,13 @@ class Source:
         return self.data[:SNIFF_LENGTH].tobytes()
 
 
-def open_source(path: str | os.PathLike[str], is_dump: Callable[[bytes], bool]) -> Source:
+def open_source(
+    path: str | os.PathLike[str], is_dump: Callable[[bytes], bool], usual_place: str = ""
+) -> Source:
     """`path` may be "-", or go on into an archive.
 
-    `is_dump` is shown the first bytes of each file in an archive, to pick the one to read.
+    `is_dump` is shown the first bytes of each file in an archive, to pick the one to read, unless one is at
+    `usual_place`.
     """
     scratch = Scratch(label_of(path))
     file, wanted = split_at_archive(path)
@@ -51,6 +54,7 @@ def open_source(path: str | os.PathLike[str], is_dump: Callable[[bytes], bool]) 
 
             listing = list_members(data, scratch)
             listing = listing._replace(loss=first_loss or listing.loss)
+            wanted = wanted or next((each.name for each in listing.members if each.name == usual_place), "")
             member, wanted = choose(label, listing, wanted, is_dump, os.path.isfile(file))  # noqa: PTH113
             label = f"{label}/{member.name}"
             data, loss = member.unpack(scratch)

@@ -1,7 +1,7 @@
 """The classes of a snapshot, as columns."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
@@ -36,6 +36,9 @@ CLASS_POINTER = "shadow$_klass_"
 MONITOR = "shadow$_monitor_"
 CLASS_FIELD_PREFIX = "$class$"
 """Of the statics by which a dump lists a class object's own fields."""
+
+MERGED = " (merged with "
+"""Follows the name of a class whose instances R8 made of several."""
 
 NOT_AN_ARRAY = 0
 
@@ -72,13 +75,15 @@ class Fields:
     roles: Bytes
     is_slot: Bools
     """Whether the field is one of its holder's slots in `References`."""
+    first_classes: Mapping[int, str] = field(default_factory=dict)
+    """By row, for a static that R8 moved: the class whose source declares it."""
 
     @cached_property
     def owners(self) -> Indexes:
         return row_of_each_item(self.starts)
 
-    def name(self, field: int) -> str:
-        return self.names[self.name_rows[field]]
+    def name(self, row: int) -> str:
+        return self.names[self.name_rows[row]]
 
     def named(self, name: str) -> Bools:
         return self.names.equal_to(name).take(self.name_rows)
@@ -142,7 +147,9 @@ class ClassNames(list[str]):
     @cached_property
     def _numbered(self) -> tuple[dict[str, int], Indexes]:
         numbers = dict(zip(self, range(len(self)), strict=True))
-        return numbers, np.fromiter(map(numbers.__getitem__, self), np.int32, len(self))
+        number_of_class = np.fromiter(map(numbers.__getitem__, self), np.int32, len(self))
+        merged = {name.partition(MERGED)[0]: number for name, number in numbers.items() if name[-1:] == ")"}
+        return merged | numbers, number_of_class
 
     def among(self, names: Iterable[str]) -> Bools:
         numbers, number_of_class = self._numbered
@@ -229,6 +236,17 @@ class Classes:
     def extending(self, *names: str) -> Bools:
         """The named classes and all below them."""
         return self.hierarchy.any(self.named(*names))
+
+    def declared_statics(self, class_name: str, name: str) -> Longs:
+        """The rows in `statics` of one, wherever R8 moved it."""
+        is_declared = self.named(class_name)[self.statics.owners]
+        for row, first_class in self.statics.first_classes.items():
+            is_declared[row] = first_class == class_name
+        return (
+            np.flatnonzero(is_declared & self.statics.named(name))
+            if is_declared.any()
+            else np.empty(0, np.int64)
+        )
 
     def declared_fields(self, class_name: str, field_name: str) -> Longs:
         """The rows in `fields` of a field, one for each class of that name that has it."""

@@ -4,7 +4,7 @@ import re
 
 from artdump_parsers.model.value_types import ValueType
 
-_PRIMITIVE_BY_LETTER = {
+PRIMITIVE_BY_LETTER = {
     "Z": ValueType.BOOLEAN,
     "B": ValueType.BYTE,
     "C": ValueType.CHAR,
@@ -14,7 +14,7 @@ _PRIMITIVE_BY_LETTER = {
     "F": ValueType.FLOAT,
     "D": ValueType.DOUBLE,
 }
-_NAME_BY_LETTER = {letter: kind.java_name for letter, kind in _PRIMITIVE_BY_LETTER.items()} | {"V": "void"}
+_NAME_BY_LETTER = {letter: kind.java_name for letter, kind in PRIMITIVE_BY_LETTER.items()} | {"V": "void"}
 # A JVM ends a lambda's name with a slash and a number, which Class.getName keeps.
 _PACKAGE_SLASH = re.compile(r"/(?!(\d+|0x[0-9a-f]+)(\[\])*$)")
 
@@ -39,7 +39,7 @@ def _dotted(name: str) -> str:
 
 def value_type(descriptor: str) -> ValueType | None:
     """None if no field can have this type."""
-    return ValueType.OBJECT if descriptor.startswith(("L", "[")) else _PRIMITIVE_BY_LETTER.get(descriptor)
+    return ValueType.OBJECT if descriptor.startswith(("L", "[")) else PRIMITIVE_BY_LETTER.get(descriptor)
 
 
 def descriptor_of(name: str) -> str:

@@ -1,4 +1,4 @@
-"""What a graph holds of its objects: references, and of all other values only a registry's size."""
+"""What a graph holds of its objects: references, and of all other values only the few that it states."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,8 @@ from artdump_parsers.compute.columns import UNKNOWN, Ids, Integers, Longs
 from artdump_parsers.model.classes import STRING, Classes
 from artdump_parsers.model.snapshot import Frame, Objects, Payloads, References
 from artdump_parsers.model.value_types import ValueType, width_table
+from artdump_parsers.perfetto.records import REGISTRY_SIZE, STATED_VALUES
+from artdump_parsers.perfetto.schema import HeapGraphObject
 from artdump_parsers.vm.releases import ASSUMED_RELEASE
 
 
@@ -17,15 +19,18 @@ class GraphContents:
     objects: Objects
     sizes: Longs
     slots: References
-    registry_sizes: Longs | None
+    values: dict[HeapGraphObject, Longs]
 
     def references(self) -> References:
         return self.slots
 
     def field_bits(self, objects: Integers, field: int | Integers) -> Ids:
-        assert self.registry_sizes is not None, "no other primitive field is ever listed"
-        # Bit 0 says whether the memory came from malloc.
-        return (self.registry_sizes[objects] & ~1).view(np.uint64)
+        bits = np.zeros(len(objects), np.int64)
+        for key, values in self.values.items():
+            is_it = self.classes.fields.named(STATED_VALUES[key].name)[field]
+            # Bit 0 of a registry's size says whether the memory came from malloc.
+            bits = np.where(is_it, values[objects] & ~int(key == REGISTRY_SIZE), bits)
+        return bits.view(np.uint64)
 
     def allocation_stack(self, index: int) -> list[Frame]:
         return []

@@ -1,5 +1,7 @@
 """Lists each class's fields and statics, by name. A graph shows only those that hold references."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from artdump_parsers.compute.columns import Longs, starts_from_counts, sum_rows
@@ -9,21 +11,24 @@ from artdump_parsers.model.value_types import ValueType
 from artdump_parsers.perfetto.graph import Graph
 from artdump_parsers.perfetto.lineage import CLASS_FIELDS
 from artdump_parsers.perfetto.messages import Lists
-
-REGISTRY = "libcore.util.NativeAllocationRegistry"
-REGISTRY_SIZE = "size"
+from artdump_parsers.perfetto.records import STATED_VALUES
 
 # The names come last in a dump, so a cut loses them all. These decide what is reachable.
 _WELL_KNOWN = {CLASS: CLASS_FIELDS, REFERENCE: ("pendingNext", "queue", "queueNext", "referent")}
 _UNNAMED = "?"
-_ADDED_NAMES = [_UNNAMED, REGISTRY_SIZE, *(name for names in _WELL_KNOWN.values() for name in names)]
+_ADDED_NAMES = [
+    _UNNAMED,
+    *(each.name for each in STATED_VALUES.values()),
+    *(name for names in _WELL_KNOWN.values() for name in names),
+]
 
 
 class Declarations:
     def __init__(self, graph: Graph, renamed: dict[str, dict[str, str]]) -> None:
         self._graph = graph
         self._first_added = len(graph.names.bare)
-        self._names = _all_names(graph, renamed)
+        bare, self._first_classes = _clear_names(graph, renamed)
+        self._names = Names.joined(bare, Names.of(_ADDED_NAMES))
 
     def fields(self, own: Lists) -> Fields:
         starts, rows = own.starts, self._rows(own.values)
@@ -33,12 +38,11 @@ class Declarations:
                 is_unnamed = of_class == self._added(_UNNAMED)
                 of_class[is_unnamed] = np.array([self._added(each) for each in known])[is_unnamed]
         types = np.full(len(rows), ValueType.OBJECT, np.uint8)
-        if self._graph.records.registry_sizes is not None:
-            is_registry = np.array([name == REGISTRY for name in names], np.bool_)
-            ends = starts[1:][is_registry]
-            rows = np.insert(rows, ends, self._added(REGISTRY_SIZE))
-            types = np.insert(types, ends, ValueType.LONG)
-            starts = starts + starts_from_counts(is_registry)
+        for stated in (STATED_VALUES[each] for each in self._graph.records.values):
+            has_it = np.array([name == stated.class_name for name in names], np.bool_)
+            ends = starts[1:][has_it]
+            rows, types = np.insert(rows, ends, self._added(stated.name)), np.insert(types, ends, stated.type)
+            starts = starts + starts_from_counts(has_it)
         return self._table(starts, rows, types)
 
     def statics(self, own: Lists) -> Fields:
@@ -50,7 +54,9 @@ class Declarations:
         counts = np.zeros(len(graph.table.names), np.int64)
         counts[: len(starts) - 1] = sum_rows(starts, is_static)
         rows = self._rows(ids[is_static])
-        return self._table(starts_from_counts(counts), rows, np.full(len(rows), ValueType.OBJECT, np.uint8))
+        moved = np.flatnonzero(np.isin(rows, list(self._first_classes))).tolist()
+        table = self._table(starts_from_counts(counts), rows, np.full(len(rows), ValueType.OBJECT, np.uint8))
+        return replace(table, first_classes={row: self._first_classes[rows[row]] for row in moved})
 
     def _rows(self, ids: Longs) -> np.ndarray:
         rows = self._graph.names.rows(ids)
@@ -68,9 +74,10 @@ def _span(starts: Longs, row: int) -> slice:
     return slice(starts[row], starts[row + 1]) if row >= 0 else slice(0)
 
 
-def _all_names(graph: Graph, renamed: dict[str, dict[str, str]]) -> Names:
-    bare = graph.names.bare
-    if renamed:
-        pairs = zip(graph.names.declarers, bare.to_list(), strict=True)
-        bare = Names.of([renamed.get(declarer, {}).get(name) or name for declarer, name in pairs])
-    return Names.joined(bare, Names.of(_ADDED_NAMES))
+def _clear_names(graph: Graph, renamed: dict[str, dict[str, str]]) -> tuple[Names, dict[int, str]]:
+    """The bare names, and by name's row the first class of each that was moved."""
+    if not renamed:
+        return graph.names.bare, {}
+    pairs = zip(graph.names.declarers, graph.names.bare.to_list(), strict=True)
+    parts = [(renamed.get(declarer, {}).get(name) or name).rpartition(".") for declarer, name in pairs]
+    return Names.of([each[2] for each in parts]), {row: each[0] for row, each in enumerate(parts) if each[0]}

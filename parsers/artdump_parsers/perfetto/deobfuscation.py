@@ -1,7 +1,7 @@
 """Applies the mappings that Perfetto's tools append to a trace."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -22,7 +22,7 @@ class Renaming:
 class Renamings:
     class_names: list[str] = field(default_factory=list)
     fields: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By the obfuscated names of the class, then of the field."""
+    """By the obfuscated class, then field. One that R8 moved has its first class in front."""
 
 
 def read_mappings(path: str, spans: Spans) -> dict[str, dict[str, Renaming]]:
@@ -33,9 +33,11 @@ def read_mappings(path: str, spans: Spans) -> dict[str, dict[str, Renaming]]:
     members = decode(classes.parts(ObfuscatedClass.OBFUSCATED_MEMBERS), parts=list(ObfuscatedMember))
     clear_names = (classes, ObfuscatedClass.DEOBFUSCATED_NAME), (members, ObfuscatedMember.DEOBFUSCATED_NAME)
     limits.check_name_length(path, max(messages.longest(field) for messages, field in clear_names))
-    # A field that the optimiser moved from another class is qualified with it.
-    bare = (name.rpartition(".")[2] for name in members.texts(ObfuscatedMember.DEOBFUSCATED_NAME))
-    fields = zip(members.texts(ObfuscatedMember.OBFUSCATED_NAME), bare, strict=True)
+    fields = zip(
+        members.texts(ObfuscatedMember.OBFUSCATED_NAME),
+        members.texts(ObfuscatedMember.DEOBFUSCATED_NAME),
+        strict=True,
+    )
     renamings = (
         (old, Renaming(new or old, dict(islice(fields, count))))
         for old, new, count in zip(
@@ -52,7 +54,10 @@ def read_mappings(path: str, spans: Spans) -> dict[str, dict[str, Renaming]]:
 
 
 def rename(
-    names: list[str], locations: list[str], packages: Iterable[str], mappings: dict[str, dict[str, Renaming]]
+    names: list[str],
+    locations: list[str],
+    packages: Collection[str],
+    mappings: dict[str, dict[str, Renaming]],
 ) -> Renamings:
     """A class belongs to the package that its location names, else to one of its process's `packages`."""
     installed = {
@@ -60,7 +65,10 @@ def rename(
     }
     # A graph without any locations gives nothing to tell packages by.
     candidates = [*packages, *installed.values(), *(() if any(locations) else mappings)]
-    usual = next((mappings[each] for each in candidates if each in mappings), {})
+    usual = next((mappings[each] for each in (*candidates, "") if each in mappings), {})
+    # A mapping without a package is for the process's own app, and not for WebView or Play services.
+    own = {*packages} & {*installed.values()} or {*installed.values()}
+    mappings = dict.fromkeys(own, mappings.get("", {})) | mappings
     found = Renamings()
     for name, location in zip(names, locations, strict=True):
         mapping = mappings.get(installed[location], {}) if location in installed else usual

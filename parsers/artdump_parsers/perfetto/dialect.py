@@ -7,6 +7,7 @@ import numpy as np
 from artdump_parsers.compute.columns import UNKNOWN, Bools, Ids
 from artdump_parsers.model.classes import Classes, StatedKind
 from artdump_parsers.perfetto.graph import Graph
+from artdump_parsers.perfetto.records import REGISTRY_SIZE
 from artdump_parsers.perfetto.schema import BYTES_PER_ID
 from artdump_parsers.vm.class_size import OBJECT_VTABLE_LENGTH, ClassGeometry
 from artdump_parsers.vm.members import OBJECT_ALIGNMENT, POINTER_SIZES, REFERENCE_SIZE
@@ -36,7 +37,7 @@ def read_dialect(graph: Graph, classes: Classes, kinds: np.ndarray) -> Dialect:
         # ART states a kind only for flag words that it expects, and scheme B gave arrays more bits.
         states_arrays = (kinds[classes.is_array] != StatedKind.UNKNOWN).any()
         writers = [each for each in writers if (each.flag_scheme == "A") == states_arrays]
-    if graph.records.registry_sizes is not None:
+    if REGISTRY_SIZE in graph.records.values:
         writers = [each for each in writers if each.name != "12"]
     releases = tuple(each for each in writers if each.sizeof("mirror::Class") in bare)
     fitting = [

@@ -7,10 +7,9 @@ import numpy as np
 from artdump_parsers.compute.columns import Bools
 from artdump_parsers.model.classes import DEX_CACHE, REFERENCE, Classes
 from artdump_parsers.notices import Notice, loss, warning
-from artdump_parsers.perfetto.declarations import REGISTRY
 from artdump_parsers.perfetto.graph import Graph
 from artdump_parsers.perfetto.outline import Dump
-from artdump_parsers.perfetto.records import Records
+from artdump_parsers.perfetto.records import REGISTRY_SIZE, STATED_VALUES, Records
 from artdump_parsers.plurals import counted
 
 
@@ -49,7 +48,10 @@ def warnings_of(graph: Graph, classes: Classes, hides_fields: Bools, has_spaces:
     if not len(records.natively_held.values) and (is_used & classes.named(DEX_CACHE)).any():
         cause = "this graph leaves out what dex caches hold, so some strings may count as garbage"
         yield warning("no_dex_cache_contents", cause)
-    if records.registry_sizes is None and (is_used & classes.named(REGISTRY)).any():
+    if (
+        REGISTRY_SIZE not in records.values
+        and (is_used & classes.named(STATED_VALUES[REGISTRY_SIZE].class_name)).any()
+    ):
         yield warning("no_native_sizes", "graphs hold native sizes only from Android 13")
     if hidden := int((hides_fields & classes.is_present).sum()):
         yield warning(

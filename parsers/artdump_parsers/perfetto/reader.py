@@ -6,7 +6,16 @@ import numpy as np
 
 from artdump_parsers import limits
 from artdump_parsers.compute import progress
-from artdump_parsers.compute.columns import NULL, UNKNOWN, Bytes, Counts, Ids, Longs, concatenated_ranges
+from artdump_parsers.compute.columns import (
+    NULL,
+    UNKNOWN,
+    Bools,
+    Bytes,
+    Counts,
+    Ids,
+    Longs,
+    concatenated_ranges,
+)
 from artdump_parsers.errors import InputError
 from artdump_parsers.io.opening import Source
 from artdump_parsers.model.classes import (
@@ -72,13 +81,17 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
     ids, sizes, lineage = dialect.addresses(graph), _sizes(graph), read_lineage(graph)
     limits.check_depth(source.path, greatest_depth(lineage.superclasses))
     classes = _classes(graph, lineage, _renamings(outline, pid, records, graph), ids, sizes)
-    kinds = _stated_kinds(graph)
+    is_retired = _retired_twins(graph, classes)
+    kinds = np.where(is_retired, np.uint8(StatedKind.UNKNOWN), _stated_kinds(graph))
     runtime = dialect.read_dialect(graph, classes, kinds)
     facts = GraphFacts(kinds, lineage.hides_fields, dialect.too_small_for_vtable(classes, runtime))
     classes = replace(classes, graph=facts)
     references = read_references(source.path, graph, classes, lineage.field_ids)
+    if is_retired.any():
+        # The writer lists a loader's classes by walking the heap, and not from its class table.
+        references.targets[np.isin(references.targets, classes.objects[is_retired])] = NULL
     classes = replace(classes, static_values=_static_values(classes, references, ids))
-    stated_spaces, registry_sizes = graph.records.spaces, graph.records.registry_sizes
+    stated_spaces = graph.records.spaces
     found = (
         spaces_by_address(ids, sizes, classes, references)
         if stated_spaces is None
@@ -115,7 +128,7 @@ def read_trace(source: Source, process: int | str | None = None, snapshot: int |
             objects,
             sizes,
             references,
-            None if registry_sizes is None else registry_sizes[graph.order],
+            {key: values[graph.order] for key, values in graph.records.values.items()},
         ),
         stored_sizes=sizes,
         notices=(
@@ -134,6 +147,18 @@ def _sizes(graph: Graph) -> Longs:
 def _stated_kinds(graph: Graph) -> Bytes:
     kinds = graph.table.stated(HeapGraphType.KIND)
     return np.where(np.isin(kinds, list(StatedKind)), kinds, StatedKind.UNKNOWN).astype(np.uint8)
+
+
+def _retired_twins(graph: Graph, classes: Classes) -> Bools:
+    """ART links a class in a temporary object without a vtable, and then copies it into a larger one."""
+    # A loader has only one class of a name.
+    keys = list(zip(classes.names, classes.loaders.tolist(), strict=True))
+    sizes, largest = classes.stored.class_sizes.tolist(), dict[tuple[str, int], int]()
+    for key, size in zip(keys, sizes, strict=True):
+        largest[key] = max(largest.get(key, size), size)
+    is_smaller = np.array([size < largest[key] for key, size in zip(keys, sizes, strict=True)], np.bool_)
+    retired: Bools = is_smaller & classes.is_present & (classes.loaders >= NULL) & (graph.first_instances < 0)
+    return retired
 
 
 def _renamings(outline: Outline, pid: int, records: Records, graph: Graph) -> Renamings:

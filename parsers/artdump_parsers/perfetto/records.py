@@ -8,12 +8,28 @@ import numpy as np
 from artdump_parsers import limits
 from artdump_parsers.compute.columns import Bools, Bytes, Longs, row_of_each_item, starts_from_counts
 from artdump_parsers.model.spaces import Space
+from artdump_parsers.model.value_types import ValueType
 from artdump_parsers.perfetto.messages import Lists, Messages, Spans, decode
 from artdump_parsers.perfetto.outline import Dump, Outline
 from artdump_parsers.perfetto.schema import HeapGraph, HeapGraphRoot, HeapGraphType, HeapType, InternedString
 from artdump_parsers.perfetto.schema import HeapGraphObject as Object
 
 _SPACES = np.array([Space.APP, Space.APP, Space.ZYGOTE, Space.IMAGE], np.uint8)
+
+
+class StatedValue(NamedTuple):
+    class_name: str
+    name: str
+    type: ValueType
+
+
+REGISTRY_SIZE = Object.NATIVE_ALLOCATION_REGISTRY_SIZE_FIELD
+STATED_VALUES = {
+    REGISTRY_SIZE: StatedValue("libcore.util.NativeAllocationRegistry", "size", ValueType.LONG),
+    Object.BITMAP_WIDTH_FIELD: StatedValue("android.graphics.Bitmap", "mWidth", ValueType.INT),
+    Object.BITMAP_HEIGHT_FIELD: StatedValue("android.graphics.Bitmap", "mHeight", ValueType.INT),
+}
+"""The only primitive fields that a graph may have."""
 
 
 class ObjectRecords(NamedTuple):
@@ -27,7 +43,8 @@ class ObjectRecords(NamedTuple):
     targets: Lists
     target_bases: Longs
     natively_held: Lists
-    registry_sizes: Longs | None
+    values: dict[Object, Longs]
+    """Those of STATED_VALUES that any object has."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +100,6 @@ def _interned(spans: Spans) -> Messages:
 
 
 def _object_records(objects: Messages, gaps: Longs) -> ObjectRecords:
-    registry_sizes = objects.number(Object.NATIVE_ALLOCATION_REGISTRY_SIZE_FIELD)
     return ObjectRecords(
         ids=_ids(objects.number(Object.ID), objects.number(Object.ID_DELTA), gaps[gaps < len(objects)]),
         type_ids=objects.number(Object.TYPE_ID),
@@ -93,7 +109,7 @@ def _object_records(objects: Messages, gaps: Longs) -> ObjectRecords:
         targets=objects.lists(Object.REFERENCE_OBJECT_ID),
         target_bases=objects.number(Object.REFERENCE_FIELD_ID_BASE),
         natively_held=objects.lists(Object.RUNTIME_INTERNAL_OBJECT_ID),
-        registry_sizes=registry_sizes if registry_sizes.any() else None,
+        values={each: objects.number(each) for each in STATED_VALUES if objects.number(each).any()},
     )
 
 

@@ -61,6 +61,8 @@ class HeapGraphObject(IntEnum):
     # Despite its name, this is the heap type itself, written when it changes.
     HEAP_TYPE_DELTA = 9
     RUNTIME_INTERNAL_OBJECT_ID = 10
+    BITMAP_WIDTH_FIELD = 13
+    BITMAP_HEIGHT_FIELD = 14
 
 
 class HeapType(IntEnum):

@@ -66,7 +66,7 @@ def test_decoding_equals_pythons_codecs(monkeypatch, texts):
 def test_b26_a_thread_whose_name_is_missing(run):
     app = OddApp()
     activity = oddities.thread_whose_name_dangles(app)
-    assert "root: java frame, in thread #40" in run("path", saved(app), hex(activity.id)).out
+    assert "root: java frame, in thread #40" in run("path", saved(app), hex(activity.id), "--values").out
     assert "Leak 1: app.MainActivity" in run("leaks", "app.hprof").out
 
 

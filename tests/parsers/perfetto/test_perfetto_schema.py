@@ -15,7 +15,13 @@ from dumpbuilder.perfetto.packets import packet
 from dumpbuilder.perfetto.wire import blob, message, number
 from tests.support.random_heaps import random_heap
 
-NEWER_THAN_THE_PACKAGE = {"ArtProcessMetadata", "ART_PROCESS_METADATA", "ZSTD_COMPRESSED_PACKETS"}
+NEWER_THAN_THE_PACKAGE = {
+    "BITMAP_WIDTH_FIELD",
+    "BITMAP_HEIGHT_FIELD",
+    "ArtProcessMetadata",
+    "ART_PROCESS_METADATA",
+    "ZSTD_COMPRESSED_PACKETS",
+}
 
 
 def serialised(text):
@@ -79,7 +85,7 @@ def test_a_mapping_applies_to_its_own_package(load, package, name, field):
     values = Values(heap._session.heap)
     assert {name, f"{name}[]"} <= set(heap.classes().name)
     assert values.references(values.instances_of(name), name, field)[0] >= 0
-    assert len(values.static_references(name, "TITLE" if name != "a" else "c")) == 1
+    assert len(values.static_references(*(("app.Other", "TITLE") if name != "a" else ("a", "c")))) == 1
 
 
 def test_the_legacy_example(load, example):

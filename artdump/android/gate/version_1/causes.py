@@ -125,7 +125,7 @@ class OldLeaks:
         return fingerprint_of(*words)
 
     def _word_of(self, member: int) -> str:
-        owner, name = self._words.of_class(self._names.declaring_class(member)), self._words.of_field(member)
+        owner, name = self._words.of_class(self._names.holding_class(member)), self._words.of_field(member)
         return f"{owner}.{_FRONT_OF_QUEUE.get(f'{owner}.{name}') or _FRONT_OF_QUEUE.get(name, name)}"
 
 

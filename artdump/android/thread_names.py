@@ -1,14 +1,14 @@
-"""The threads on leaks' paths. Apps put URLs and account names into threads' names, so few are shown."""
+"""Apps put URLs and account names into threads' names, so few are shown."""
 
 import re
 
 import pandas as pd
 
-from artdump.android.leaks.holding import MAIN_THREAD
 from artdump.core.frames import text_column
 from artdump.retention.path_tables import PathWriter
 from artdump_parsers.model.snapshot import RootKind, Roots
 
+MAIN_THREAD = "main"
 _FIXED_NAME = re.compile(
     rf"{MAIN_THREAD}|RenderThread|Signal Catcher|(Finalizer|FinalizerWatchdog|ReferenceQueue|HeapTask)Daemon"
     r"|[Bb]inder(:\d+)?_[\dA-F]{1,2}"
