@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from artdump.api.layouts import layout
     from artdump.api.loading import load
     from artdump.api.tables import Tables
+    from artdump.api.triages import triage
     from artdump.core.result import Result
     from artdump.device.analysis import analyze_device
 
@@ -35,6 +36,7 @@ __all__ = [
     "diff",
     "layout",
     "load",
+    "triage",
 ]
 _MODULES = {
     "Heap": "artdump.api.heap",
@@ -46,6 +48,7 @@ _MODULES = {
     "diff": "artdump.api.diffs",
     "layout": "artdump.api.layouts",
     "load": "artdump.api.loading",
+    "triage": "artdump.api.triages",
 }
 
 

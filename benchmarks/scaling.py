@@ -19,10 +19,11 @@ from benchmarks.workloads import Workloads
 
 COMMAND_LINES = [
     *([name, "DUMP"] for name in ("analyze", "bitmaps", "check", "classes", "cost", "device", "duplicates")),
-    *([name, "DUMP"] for name in ("leaks", "objects", "owners", "replay")),
+    *([name, "DUMP"] for name in ("leaks", "objects", "owners", "replay", "threads", "triage")),
     ["diff", "DUMP", "DUMP"],
     ["export", "DUMP", "-o", "OUTPUT"],
     ["path", "DUMP", "java.lang.String"],
+    ["redact", "DUMP", "-o", "OUTPUT"],
     ["report", "DUMP", "-o", "OUTPUT"],
     ["show", "DUMP", "ID"],
     ["sql", "DUMP", "select count(*), max(retained_bytes) from objects"],

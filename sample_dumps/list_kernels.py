@@ -18,7 +18,7 @@ _SAMPLE = Path(__file__).with_name("phone.hprof.xz")
 _COMMAND_LINES = [
     *(
         f"{name} app.hprof"
-        for name in ("analyze", "check", "classes", "duplicates", "leaks", "objects", "owners")
+        for name in ("analyze", "check", "classes", "duplicates", "leaks", "objects", "owners", "triage")
     ),
     "diff app.hprof app.hprof",
     "path app.hprof GalleryActivity",

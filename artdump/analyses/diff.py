@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from artdump.core.arguments import one_of
 from artdump.core.printable import well_formed
 from artdump.core.result import Result
-from artdump.retention.diff import diff_tables, digest
+from artdump.retention.diff import diff_tables, digest, in_order_of_time
 from artdump.retention.levels import LEVEL_NAMES, Level
 from artdump.session.session import Session
 from artdump_parsers.errors import UsageError
@@ -16,7 +16,7 @@ def diff(sessions: Iterable[Session], retain: str) -> Result:
     for session in sessions:
         file = well_formed(session.heap.origin.path)
         with session.watch.guarding():
-            digests.append(digest(session.android.retention(weakest), session.android.owners(weakest), file))
+            digests.append(digest(session.android.ownership(weakest), session.android.owners(weakest), file))
         notices += [
             each.prefixed(f"{file}: ")
             for each in (*session.notices, *digests[-1].notices, *session.watch.verify())
@@ -25,4 +25,6 @@ def diff(sessions: Iterable[Session], retain: str) -> Result:
         del session
     if len(digests) < 2:
         raise UsageError("a diff needs at least two dumps.")
+    # Two may be of two builds, whichever was dumped first.
+    digests = in_order_of_time(digests) if len(digests) > 2 else digests
     return Result(diff_tables(digests), notices, main_table="owners")

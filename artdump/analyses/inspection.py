@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from artdump.analyses.objects import OBJECT_COLUMNS
-from artdump.analyses.parameters import Limit, Values
+from artdump.analyses.objects import OBJECT_COLUMNS, RETAINED_COLUMNS
+from artdump.analyses.parameters import WHAT, Limit, Values
 from artdump.retention.levels import LEVEL_NAMES, Level, level_named
 from artdump.session.analysis import Command, Option, analysis
 from artdump.session.schemas import Schema, Unit
@@ -29,6 +29,14 @@ CUT_COLUMNS = {
     "target_class": Unit.TEXT,
     **ROOT_COLUMNS,
     "via": Unit.PATH,
+}
+_TARGET_COLUMNS = {
+    "value": Unit.TEXT,
+    "class": Unit.TEXT,
+    "represents": Unit.TEXT,
+    "text": Unit.TEXT,
+    "size": Unit.COUNT,
+    **RETAINED_COLUMNS,
 }
 
 _MOST_ELEMENTS_UNASKED = 1 << 24
@@ -63,21 +71,24 @@ _NO_VALUES = warning(
 )
 def path(
     session: "Session",
-    what: Annotated[str | int, Option("An object's id, or a class.")],
+    what: Annotated[str | int, WHAT],
     *,
     all: Annotated[bool, Option("Also list a smallest set of references that must all be cut.")] = False,
     retain: Annotated[str, Option("The weakest references that --all has to cut.", LEVEL_NAMES)] = "strong",
     values: Values = False,
 ) -> "Result":
-    """Show the shortest strong path from a root to WHAT: an object's id, or a class, whose instances are
-    grouped by path. For an object that has no strong path, the strongest is shown.
+    """Show the shortest strong path from a root to WHAT: an object's id, a class or an owner's path.
+    Several objects are grouped by path. For an object that has no strong path, the strongest is shown.
     """
-    from artdump.heap.selection import classes_named, objects_named
+    from artdump.android.selection import objects_named
+    from artdump.heap.selection import classes_named
     from artdump.retention.path_tables import class_objects_table, cuts_table, find_cut, path_tables
 
-    targets = objects_named(session.heap, what)
+    targets = objects_named(session.android, what)
     writer, notices = session.android.writer(Level.PHANTOM, values), []
-    tables = path_tables(writer, session.android.shortest_paths(Level.PHANTOM), targets)
+    tables = path_tables(
+        writer, session.android.shortest_paths(session.android.retention(Level.PHANTOM)), targets
+    )
     if not len(targets):
         tables["class_objects"] = class_objects_table(session.heap, classes_named(session.heap, str(what)))
     if all:
@@ -88,49 +99,74 @@ def path(
 
 
 @analysis(
-    Schema("object", {**OBJECT_COLUMNS, "length": Unit.COUNT, "roots": Unit.TEXT, "text": Unit.TEXT}),
+    Schema(
+        "object",
+        {**OBJECT_COLUMNS, "length": Unit.COUNT, "roots": Unit.TEXT, "text": Unit.TEXT, "size": Unit.COUNT},
+    ),
     Schema(
         "fields",
         {
             "name": Unit.TEXT,
             "declared_in": Unit.TEXT,
             "type": Unit.TEXT,
-            "value": Unit.TEXT,
-            "class": Unit.TEXT,
-            "represents": Unit.TEXT,
-            "text": Unit.TEXT,
+            **_TARGET_COLUMNS,
+        },
+    ),
+    Schema(
+        "entries",
+        {
+            **{
+                "key" if name == "value" else f"key_{name}": unit
+                for name, unit in _TARGET_COLUMNS.items()
+                if name != "size"
+            },
+            **_TARGET_COLUMNS,
         },
     ),
     Schema("referrers", {**REFERENCE_COLUMNS, "reachability": Unit.TEXT}),
     Schema("stack", {"class": Unit.TEXT, "method": Unit.TEXT, "file": Unit.TEXT, "line": Unit.NUMBER}),
-    command=Command("One object's fields, referrers and allocation stack.", ["app.hprof 0x12c00000"]),
+    command=Command(
+        "One object's fields, entries and referrers.", ["app.hprof 0x12c00000", "app.hprof App.CONFIG"]
+    ),
     shows_values=True,
 )
-def show(
-    session: "Session", id: Annotated[str | int, Option("Such as 0x12c00000.")], *, limit: Limit = None
-) -> "Result":
-    """Show one object: its fields, statics or elements, its text if it is a string, who refers to it, and
-    where it was allocated if the dump says. Strings may hold private data.
+def show(session: "Session", id: Annotated[str | int, WHAT], *, limit: Limit = None) -> "Result":
+    """Show one object: its value, entries, fields, statics or elements, who refers to it, and where it was
+    allocated if the dump says. ID may also be a class or an owner's path, for the largest of its objects.
+    Values may be private.
     """
+    from artdump.android.inspection import (
+        entries_table,
+        fields_table,
+        object_table,
+        referrers_table,
+        stack_table,
+    )
+    from artdump.android.selection import largest_named
+    from artdump.core.frames import nullable
     from artdump.heap.renaming import clear_frame
-    from artdump.heap.selection import object_with_id
-    from artdump.retention.inspection import fields_table, object_table, referrers_table, stack_table
 
     heap, android = session.heap, session.android
-    index = object_with_id(heap, id)
+    index, count = largest_named(android, id)
     if limit is None and (length := heap.objects.lengths[index]) > _MOST_ELEMENTS_UNASKED:
         raise UsageError(
             f"{id} has {length:,} elements, which may not fit in memory as text. Give --limit N."
         )
     writer = android.writer(Level.SOFT)
     frames = [clear_frame(each, session.mapping) for each in heap.snapshot.contents.allocation_stack(index)]
+    entries, size = entries_table(android, index, limit)
     tables = {
-        "object": object_table(android.retention(Level.SOFT), android.values, index),
-        "fields": fields_table(writer, android.values, index, limit),
+        "object": object_table(android, index, limit).assign(size=nullable([size])),
+        "fields": fields_table(android, writer, index, limit),
+        "entries": entries,
         "referrers": referrers_table(writer, index, limit),
         "stack": stack_table(frames),
     }
-    return session.result(tables, [] if heap.origin.has_values else [_NO_VALUES], "fields")
+    notices = [_NO_VALUES] * (not heap.origin.has_values)
+    if count > 1:
+        cause = f"{id} stands for {count:,} objects, and this is the largest"
+        notices.append(warning("one_of_many", cause, "`artdump objects` lists them"))
+    return session.result(tables, notices, "fields")
 
 
 @analysis(
@@ -143,10 +179,10 @@ def instances(
     values: Values = False,
 ) -> "Result":
     """A class's instances, garbage included. Each field adds a column to those declared."""
-    from artdump.heap.selection import classes_named
-    from artdump.retention.inspection import instances_table
+    from artdump.heap.instances import instances_table
+    from artdump.heap.selection import classes_in_use
 
-    wanted = classes_named(session.heap, class_name)
+    wanted = classes_in_use(session.heap, class_name)
     return session.result(
         {"instances": instances_table(session.heap, session.android.values, wanted, values)}
     )

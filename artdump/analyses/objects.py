@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from artdump.analyses.parameters import InSpace, Like, Limit, Retain
+from artdump.analyses.parameters import WHAT, InSpace, Like, Limit, Retain
 from artdump.retention.levels import LEVEL_NAMES, level_named
 from artdump.session.analysis import Command, Option, analysis
 from artdump.session.schemas import Schema, Unit
+from artdump_parsers.errors import UsageError
 from artdump_parsers.model.spaces import Space
 
 if TYPE_CHECKING:
@@ -65,13 +66,18 @@ _by_reachability = reachability
         [
             "app.hprof",
             "app.hprof --class Bitmap --space app",
+            "app.hprof --under App.CACHE",
             "app.hprof --like ahat --format csv -o objects.csv",
         ],
     ),
 )
 def objects(
     session: "Session",
+    what: Annotated[str | int | None, WHAT] = None,
     *,
+    under: Annotated[
+        str | int | None, Option("Only what this object dominates directly: an id or a path.", metavar="WHAT")
+    ] = None,
     limit: Limit = None,
     class_name: Annotated[str | None, _CLASS_NAME] = None,
     space: InSpace = None,
@@ -81,11 +87,19 @@ def objects(
     retain: Retain = "soft",
     like: Like = None,
 ) -> "Result":
-    """List objects by their retained size: the bytes that would be freed with them."""
+    """List objects by their retained size: the bytes that would be freed with them. WHAT is an id, a class or
+    an owner's path. In a list of the largest, a chain of nodes is one row.
+    """
+    from artdump.android.selection import largest_named, objects_named
     from artdump.heap.selection import classes_named
     from artdump.retention.object_tables import Filter, objects_table
 
+    if like and not (what is under is None):
+        raise UsageError("--like ahat has other objects than a path leads to. Give --class instead.")
     wanted = Filter(
+        among=None if what is None else objects_named(session.android, what),
+        under=None if under is None else largest_named(session.android, under)[0],
+        folds_chains=(limit is not None or under is not None) and not like and what is class_name is None,
         classes=None if class_name is None else classes_named(session.heap, class_name),
         space=None if space is None else Space[space.upper()],
         level=None if reachability is None else level_named(reachability),

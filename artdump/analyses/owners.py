@@ -25,6 +25,7 @@ if TYPE_CHECKING:
             "mixed": Unit.BOOLEAN,
             "shared_by": Unit.TEXT,
             "steps": Unit.TEXT,
+            "id": Unit.ID,
         },
     ),
     *reachability.tables,

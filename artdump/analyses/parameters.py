@@ -7,6 +7,9 @@ from artdump.retention.levels import LEVEL_NAMES
 from artdump.session.analysis import Option
 from artdump_parsers.model.spaces import SPACE_NAMES
 
+WHAT = Option(
+    "An object's id such as 0x12c00000, a class, or a path as `owners` prints it.", is_argument=True
+)
 Retain = Annotated[str, Option("The weakest references that still hold an object.", LEVEL_NAMES)]
 Like = Annotated[
     str | None, Option("Use that tool's objects, edges and sizes, to reconcile with it.", ["ahat"])

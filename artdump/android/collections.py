@@ -16,7 +16,7 @@ class Backing(NamedTuple):
 
 _SPARSE = Backing("mValues|values", ("mKeys|keys",), "mSize|size")
 _ARRAY_MAP = Backing("mArray|array", ("mHashes|hashes",))
-_PRIMITIVES = ("Int", "Long", "Float")
+_PRIMITIVES = ("Int", "Long", "Float", "Double")
 _KINDS = (*_PRIMITIVES, "Object")
 
 
@@ -28,6 +28,7 @@ _ANDROIDX = "androidx.collection"
 _COMPAT = (_ANDROIDX, "android.support.v4.util")
 BACKINGS = {
     **_each("ArrayList Vector", Backing("elementData|array"), "java.util"),
+    **_each("concurrent.ArrayBlockingQueue", Backing("items"), "java.util"),
     **_each("ArrayDeque", Backing("elements"), "java.util"),
     **_each("PriorityQueue concurrent.PriorityBlockingQueue", Backing("queue"), "java.util"),
     **_each(

@@ -29,4 +29,9 @@ _COLLECTIONS = (
     r"com\.google\.common\.collect\.",
 )
 
-CONVENTIONS = Conventions(re.compile("|".join(_LIBRARIES)), re.compile("|".join(_COLLECTIONS)))
+_POOLS = (
+    r"java\.util\.(concurrent\.(ThreadPoolExecutor|ForkJoinPool)|Timer)$",
+    r"kotlinx\.coroutines\.scheduling\.CoroutineScheduler$",
+)
+
+CONVENTIONS = Conventions(*(re.compile("|".join(each)) for each in (_LIBRARIES, _COLLECTIONS, _POOLS)))

@@ -13,6 +13,7 @@ from artdump.collector.immortals import immortal_as
 from artdump.core.cache import Cache, once
 from artdump.core.frames import looked_up
 from artdump.flags.flagged import FlaggedHeap
+from artdump.heap.renaming import clear_frame
 from artdump.heap.slots import SlotNames
 from artdump.heap.values import Values
 from artdump.retention.ahat import ahat_view
@@ -20,15 +21,20 @@ from artdump.retention.levels import Level
 from artdump.retention.owners.folded_heap import FoldedHeap
 from artdump.retention.owners.following import Follower
 from artdump.retention.owners.naming import owner_tree
+from artdump.retention.owners.precedence import Settled, settle
 from artdump.retention.owners.tree import OwnerTree
 from artdump.retention.path_tables import PathWriter
+from artdump.retention.stacks import Stacks
 from artdump.retention.view import Retention, View, graph_of, real_view
 from artdump_parsers.compute.columns import NULL, Indexes, Integers, Longs
+from artdump_parsers.mapping import Mapping
+from artdump_parsers.model.classes import REFERENCE
 from artdump_parsers.notices import Notice
 
 
 class AndroidHeap:
-    def __init__(self, flagged: FlaggedHeap, cache: Cache) -> None:
+    def __init__(self, flagged: FlaggedHeap, cache: Cache, mapping: Mapping | None = None) -> None:
+        self._mapping = mapping
         self.flagged, self.heap, self.cache = flagged, flagged.heap, cache
 
     @once
@@ -47,10 +53,14 @@ class AndroidHeap:
     def view(self) -> View:
         graph = graph_of(self.heap, self.flagged.kinds)
         # `am dumpheap -b` hangs the bitmaps' pictures from this static, only while it writes the dump.
-        for_the_dump = self.values.static_slots(BITMAP, "dumpData")
-        if (graph.targets[for_the_dump] >= 0).any():
+        slots = [self.values.static_slots(BITMAP, "dumpData")]
+        # The collector chains references through these fields, whoever holds them.
+        references = self.values.instances_of(REFERENCE)
+        slots += [self.values.slots(references, REFERENCE, name) for name in ("discovered", "pendingNext")]
+        idle = np.concatenate(slots)
+        if (graph.targets[idle := idle[idle >= 0]] >= 0).any():
             graph = graph._replace(targets=np.array(graph.targets))
-            graph.targets[for_the_dump] = NULL
+            graph.targets[idle] = NULL
         return real_view(self.heap, graph, registered_native_sizes(self.values), immortal_as(self.flagged))
 
     @property
@@ -73,26 +83,49 @@ class AndroidHeap:
             (Retention, weakest, like_ahat), lambda: Retention(view, weakest), is_large=True
         )
 
+    @once
+    def stacks(self) -> Stacks:
+        by_thread = self.heap.snapshot.contents.thread_stacks()
+        clear = {
+            serial: [clear_frame(each, self._mapping) for each in stack]
+            for serial, stack in by_thread.items()
+        }
+        return Stacks(clear, CONVENTIONS.libraries)
+
+    @once
+    def settled(self) -> Settled:
+        return settle(self.view, self.stacks, CONVENTIONS)
+
+    def ownership(self, weakest: Level) -> Retention:
+        """As `retention`, with the same reachability, but where the more lasting of two holders wins."""
+        return self.cache.get(
+            (Settled, weakest), lambda: Retention(self.settled.view, weakest), is_large=True
+        )
+
     def any_retention(self, like_ahat: bool) -> Retention:
         """Whichever is at hand, for reachability, which is the same whatever holds."""
+        for level in Level:
+            if (Settled, level) in self.cache and not like_ahat:
+                return self.ownership(level)
         at_hand = (level for level in Level if (Retention, level, like_ahat) in self.cache)
         return self.retention(next(at_hand, Level.SOFT), like_ahat)
 
+    def folded(self, weakest: Level) -> FoldedHeap:
+        """It is large, and is not kept."""
+        return FoldedHeap(self.ownership(weakest), self.names, self.stacks, CONVENTIONS)
+
     def owners(self, weakest: Level, wanted: frozenset[str] = frozenset()) -> OwnerTree:
-        """The heaviest paths, and those `wanted`. The fold behind them is large, and is not kept."""
-        return self.cache.get(
-            (OwnerTree, weakest, wanted),
-            lambda: owner_tree(FoldedHeap(self.retention(weakest), self.names, CONVENTIONS), wanted),
-        )
+        """The heaviest paths, and those `wanted`."""
+        return self.cache.get((OwnerTree, weakest, wanted), lambda: owner_tree(self.folded(weakest), wanted))
 
     def follower(self) -> Follower:
         return self.cache.get(Follower, lambda: Follower(self.view, self.names, self.values, CONVENTIONS))
 
-    def shortest_paths(self, weakest: Level) -> FoldedHeap:
+    def shortest_paths(self, retention: Retention) -> FoldedHeap:
         """Each object under its shortest path, however many others hold it."""
         return self.cache.get(
-            (FoldedHeap, weakest),
-            lambda: FoldedHeap(self.retention(weakest), self.names, CONVENTIONS, separates_shared=False),
+            (FoldedHeap, retention.weakest, retention.view is self.view),
+            lambda: FoldedHeap(retention, self.names, self.stacks, CONVENTIONS, separates_shared=False),
             is_large=True,
         )
 
@@ -125,4 +158,4 @@ class AndroidHeap:
 
     @property
     def _shortest(self) -> FoldedHeap:
-        return self.shortest_paths(Level.SOFT)
+        return self.shortest_paths(self.ownership(Level.SOFT))

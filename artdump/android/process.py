@@ -61,4 +61,5 @@ def _found_at(values: Values, static: tuple[str, str], *fields: tuple[str, str])
 
 def _static_number(heap: HeapModel, class_name: str, name: str) -> int | None:
     rows = heap.classes.declared_statics(class_name, name)
-    return next(iter(heap.classes.static_values[rows].tolist()), None)
+    known = (row for row in rows.tolist() if ~row not in heap.origin.redacted_fields)
+    return next((int(heap.classes.static_values[row]) for row in known), None)

@@ -9,8 +9,9 @@ from artdump.retention.path_tables import PathWriter
 from artdump_parsers.model.snapshot import RootKind, Roots
 
 MAIN_THREAD = "main"
-_FIXED_NAME = re.compile(
+FIXED_NAME = re.compile(
     rf"{MAIN_THREAD}|RenderThread|Signal Catcher|(Finalizer|FinalizerWatchdog|ReferenceQueue|HeapTask)Daemon"
+    r"|Finalizer|LeakCanary-Heap-Dump"
     r"|[Bb]inder(:\d+)?_[\dA-F]{1,2}"
 )
 
@@ -28,7 +29,7 @@ class DiscreetPathWriter(PathWriter):
             None
             if pd.isna(name)
             else name
-            if serial not in class_of or _FIXED_NAME.fullmatch(name)
+            if serial not in class_of or FIXED_NAME.fullmatch(name)
             else heap.classes.names[class_of[serial]]
             for serial, name in zip(serials, pd.Series(columns["thread"]), strict=True)
         )

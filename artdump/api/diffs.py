@@ -12,10 +12,10 @@ from artdump_parsers.limits import Limits
 
 
 def diff(dumps: Iterable[Heap | AnyPath], *, retain: str = "soft", limits: Limits | None = None) -> Result:
-    """What grew from the first dump to the last: tables `owners`, `classes` and `dumps`.
+    """What grew from the first dump to the last: tables `owners`, `classes`, `dumps` and `series`.
 
     Args:
-        dumps: Two or more heaps or paths, the oldest first. They are read one at a time.
+        dumps: Heaps or paths, read one at a time. Over two are put in order of their own times.
         retain: As for `Heap.objects()`. What is not held is left out.
         limits: As for `load()`.
     """

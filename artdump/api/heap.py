@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable
+from itertools import chain
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -18,6 +20,8 @@ from artdump.analyses import (
     objects,
     owners,
     replay,
+    threads,
+    triage,
     waste,
 )
 from artdump.analyses.check import check
@@ -192,7 +196,9 @@ class Heap(Noticed):
 
     def objects(
         self,
+        what: str | int | None = None,
         *,
+        under: str | int | None = None,
         limit: int | None = None,
         class_name: str | None = None,
         space: str | None = None,
@@ -203,7 +209,10 @@ class Heap(Noticed):
         """Objects with their immediate dominators and retained sizes, the largest first.
 
         Args:
-            limit: At most this many; a table of millions of rows takes a while to make.
+            what: Only the objects that this id, class or owner's path names.
+            under: Only those that this object, named likewise, dominates directly.
+            limit: At most this many; a table of millions of rows takes a while to make. With it or `under`,
+                and no class, a chain of nodes is one row, whose `chain` says how many.
             class_name: A full or simple name, or a pattern with *. Subclasses are included.
             space: "app", "zygote" or "image".
             reachability: "strong", "soft", "finalizer", "weak", "phantom" or "unreachable".
@@ -212,6 +221,8 @@ class Heap(Noticed):
         """
         return objects.objects(
             self._session,
+            what,
+            under=under,
             limit=limit,
             class_name=class_name,
             space=space,
@@ -236,7 +247,7 @@ class Heap(Noticed):
         For a class with no instances, `class_objects` has the id of the class itself.
 
         Args:
-            what: An object's id, or a class as for `objects()`.
+            what: As for `objects()`.
             all: Also find a smallest set of references that must all be cut to free them.
             retain: The weakest references that `all` has to cut.
             values: Call threads by their names, which may be private, and not by their classes.
@@ -244,10 +255,10 @@ class Heap(Noticed):
         return inspection.path(self._session, what, all=all, retain=retain, values=values)
 
     def show(self, id: str | int, *, limit: int | None = None) -> Result:
-        """One object: tables `object`, `fields`, `referrers` and `stack`. Strings' contents are included.
+        """One object: tables `object`, `fields`, `entries`, `referrers` and `stack`. Values are included.
 
         Args:
-            id: Such as "0x12c00000".
+            id: Such as "0x12c00000". Of the objects of a class or an owner's path, the largest is shown.
             limit: At most this many fields or elements, and as many referrers. An array of over
                 16 million elements needs it.
         """
@@ -258,9 +269,21 @@ class Heap(Noticed):
 
         Args:
             class_name: As for `objects()`.
-            values: Give strings' contents rather than their ids.
+            values: Give strings, builders, boxes and enums as text rather than as ids.
         """
         return inspection.instances(self._session, class_name, values=values).instances
+
+    def threads(self, *, values: bool = False) -> Result:
+        """Tables `threads` and `frames`: each thread's stack, and what its local variables retain.
+
+        Args:
+            values: Call threads by their names, which may be private, and not by their classes.
+        """
+        return threads.threads(self._session, values=values)
+
+    def triage(self) -> Result:
+        """The table `findings`: where memory piles up, then leaks and waste."""
+        return triage.triage(self._session)
 
     def references(self) -> pd.DataFrame:
         """Each reference from one object to another, garbage included. Class pointers are left out."""
@@ -316,6 +339,12 @@ class Heap(Noticed):
         earlier = [] if baseline is None else [baseline._session if isinstance(baseline, Heap) else baseline]
         return check([self._session], earlier, budget, update)
 
+    def redact(self, path: AnyPath) -> None:
+        """Writes a copy of an HPROF dump without strings or values, but those that sizes and leaks need."""
+        from artdump.analyses.redact import redact
+
+        redact(self._session, path)
+
     def sql(self, query: str, *, values: bool = False) -> pd.DataFrame:
         """As `artdump.Tables(heap).sql(query)`."""
         from artdump.store.catalogs import SessionCatalog
@@ -341,7 +370,7 @@ class Heap(Noticed):
         self,
         path: AnyPath | None = None,
         *,
-        baseline: "Heap | None" = None,
+        baseline: "Heap | Iterable[Heap] | None" = None,
         values: bool = False,
         collector: str | None = None,
         collection: str | None = None,
@@ -351,15 +380,16 @@ class Heap(Noticed):
 
         Args:
             path: Also write it to this file.
-            baseline: An earlier heap, to show what changed since.
+            baseline: An earlier heap, to show what changed since; or several, for a series.
             values: Include strings' contents and bitmaps' pictures, which may be private.
             collector, collection, clear_soft: As for `loads()`.
         """
         if path is not None:
             check_replaceable(os.fspath(path))
-        changes = diff([baseline._session, self._session], "soft") if baseline else None
+        earlier = [baseline] if isinstance(baseline, Heap) else baseline
+        changes = diff(map(attrgetter("_session"), chain(earlier, [self])), "soft") if earlier else None
         # Unless the caller keeps it, it is freed before the longer part of the work.
-        del baseline
+        del baseline, earlier
         with importing_meanwhile("artdump.render.pages"):
             results = page_results(
                 self._session,

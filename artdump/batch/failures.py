@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+import pandas as pd
+
+from artdump.core.frames import text_column
 from artdump.core.left_out import left_out
+from artdump.core.printable import well_formed
 from artdump_parsers.errors import InputError
 from artdump_parsers.notices import Notice
 from artdump_parsers.plurals import counted
@@ -57,3 +61,12 @@ def nothing_read(paths: Sequence[str], failures: Sequence[Failure]) -> InputErro
     first, *others = failures
     rest = f"Nor could {counted(len(others), 'other input')} be read" if others else "Nothing else was found"
     return InputError(first.file, first.explanation, rest)
+
+
+def failures_table(failures: Sequence[Failure]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "file": text_column(well_formed(each.file) for each in failures),
+            "error": text_column(well_formed(f"{each.explanation}.") for each in failures),
+        }
+    )

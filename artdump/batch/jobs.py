@@ -1,6 +1,7 @@
 """One heap among the inputs, as a worker is told of it."""
 
 from enum import Enum
+from pathlib import PurePath
 from typing import NamedTuple
 
 from artdump.adb.manifest import SavedFacts
@@ -28,6 +29,11 @@ class Job(NamedTuple):
     trace: str | None = None
     """The label of the trace that this is one process of."""
     saved: SavedFacts | None = None
+
+    @property
+    def name(self) -> str:
+        """For a notice, which a page or an export may pass on."""
+        return PurePath(self.label).name
 
     @property
     def files(self) -> tuple[InputFile, ...]:

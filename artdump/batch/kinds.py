@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -12,14 +13,22 @@ def is_device(paths: Sequence[str]) -> bool:
 
 
 def has_dumps(folder: str, other_files: Sequence[str]) -> bool:
-    """At any depth, or perhaps in an archive. False for a file."""
+    """At any depth, or in an archive. False for a file."""
     from artdump.batch.folders import FileWalk
+    from artdump_parsers.errors import InputError
     from artdump_parsers.formats import is_dump
     from artdump_parsers.io.archives import is_archive
+    from artdump_parsers.io.archives.walking import Walk
     from artdump_parsers.io.opening import peek
 
-    heads = (peek(path) or b"" for path in FileWalk(map(os.path.realpath, other_files)).files_in(folder))
-    return any(is_dump(head) or is_archive(head) for head in heads)
+    for path in FileWalk(map(os.path.realpath, other_files)).files_in(folder):
+        head = peek(path) or b""
+        with suppress(InputError):
+            if is_dump(head) or (
+                is_archive(head) and any(is_dump(each.head) for _, each in Walk(path).members())
+            ):
+                return True
+    return False
 
 
 def _is_boot_set(folder: str) -> bool:

@@ -47,8 +47,8 @@ def options_of(analysis: Analysis[Any]) -> Decorator:
 
 def _option(parameter: Parameter) -> Decorator:
     option, default = parameter.option, parameter.default
-    if parameter.is_required:
-        return click.argument(parameter.name)
+    if parameter.is_required or option.is_argument:
+        return click.argument(parameter.name, required=parameter.is_required)
     flag = option.flag or f"--{parameter.name.replace('_', '-')}"
     if parameter.type is bool:
         return click.option(flag, parameter.name, is_flag=True, default=default, help=option.help)

@@ -7,7 +7,7 @@ import click
 import artdump
 from artdump.analyses.analyze import loads
 from artdump.analyses.cost import cost
-from artdump.cli.command import INPUT_PATH, command, paths_argument
+from artdump.cli.command import INPUT_PATH, command, paths_argument, stacked
 from artdump.cli.declared import options_of
 from artdump.cli.loading import (
     android_option,
@@ -18,6 +18,22 @@ from artdump.cli.loading import (
 )
 from artdump.cli.output import Output, output_options
 from artdump.cli.status import Exit
+
+workers_options = stacked(
+    [
+        click.option(
+            "--workers",
+            type=click.IntRange(min=1),
+            metavar="N",
+            help="Processes to use. By default, one a core.",
+        ),
+        click.option(
+            "--scheduler",
+            metavar="ADDRESS",
+            help="Use this Dask cluster, whose workers must see the same files.",
+        ),
+    ]
+)
 
 
 @command(
@@ -51,12 +67,7 @@ from artdump.cli.status import Exit
 @pointer_size_option
 @dex_option
 @mapping_option("May be repeated; each process gets the one that fits it.")
-@click.option(
-    "--workers", type=click.IntRange(min=1), metavar="N", help="Processes to use. By default, one a core."
-)
-@click.option(
-    "--scheduler", metavar="ADDRESS", help="Use this Dask cluster, whose workers must see the same files."
-)
+@workers_options
 @limits_options
 @output_options
 def device(paths: tuple[str, ...], output: Output, **options: Any) -> Exit:

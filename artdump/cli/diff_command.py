@@ -22,8 +22,8 @@ from artdump.cli.status import Exit
 @series_loading_options
 @output_options
 def diff(dumps: tuple[str, ...], retain: str, loading: Loading, output: Output) -> Exit:
-    """Say what grew from OLD to NEW, by owner path and by class. Garbage is left out. With more dumps, what
-    grows every time comes first.
+    """Say what grew from OLD to NEW, by owner path and by class. Garbage is left out. More dumps are put in
+    order of their own times, and what keeps growing comes first.
     """
     output.check([*dumps, *loading.files])
     if len(dumps) < 2:

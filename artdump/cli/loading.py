@@ -56,6 +56,10 @@ class Loading:
         """The arguments of `analyze_device`. The keywords are the command's own options that it lacks."""
         return self._only(_FOR_A_DEVICE, "a device", for_one_dump)
 
+    def for_many(self) -> dict[str, Any]:
+        """The arguments of `triage`."""
+        return self._only(["mapping", "limits"], "many dumps", {})
+
     def refuse_for_an_export(self, **for_one_dump: object) -> None:
         self._only(["limits"], "an export", for_one_dump)
 
@@ -160,6 +164,9 @@ _LOADING = (
     limits_options,
 )
 loading_options = bundled("loading", Loading, mapping_option(), *_LOADING)
+many_loading_options = bundled(
+    "loading", Loading, mapping_option("For many dumps, give one for each build."), *_LOADING
+)
 series_loading_options = bundled(
     "loading", Loading, mapping_option("Give one for all dumps, or one for each in turn."), *_LOADING
 )

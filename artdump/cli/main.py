@@ -17,10 +17,12 @@ from artdump.cli.failures import explain, require_room_to_start
 from artdump.cli.first_run import compiling_ahead
 from artdump.cli.layout_command import layout
 from artdump.cli.progress_bars import progress_on_terminal
+from artdump.cli.redact_command import redact
 from artdump.cli.replay_command import replay
 from artdump.cli.report_command import report
 from artdump.cli.status import Exit, tell
 from artdump.cli.table_commands import export, sql
+from artdump.cli.triage_command import triage
 from artdump_parsers.io.watching import Watch
 
 
@@ -30,8 +32,9 @@ def cli() -> None:
     """Read Android heap dumps: what they hold, and what ART's class flags save and cost.
 
     \b
-    Example:
+    Examples:
       artdump analyze app.hprof
+      artdump triage app.hprof
 
     \b
     Exit status: 0 done, 1 a check failed, 2 wrong usage, 3 input unreadable,
@@ -42,7 +45,7 @@ def cli() -> None:
     context.with_resource(compiling_ahead(context.invoked_subcommand or ""))
 
 
-_HAND_WRITTEN = (bitmaps, capture, check, device, diff, export, layout, replay, report, sql)
+_HAND_WRITTEN = (bitmaps, capture, check, device, diff, export, layout, redact, replay, report, sql, triage)
 cli.commands.update({name: command_for(each) for name, each in ANALYSES.items() if each.command})
 cli.commands.update({str(each.name): each for each in _HAND_WRITTEN})
 

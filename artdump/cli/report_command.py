@@ -1,5 +1,6 @@
 """The command that writes one page to explore and share."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -13,6 +14,7 @@ from artdump.cli.destination import check_destination, write_text
 from artdump.cli.loading import Loading, series_loading_options
 from artdump.cli.output import tell_notices
 from artdump.cli.status import Exit
+from artdump_parsers.limits import applied
 
 
 @command(
@@ -44,11 +46,22 @@ def report(
     **replayed: Any,
 ) -> Exit:
     """Write a single page that opens offline: the findings, class flags, owners, leaks, duplicates, bitmaps
-    and classes. Several paths, or a folder of dumps, are a device. Of two mappings for a dump, the first is
-    the baseline's.
+    and classes. Several paths, or a folder of dumps, are a device, or a series if they are of one process.
+    Of two mappings for a dump, the first is the baseline's.
     """
     check_destination(output, [*paths, *baseline, *loading.files])
-    if device or is_device(paths) or is_device(baseline):
+    series = []
+    if is_device(paths) and not (device or baseline):
+        from artdump.batch.series import series_in
+
+        with applied(loading.limits):
+            series = series_in(paths)
+    if series:
+        *others, last = series
+        heap = replace(loading, mapping=loading.mapping[-1:]).load(last)
+        earlier_ones = replace(loading, mapping=loading.mapping[:-1] or loading.mapping).load_each(others)
+        page, about = heap.report(baseline=earlier_ones, values=values, **replayed), None
+    elif device or is_device(paths) or is_device(baseline):
         result = artdump.analyze_device(
             paths,
             baseline=baseline,

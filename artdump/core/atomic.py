@@ -70,8 +70,16 @@ def draft_in(folder: Path) -> Iterator[Path]:
 def _remove_leftovers(folder: Path) -> None:
     """The drafts of runs that were killed. Each has its run's pid in its name."""
     for draft in folder.glob(".artdump-*.part"):
-        if (found := _DRAFT.fullmatch(draft.name)) and not (found[1] and _is_running(int(found[1]))):
-            _remove(draft)
+        if found := _DRAFT.fullmatch(draft.name):
+            # In a container, every run may have the same pid.
+            is_ours = found[1] == str(os.getpid())
+            is_in_use = (
+                any(each.name == draft.name for each in list(_drafts))
+                if is_ours
+                else found[1] and _is_running(int(found[1]))
+            )
+            if not is_in_use:
+                _remove(draft)
 
 
 def _is_running(pid: int) -> bool:

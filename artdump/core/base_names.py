@@ -9,7 +9,7 @@ import pandas as pd
 
 from artdump.core.result import Result, tables_of
 
-_PATH_COLUMNS = ("file", "mapping")
+_PATH_COLUMNS = ("file", "mapping", "dump")
 _PROSE_COLUMNS = ("error", "not_compared")
 
 

@@ -10,6 +10,8 @@ from artdump_parsers.model.snapshot import RootKind
 ARROW = " → "
 
 _NAMED_SHARERS = 3
+# What a report prints around a path, as in "2 Bitmap shared by" and ": 12 Bitmap".
+_COUNTS = re.compile(r"^[\d,]+ (?=\S+ shared by )|: [+-]?[\d,]+ [^→]*$")
 _ROOT_WORDS = {
     RootKind.JNI_GLOBAL: "JNI global",
     RootKind.JNI_LOCAL: "JNI local",
@@ -47,16 +49,18 @@ class Step(NamedTuple):
     """For a root and for shared objects, their class without its package."""
     root: RootKind | None = None
     aliases: tuple[str, ...] = ()
-    """For a static: its name without the package, and with it."""
+    """For a static: its name without the package, and with it. For a local: without its method."""
     sharers: tuple["Path", ...] = ()
     """The paths that hold shared objects, the most telling first."""
     is_widely_shared: bool = False
     """Whether the sharers are so many that none is named."""
+    method: str = ""
+    """That of a local variable, where the dump has stacks."""
 
     def __str__(self) -> str:
         """As it reads inside a longer path."""
         if self.root is not None:
-            return f"({root_words(self.root)}) {self.name}"
+            return f"({root_words(self.root)}{' in ' * bool(self.method)}{self.method}) {self.name}"
         return f"({_shared_words(self)})" if self.link is Link.SHARED else self.name
 
 
@@ -91,7 +95,7 @@ class Path(tuple[Step, ...]):
 
 def typed_steps(text: str) -> list[str]:
     """Of a path as a user typed or pasted it. Only such input is ever split at its arrows."""
-    return re.split(r"\s*(?:->|→)\s*", text.strip())
+    return re.split(r"\s*(?:->|→)\s*", _COUNTS.sub("", re.sub(r"\r?\n +", " ", text.strip())))
 
 
 def group_path(name: str) -> Path:

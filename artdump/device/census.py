@@ -113,7 +113,7 @@ class Census:
         dropped = []
         for each in sorted(self._inputs, key=lambda each: each.merit, reverse=True):
             if better := next(filter(each.is_same_process, kept), None):
-                dropped.append(f"{each.job.label} is of the same process as {better.job.label}")
+                dropped.append(f"{each.job.name} is of the same process as {better.job.name}")
             else:
                 kept.append(each)
         if dropped:
@@ -128,7 +128,7 @@ class Census:
         nameless = [each for each in kept if not each.identity.name and each.identity.fixed_classes]
         for one, other in pairwise(sorted(nameless, key=lambda each: sorted(each.identity.fixed_classes))):
             if one.identity.fixed_classes == other.identity.fixed_classes:
-                cause = f"{one.job.label} and {other.job.label} name no process, and may be of the same one"
+                cause = f"{one.job.name} and {other.job.name} name no process, and may be of the same one"
                 self._totals.input_notices.append(warning("same_name", cause, "both count"))
                 break
         return sorted(kept, key=self._inputs.index)

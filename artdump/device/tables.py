@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from artdump.batch.failures import Failure
+from artdump.batch.failures import Failure, failures_table
 from artdump.batch.jobs import Source
 from artdump.collector.loads import LoadTotals
 from artdump.collector.tables import SHARE_TYPES, loads_table
 from artdump.core.frames import looked_up, text_column, typed_table
-from artdump.core.printable import well_formed
 from artdump.device.totals import AMOUNTS, CLASS_AMOUNTS, DeviceTotals
 from artdump.flags.kinds import Kind
 from artdump.flags.tables import FLAGS_COLUMNS, table_of_flags
@@ -79,7 +78,7 @@ def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
         "savings": _savings(processes),
         "classes": classes,
         "packages": _packages(classes),
-        "failures": _failures(totals.failures),
+        "failures": failures_table(totals.failures),
         **totals.pages.tables(),
         "process_flags": _process_flags(totals),
         **totals.changes.tables(_has_estimate(totals)),
@@ -93,7 +92,7 @@ def fleet_tables(rows: list[dict[str, Any]], failures: Sequence[Failure]) -> dic
     return {
         "devices": devices,
         "percentiles": typed_table(percentiles, **dict.fromkeys(_PERCENTILES, "Float64")),
-        "failures": _failures(failures),
+        "failures": failures_table(failures),
     }
 
 
@@ -155,15 +154,6 @@ def _process_flags(totals: DeviceTotals) -> pd.DataFrame:
             "kind": looked_up([kind.label for kind in Kind], kinds),
             **dict(zip(FLAGS_COLUMNS, amounts[rows, spaces, kinds].T, strict=True)),
             "file": looked_up([row["file"] for row in totals.processes], rows),
-        }
-    )
-
-
-def _failures(failures: Sequence[Failure]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "file": text_column(well_formed(each.file) for each in failures),
-            "error": text_column(well_formed(f"{each.explanation}.") for each in failures),
         }
     )
 

@@ -55,7 +55,7 @@ def unmerged_name(name: str) -> str:
 
 def merged_name(name: str, others: Iterable[str]) -> str:
     """It stays as it is if the others read the same, as the lambdas of one class do."""
-    names = sorted({simple_name(each) for each in others} - {simple_name(name)})
+    names = sorted({simple_name(each) for each in others if stable_name(each) != stable_name(name)})
     more = [f"{len(names) - _MOST_MERGED} more"] * (len(names) > _MOST_MERGED)
     return f"{name}{MERGED}{', '.join(names[:_MOST_MERGED] + more)})" if names else name
 

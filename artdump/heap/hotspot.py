@@ -52,7 +52,7 @@ class HotSpotMode(NamedTuple):
             )
             bitmaps = round_up(stacks // self.reference, 8 * _WORD) // 8
             sizes[chunks] = (
-                round_up(sizes[chunks] + self.reference + _INJECTED_BYTES, _WORD) + stacks + bitmaps
+                round_up(sizes[chunks] + self.reference + _INJECTED_BYTES, self.alignment) + stacks + bitmaps
             )
 
 

@@ -1,6 +1,6 @@
 """Gives a snapshot's classes and fields the names that they had before obfuscation."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
@@ -26,6 +26,8 @@ _SOURCES = (".java", ".kt")
 class Renamed(NamedTuple):
     snapshot: Snapshot
     matched: int
+    faults: float
+    """The share of classes that do not fit, or that it lacks."""
     misfit: Notice | None
     """Why the mapping seems to be of another build."""
 
@@ -67,18 +69,28 @@ def renamed(snapshot: Snapshot, mapping: Mapping) -> Renamed:
     origin = replace(
         clear.origin, is_mapped=misfit is None, mapped_classes=len(mapped), unmapped_classes=unmapped
     )
-    return Renamed(replace(clear, origin=origin), len(mapped), misfit)
+    return Renamed(
+        replace(clear, origin=origin),
+        len(mapped),
+        (len(misfits) + strangers) / max(1, len(mapped) + strangers),
+        misfit,
+    )
 
 
 def with_mapping(snapshot: Snapshot, mapping: Mapping) -> Snapshot:
-    clear, _, misfit = renamed(snapshot, mapping)
+    clear, _, _, misfit = renamed(snapshot, mapping)
     return clear.with_notice(misfit) if misfit else clear
 
 
 def with_fitting_mapping(snapshot: Snapshot, mappings: Sequence[Mapping]) -> tuple[Snapshot, str | None]:
     """Among many processes, a mapping is for one app alone. Also returns the path of the one that fits."""
     tried = [(renamed(snapshot, mapping), mapping.path) for mapping in mappings]
-    fitting = [(each.matched, each.snapshot, path) for each, path in tried if each.misfit is None]
+    # Two builds share most of their names, so a few misfits decide between them.
+    fitting = [
+        (each.matched * (1 - each.faults) ** 2, each.snapshot, path)
+        for each, path in tried
+        if each.misfit is None
+    ]
     return max(fitting, key=lambda each: each[0])[1:] if fitting else (snapshot, None)
 
 
@@ -100,7 +112,7 @@ def _clear_name(mapping: Mapping, name: str) -> str:
     if element != name:
         return found.name + name[len(element) :]
     # The mapping does not say which `$r8$classId` is whose. What survives had its constructor inlined.
-    return merged_name(found.name, set(found.constructed_classes()) - mapping.surviving)
+    return merged_name(found.name, set(found.merged_classes()) - mapping.surviving)
 
 
 def _own_loaders(classes: Classes, named: dict[int, MappedClass], misfits: set[int]) -> set[int]:
@@ -109,15 +121,24 @@ def _own_loaders(classes: Classes, named: dict[int, MappedClass], misfits: set[i
     for row in named:
         by_loader[int(classes.loaders[row])].append(row)
     own, taken = set[int](), set[str]()
-    for loader, rows in sorted(by_loader.items(), key=lambda each: -len(set(each[1]) - misfits)):
+    unlisted = Counter(
+        loader
+        for row, loader in enumerate(classes.loaders.tolist())
+        if loader in by_loader and loader >= 0 and row not in named and looks_obfuscated(classes.names[row])
+    )
+
+    def fit(loader: int) -> tuple[bool, int]:
+        """An activity keeps its name, and so marks the app's own."""
+        rows = by_loader[loader]
+        has_kept_names = loader >= 0 and any(not looks_obfuscated(classes.names[row]) for row in rows)
+        return has_kept_names, len(rows) - 2 * len(misfits.intersection(rows)) - unlisted[loader]
+
+    for loader in sorted(by_loader, key=fit, reverse=True):
+        rows, strangers = by_loader[loader], unlisted[loader]
         names = {classes.names[row] for row in rows}
-        strangers = sum(
-            looks_obfuscated(classes.names[row]) and row not in named
-            for row in np.flatnonzero((classes.loaders == loader) & ~classes.is_array).tolist()
-        )
         # Namesakes are another program's unless all of them fit, as when a dex file is loaded twice.
         allowed = _MOST_MISFITS * (len(rows) + strangers) * names.isdisjoint(taken)
-        if not own or len(misfits.intersection(rows)) + strangers * (loader >= 0) <= allowed:
+        if not own or len(misfits.intersection(rows)) + strangers <= allowed:
             own.add(loader)
             taken |= names
     return own

@@ -8,7 +8,7 @@ import numpy as np
 
 from artdump.heap.class_names import split_name
 from artdump.heap.model import HeapModel
-from artdump_parsers.compute.columns import Bools, Indexes
+from artdump_parsers.compute.columns import Bools
 from artdump_parsers.errors import UsageError
 from artdump_parsers.model.classes import MERGED, OBJECT
 
@@ -35,13 +35,6 @@ def object_with_id(heap: HeapModel, what: str | int) -> int:
                 f"{wanted:#x} is an array that the dump invented for {owner:#x}; ask for that one."
             )
     raise _absent(heap, f"no object has the id {wanted:#x}", " `artdump objects` lists ids.")
-
-
-def objects_named(heap: HeapModel, what: str | int) -> Indexes:
-    """The one with this id, or the instances of the classes with this name."""
-    if is_id(what):
-        return np.array([object_with_id(heap, what)], np.int32)
-    return np.flatnonzero(classes_named(heap, str(what))[heap.objects.classes]).astype(np.int32)
 
 
 def _absent(heap: HeapModel, what: str, advice: str) -> UsageError:
@@ -104,3 +97,11 @@ def classes_named(heap: HeapModel, pattern: str) -> Bools:
         advice = f" Did you mean {simple[close[0]]}?" if close else naming_advice(heap)
         raise _absent(heap, f"no class is named {pattern}", advice)
     return matches
+
+
+def classes_in_use(heap: HeapModel, pattern: str) -> Bools:
+    """As `classes_named`, but of namesakes in several packages, only those that have instances themselves."""
+    matches, hierarchy = classes_named(heap, pattern), heap.classes.hierarchy
+    is_top = matches & (hierarchy.of_superclass(matches.astype(np.int64), 0) == 0)
+    is_used = is_top & heap.census.objects.any(axis=1)
+    return matches & hierarchy.any(is_used) if is_used.any() and not is_pattern(pattern) else matches

@@ -35,8 +35,11 @@ class Numbers(NamedTuple):
 def as_numbers(bits: Ids, value_type: int) -> np.ndarray:
     """The values of a primitive type, in the NumPy type that matches it."""
     width = PRIMITIVE_WIDTHS[ValueType(value_type)]
-    kind = "f" if value_type in _FLOATING else "u" if value_type in _UNSIGNED else "i"
-    return bits.astype(f"u{width}").view(f"{kind}{width}")
+    return bits.astype(f"u{width}").view(f"{_kind_of(value_type)}{width}")
+
+
+def _kind_of(value_type: int) -> str:
+    return "f" if value_type in _FLOATING else "u" if value_type in _UNSIGNED else "i"
 
 
 def slot_ranks(fields: Fields) -> Longs:
@@ -103,7 +106,40 @@ class Values:
 
     def _primitive_fields(self, class_name: str, name: str) -> list[int]:
         rows = self._classes.declared_fields(class_name, name).tolist()
-        return [row for row in rows if self._classes.fields.types[row] != ValueType.OBJECT]
+        is_gone = self._heap.origin.redacted_fields.__contains__
+        return [
+            row for row in rows if self._classes.fields.types[row] != ValueType.OBJECT and not is_gone(row)
+        ]
+
+    def field_owners(self, objects: Integers, name: str) -> list[str]:
+        """The classes that declare a field of this name for any of these objects."""
+        classes = self._classes
+        declares = np.zeros(len(classes), np.bool_)
+        declares[classes.fields.owners[classes.fields.named(name)]] = True
+        found = set()
+        for row in np.unique(self._class_of(objects[objects >= 0])).tolist():
+            ancestor = row
+            while ancestor >= 0:
+                found |= {classes.names[ancestor]} if declares[ancestor] else set()
+                ancestor = classes.superclasses[ancestor]
+        return sorted(found)
+
+    def any_references(self, objects: Integers, *names: str) -> Indexes:
+        """Of the first of these fields that each object has, whichever class declares it."""
+        found = np.full(len(objects), MISSING, np.int32)
+        for name in names:
+            for owner in self.field_owners(objects, name):
+                found = np.where(found == MISSING, self.references(objects, owner, name), found)
+        return found
+
+    def any_numbers(self, objects: Integers, *names: str) -> Numbers:
+        """As `any_references`."""
+        values, is_known = np.zeros(len(objects), np.int64), np.zeros(len(objects), np.bool_)
+        for name in names:
+            for owner in self.field_owners(objects, name):
+                found = self.numbers(objects, owner, name)
+                values, is_known = np.where(is_known, values, found.values), is_known | found.is_known
+        return Numbers(values, is_known)
 
     def static_slots(self, class_name: str, name: str) -> Longs:
         """Where in `References.targets` the static is, for each class of that name that has it."""
@@ -129,6 +165,20 @@ class Values:
             return np.empty(0, np.int32)
         starts, targets = self._heap.references
         return targets[starts[array] : starts[array + 1]]
+
+    def primitives(self, array: int) -> np.ndarray | None:
+        """None unless this is a primitive array whose elements are in the input."""
+        data, (start,), (size,), (value_type,), big_endian = self._heap.snapshot.contents.payloads(
+            np.array([array])
+        )
+        if (
+            start == UNKNOWN
+            or not value_type
+            or not self._classes.is_array[self._heap.objects.classes[array]]
+        ):
+            return None
+        width = PRIMITIVE_WIDTHS[value_type]
+        return data[start : start + size].view(f"{'>' if big_endian else '<'}{_kind_of(value_type)}{width}")
 
     def characters(self, strings: Integers) -> tuple[Payloads, Bools]:
         """Where each string's characters are, and which are UTF-16 in a JVM's little-endian byte array."""

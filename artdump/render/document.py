@@ -130,6 +130,8 @@ class Bars(NamedTuple):
     categories: Sequence[Any]
     write: Callable[[Any], str]
     series: Mapping[str, Sequence[Any]]
+    is_timeline: bool = False
+    """Whether the categories follow one another in time, so that each series is a line."""
 
 
 def bars(title: str, unit: str, categories: Any, write: Callable[[Any], str], **series: Any) -> Bars:

@@ -1,6 +1,7 @@
 """Numbers and names as people read them."""
 
 import re
+import shlex
 from typing import Any
 
 import pandas as pd
@@ -74,6 +75,11 @@ def unbreakable(text: str) -> str:
 def words_and_commands(text: str) -> list[str]:
     """In turn, so that the commands are at the odd places."""
     return _COMMAND.split(text)
+
+
+def command_line(command: str, file: str) -> str:
+    """With the file in place of DUMP, as no more than a name to a shell and to the command."""
+    return command.replace("DUMP", shlex.quote(f"./{file}" if file.startswith("-") else file))
 
 
 def joined(*sentences: str) -> str:

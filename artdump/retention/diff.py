@@ -13,8 +13,10 @@ from artdump.retention.owners.matching import counterparts
 from artdump.retention.owners.ranking import choose_rows
 from artdump.retention.owners.tables import REST_PATH
 from artdump.retention.owners.tree import Owner, OwnerTree
+from artdump.retention.trends import Trend, trend_of
 from artdump.retention.view import Retention
 from artdump_parsers.compute.columns import Longs
+from artdump_parsers.model.snapshot import InputKind
 from artdump_parsers.notices import Notice
 
 _JAVA, _NATIVE, _INSTANCES = range(3)
@@ -29,6 +31,8 @@ class Digest(NamedTuple):
     owners: list[Owner]
     held: tuple[int, int]
     notices: tuple[Notice, ...]
+    time: tuple[InputKind, int] | None
+    """Each kind of input has a clock of its own."""
 
 
 def digest(retention: Retention, tree: OwnerTree, file: str) -> Digest:
@@ -45,12 +49,47 @@ def digest(retention: Retention, tree: OwnerTree, file: str) -> Digest:
         "garbage_bytes": int(view.heap.census.bytes.sum() - sizes.sum()),
     }
     by_name = by_class.groupby(list(map(stable_name, names))).sum()
-    return Digest(totals, by_name, owners, (java, native), tree.notices)
+    origin = view.heap.origin
+    return Digest(
+        totals,
+        by_name,
+        owners,
+        (java, native),
+        tree.notices,
+        (origin.kind, origin.time) if origin.time else None,
+    )
+
+
+def in_order_of_time(digests: Sequence[Digest]) -> list[Digest]:
+    """As they are, unless all have times by one clock."""
+    kinds = {each.time and each.time[0] for each in digests}
+    return sorted(digests, key=lambda each: each.time[1] if each.time and len(kinds) == 1 else 0)
 
 
 def diff_tables(digests: Sequence[Digest]) -> dict[str, pd.DataFrame]:
     dumps = pd.DataFrame([each.totals for each in digests]).astype({"file": "string"})
-    return {"owners": _owners(digests), "classes": _classes(digests), "dumps": dumps}
+    owners, amounts = _owners(digests)
+    series = pd.DataFrame(
+        {
+            "path": owners.path.repeat(len(dumps)).array,
+            "dump": text_column(dumps.file.tolist() * len(owners)),
+            "bytes": amounts[:, :, _JAVA].ravel(),
+            "native_bytes": amounts[:, :, _NATIVE].ravel(),
+        }
+    )
+    return {"owners": owners, "classes": _classes(digests), "dumps": dumps, "series": series}
+
+
+def _with_trends(table: pd.DataFrame, amounts: Longs, growth: "pd.Series[int]") -> tuple[pd.DataFrame, Longs]:
+    """What keeps growing comes first. Also returns the order of the rows."""
+    trends = list(map(trend_of, amounts))
+    is_growing = np.array([each is Trend.GROWING for each in trends], np.bool_)
+    table = table.assign(
+        grew_every_time=is_growing & (np.diff(amounts) > 0).all(axis=1),
+        trend=text_column(each.value for each in trends),
+    )
+    order = np.lexsort((-growth.to_numpy(), ~is_growing))
+    return table.iloc[order].reset_index(drop=True), order
 
 
 def _classes(digests: Sequence[Digest]) -> pd.DataFrame:
@@ -66,16 +105,14 @@ def _classes(digests: Sequence[Digest]) -> pd.DataFrame:
             "instances_delta": instances[:, -1] - instances[:, 0],
             "bytes": amounts[:, -1],
             "bytes_delta": amounts[:, -1] - amounts[:, 0],
-            "grew_every_time": (np.diff(amounts) > 0).all(axis=1),
         }
     )
-    table = table[(table.instances_delta != 0) | (table.bytes_delta != 0)]
-    return table.sort_values(
-        ["grew_every_time", "bytes_delta", "name"], ascending=[False, False, True], ignore_index=True
-    )
+    table = table[(table.instances_delta != 0) | (table.bytes_delta != 0)].sort_values("name")
+    return _with_trends(table, amounts[table.index], table.bytes_delta)[0]
 
 
-def _owners(digests: Sequence[Digest]) -> pd.DataFrame:
+def _owners(digests: Sequence[Digest]) -> tuple[pd.DataFrame, Longs]:
+    """Also returns each row's bytes, by dump and then Java or native."""
     series: dict[Owner, Longs] = {}
 
     def merged(siblings: Sequence[list[Owner]], parent: Owner | None) -> list[Owner]:
@@ -123,10 +160,7 @@ def _owners(digests: Sequence[Digest]) -> pd.DataFrame:
             "native_bytes_delta": amounts[:, -1, _NATIVE] - amounts[:, 0, _NATIVE],
             "instances_delta": np.array([each[2][-1] - each[2][0] for each in changed], np.int64),
             "class": text_column(each[1] for each in changed),
-            "grew_every_time": (np.diff(amounts.sum(axis=2)) > 0).all(axis=1),
         }
     )
-    order = np.lexsort(
-        (-(table.bytes_delta + table.native_bytes_delta).to_numpy(), ~table.grew_every_time.to_numpy())
-    )
-    return table.iloc[order].reset_index(drop=True)
+    table, order = _with_trends(table, amounts.sum(axis=2), table.bytes_delta + table.native_bytes_delta)
+    return table, amounts[order]

@@ -53,7 +53,7 @@ def object_batches(retention: Retention) -> Iterator[pd.DataFrame]:
 
 def reference_batches(view: View, names: SlotNames) -> Iterator[pd.DataFrame]:
     """By holder, then by slot. Batches are cut by slot, since one array may have millions."""
-    graph, ids = view.graph, view.objects.ids
+    graph, ids = view.graph._replace(targets=view.heap.references.targets), view.objects.ids
     field_names, name_of = names.distinct_names()
     name_of[Member.ELEMENT] = NULL
     fields = Labels([*field_names, *view.heap.classes.head_slots])

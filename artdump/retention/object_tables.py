@@ -11,8 +11,12 @@ from artdump.retention.dominators import TOP
 from artdump.retention.levels import LEVEL_NAMES, Level
 from artdump.retention.view import Retention
 from artdump_parsers.compute.blocks import BLOCK_LENGTH, side_by_side
-from artdump_parsers.compute.columns import NULL, Bools, Integers, Longs
+from artdump_parsers.compute.columns import NULL, Bools, Indexes, Integers, Longs
+from artdump_parsers.compute.kernels import kernel
+from artdump_parsers.model.classes import CLASS
 from artdump_parsers.model.spaces import SPACE_NAMES, Space
+
+_UNLISTED = -2
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,10 @@ class Filter:
     classes: Bools | None = None
     space: Space | None = None
     level: Level | None = None
+    among: Indexes | None = None
+    under: int | None = None
+    """An object, for those that it dominates directly."""
+    folds_chains: bool = False
 
     def admits(self, retention: Retention, objects: Integers) -> Bools:
         admitted = np.ones(len(objects), np.bool_)
@@ -29,6 +37,8 @@ class Filter:
             admitted &= retention.view.objects.spaces[objects] == self.space.value
         if self.level is not None:
             admitted &= retention.levels[objects] == self.level.value
+        if self.among is not None:
+            admitted &= np.isin(objects, self.among)
         return admitted
 
 
@@ -37,15 +47,52 @@ def objects_table(retention: Retention, wanted: Filter, limit: int | None) -> pd
     tree, _ = side_by_side(lambda: retention.tree, lambda: retention.levels)
     view = retention.view
     limit = len(view.objects) if limit is None else limit
-    positions = 1 + _heaviest(retention, wanted, tree.objects[1:], retention.weights()[1:], limit)
+    weights = retention.weights()
+    if wanted.folds_chains or wanted.under is not None:
+        heads, lengths = _chains(retention) if wanted.folds_chains else (np.arange(len(tree)), None)
+        is_listed = heads == np.arange(len(tree), dtype=np.int32)
+        if wanted.under is not None:
+            above = tree.positions[wanted.under]
+            is_listed &= (heads[tree.dominators] == heads[above]) & (above >= 0)
+        weights = np.where(is_listed, weights, _UNLISTED)
+    positions = 1 + _heaviest(retention, wanted, tree.objects[1:], weights[1:], limit)
     loose = (
         np.flatnonzero(retention.levels > retention.weakest.value)
-        if len(positions) < limit
+        if len(positions) < limit and wanted.under is None
         else positions[:0]
     )
     loose = loose[_heaviest(retention, wanted, loose, view.sizes[loose], limit - len(positions))]
     objects = np.concatenate([tree.objects[positions], loose])
-    return object_columns(retention, objects, np.pad(positions, (0, len(loose)), constant_values=NULL))
+    table = object_columns(retention, objects, np.pad(positions, (0, len(loose)), constant_values=NULL))
+    if wanted.folds_chains and lengths is not None:
+        table["chain"] = np.pad(lengths[positions], (0, len(loose)), constant_values=1).astype(np.int64)
+    return table
+
+
+def _chains(retention: Retention) -> tuple[Indexes, Indexes]:
+    """By position: the first of the nodes of one class that dominate one another, and for it their number."""
+    tree, classes = retention.tree, retention.view.heap.classes
+    heads, lengths = np.empty(len(tree), np.int32), np.ones(len(tree), np.int32)
+    may_chain = ~classes.is_array & ~classes.named(CLASS)
+    _find_chains(tree.objects, tree.dominators, retention.view.objects.classes, may_chain, heads, lengths)
+    return heads, lengths
+
+
+@kernel
+def _find_chains(
+    objects: Indexes,
+    dominators: Indexes,
+    class_of: Indexes,
+    may_chain: Bools,
+    heads: Indexes,
+    lengths: Indexes,
+) -> None:
+    heads[TOP] = TOP
+    for position in range(1, len(objects)):
+        above, own = dominators[position], class_of[objects[position]]
+        is_link = above != TOP and may_chain[own] and class_of[objects[above]] == own
+        heads[position] = heads[above] if is_link else position
+        lengths[heads[position]] += is_link
 
 
 def object_columns(retention: Retention, objects: Integers, positions: Integers) -> pd.DataFrame:

@@ -155,10 +155,6 @@ class Retention:
         )
         return search.levels, search.adopted
 
-    def take_levels_from(self, other: "Retention") -> None:
-        """Spares a search. The other must have the levels that this one would find."""
-        vars(self).setdefault("levels", other.levels)
-
     @once
     def levels(self) -> Bytes:
         return self._reached[0]

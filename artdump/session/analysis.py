@@ -33,6 +33,8 @@ class Option:
     flag: str | None = None
     """Where it is not the parameter's name."""
     is_repeated: bool = False
+    is_argument: bool = False
+    """Whether a command takes it without a flag, even where it may be left out."""
     is_file: bool = False
     """Whether it names a file that is read, which no output may then replace."""
 

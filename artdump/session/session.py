@@ -35,7 +35,7 @@ class Session:
         self.watch = watch
         """Over the files that are mapped. All that reads the heap must run under its `guarding()`."""
         self.cache = Cache()
-        self.android = AndroidHeap(self.flagged, self.cache)
+        self.android = AndroidHeap(self.flagged, self.cache, mapping)
         # Cached items lead back to the cache, which would keep gigabytes until Python next collects cycles.
         weakref.finalize(self, self.cache.clear)
 

@@ -12,9 +12,10 @@ import duckdb
 import numpy as np
 import pandas as pd
 
+from artdump.analyses.inspection import instances
 from artdump.analyses.listing import ANALYSES
 from artdump.core.arguments import one_of
-from artdump.core.batches import column_types
+from artdump.core.batches import as_batch, column_types
 from artdump.core.cache import Cache
 from artdump.core.printable import ESCAPE, FORMULA, well_formed
 from artdump.core.result import Result, batches_of, tables_of
@@ -26,9 +27,10 @@ from artdump.store.database import Connection, quoted, stage
 from artdump.store.duckdb_messages import first_line
 from artdump.store.manifest import read_manifest
 from artdump_parsers.errors import InputError, UsageError
-from artdump_parsers.notices import Notice
+from artdump_parsers.notices import Notice, warning
 
 _LONGEST_CSV_LINE = 1 << 26
+_NO_VALUES = warning("values_hidden", "fields' values may be private, so they are null", "give --values")
 
 
 class Catalog(ABC):
@@ -46,6 +48,10 @@ class Catalog(ABC):
     @abstractmethod
     def load(self, connection: Connection, name: str) -> Sequence[Notice]:
         """Makes a view of this name. Returns the table's notices."""
+
+    def load_instances(self, connection: Connection, name: str, class_name: str) -> Sequence[Notice]:
+        """As `load`, for a class's instances."""
+        raise UsageError("instances() needs one dump, since no other table has objects' fields.")
 
     def no_table(self, name: str) -> UsageError:
         return UsageError(f"there is no table {name!r}; choose from {', '.join(self.names)}.")
@@ -105,13 +111,7 @@ class SessionCatalog(ComputedCatalog):
 
     def source(self) -> int:
         heap = self._session.heap
-        settings = (
-            heap.classes.names,
-            heap.origin.snapshot,
-            self._session.flagged.layout.label,
-            self._arguments["retain"],
-        )
-        checksum = zlib.crc32(repr(settings).encode(errors="replace"))
+        checksum = heap.origin.snapshot
         with self._session.watch.guarding():
             whole_input = heap.snapshot.contents.payloads(np.empty(0, np.int32)).data
             for column in (heap.objects.ids, heap.objects.classes, whole_input):
@@ -129,6 +129,26 @@ class SessionCatalog(ComputedCatalog):
         analysis, table = self._sources[name]
         arguments = {**analysis.own_arguments(self._arguments), **table.arguments}
         return self._results.get((analysis, *arguments.items()), lambda: analysis(self._session, **arguments))
+
+    def load_instances(self, connection: Connection, name: str, class_name: str) -> Sequence[Notice]:
+        table = instances(self._session, class_name, values=self.has_values).instances
+        declared = {*instances.tables[0].columns, "length", "address", "$address"}
+        hidden = [
+            each
+            for each in table
+            if each not in declared and table[each].dtype.kind != "O" and not self.has_values
+        ]
+        table = table.assign(**{str(each): table[each].iloc[:0].convert_dtypes() for each in hidden})
+        # SQL ignores case, where Java does not.
+        lowered = pd.Series([each.lower() for each in table.columns])
+        table.columns = pd.Index(
+            [
+                each + "_" * repeat
+                for each, repeat in zip(table.columns, lowered.groupby(lowered).cumcount(), strict=True)
+            ]
+        )
+        stage(connection, name, [as_batch(table)])
+        return [_NO_VALUES] * bool(set(hidden) - {"lock_word"})
 
     def no_table(self, name: str) -> UsageError:
         if name in self._sources:
@@ -170,7 +190,7 @@ class ExportCatalog(Catalog):
                 f" columns = {{{columns}}}, allow_quoted_nulls = false, escape = '\"',"
                 f" max_line_size = {_LONGEST_CSV_LINE}, buffer_size = {_LONGEST_CSV_LINE})"
             )
-        is_guarded = table.format == "csv" and table.checksum is not None
+        is_guarded = table.format == "csv" and table.is_exact
         shown = ", ".join(
             f"{_unguarded(quoted(each))} AS {quoted(each)}"
             if is_guarded and kind == "VARCHAR"

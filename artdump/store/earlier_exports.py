@@ -2,14 +2,16 @@
 
 import zlib
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from pathlib import Path, PurePath
 
-from artdump.core.result import batches_of
-from artdump.store.catalogs import ComputedCatalog
+from artdump.store.catalogs import ComputedCatalog, ExportCatalog
 from artdump.store.manifest import MANIFEST_NAME, Manifest, StoredTable, read_manifest
+from artdump.store.queries import run_query
 from artdump_parsers.errors import UsageError
 from artdump_parsers.io.scratch import mapped
 
+_CHANGED = -1
 _PARQUET_END = b"PAR1"
 # A copy of a folder gives its files slightly different times.
 _SECONDS_TO_COPY = 0.1
@@ -20,16 +22,24 @@ def earlier_tables(
 ) -> tuple[dict[str, StoredTable], list[str]]:
     """The tables that stay, and the files that go. Refuses if any other file is in the way of `files`.
 
-    Tables stay only if they are of this `source`, lest they pass for this heap's.
+    With a `source`, only some tables are written. The others stay, and so must be of that source too.
     """
     kept, outdated = {}, []
     if (folder / MANIFEST_NAME).exists():
         manifest = read_manifest(folder)
-        is_same = source is not None and (source == manifest.source or _seems_the_same(manifest, catalog))
+        others = [name for name in manifest.tables if name not in names and source is not None]
+        if others and source != manifest.source and not _seems_the_same(folder, manifest, catalog):
+            raise UsageError(
+                f"{folder}: its table {others[0]!r} may be of another dump,"
+                " and --table neither mixes nor deletes. Export all tables, or choose another folder."
+            )
         for name, table in manifest.tables.items():
             path = folder / manifest.file_name(name)
-            if is_same and name not in names:
-                kept[name] = table
+            if name in others:
+                # The new manifest's time will say nothing of a file of version 1.
+                is_unjudged = table.checksum is None and path.exists()
+                checksum = _CHANGED if not is_unjudged or _was_changed(path, table) else checksum_of(path)
+                kept[name] = replace(table, checksum=checksum) if is_unjudged else table
             elif path.exists() and _was_changed(path, table):
                 raise UsageError(
                     f"{path}: it has changed since it was exported, and no export replaces that."
@@ -50,13 +60,17 @@ def checksum_of(path: Path) -> int:
         return zlib.crc32(mapped(file).data)
 
 
-def _seems_the_same(manifest: Manifest, catalog: ComputedCatalog) -> bool:
-    """Version 1 does not name its source, so the number of objects has to tell."""
-    if manifest.source is not None or "objects" not in manifest.tables or "objects" not in catalog.names:
+def _seems_the_same(folder: Path, manifest: Manifest, catalog: ComputedCatalog) -> bool:
+    """Version 1 has no checksum of its source, so the summary has to tell."""
+    if manifest.source is not None or "summary" not in manifest.tables or "summary" not in catalog.names:
         return False
-    return manifest.tables["objects"].rows == sum(
-        map(len, batches_of(catalog.result_with("objects"), "objects"))
+    summaries = (
+        run_query(ExportCatalog(folder), "FROM summary", 1).rows,
+        catalog.result_with("summary").summary,
     )
+    if not all({"file", "records"} <= set(each) and len(each) for each in summaries):
+        return False
+    return len({(PurePath(each.file[0]).name, each.records[0], each.objects[0]) for each in summaries}) == 1
 
 
 def _was_changed(path: Path, table: StoredTable) -> bool:

@@ -31,6 +31,7 @@ def export_tables(
     if not isinstance(catalog, ComputedCatalog):
         raise UsageError("this is an export already. Name the dump that it came from.")
     if isinstance(catalog, ResultCatalog):
+        # Its notices name files too.
         catalog = ResultCatalog(with_base_names(catalog.result))
     names = list(dict.fromkeys([tables] if isinstance(tables, str) else tables or catalog.exported_names))
     if unknown := [name for name in names if name not in catalog.names]:

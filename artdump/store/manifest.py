@@ -32,6 +32,8 @@ class StoredTable:
     checksum: int | None
     """The file's CRC-32; None for one that version 1 wrote."""
     has_values: bool
+    is_exact: bool = True
+    """False for a CSV file that version 1 wrote."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Manifest:
     notices: tuple[Notice, ...]
     tables: dict[str, StoredTable]
     source: int | None
-    """Equal for the exports of one input under the same options."""
+    """Equal for the exports of one input."""
 
     @property
     def all_notices(self) -> list[Notice]:
@@ -96,6 +98,7 @@ def _checked(document: Any) -> Manifest:
             each.get("format", document["format"]),
             each.get("checksum"),
             each.get("has_values", name == "strings"),
+            each.get("is_exact", False),
         )
         for name, each in document["tables"].items()
     }

@@ -18,6 +18,7 @@ from artdump_parsers.notices import Notice
 # REFERENCES is a reserved word in SQL, and quotes are awkward in a shell.
 _ALIASES = {"refs": "references"}
 _ASKS_FOR_ALL = re.compile(r"\s*show\s+tables\b", re.IGNORECASE)
+_INSTANCES = re.compile(rb"instances\s*\(\s*'((?:[^']|'')*)'\s*\)", re.IGNORECASE)
 _INTEGERS = re.compile(r"u?(tiny|small|big|huge)int|u?integer")
 _DTYPES = {"BIGINT": "Int64", "UBIGINT": "UInt64", "DOUBLE": "Float64", "BOOLEAN": "boolean"}
 
@@ -48,11 +49,12 @@ def run_query(catalog: Catalog, query: str, limit: int | None) -> Result:
     check_query(query)
     with scratch_database(catalog.files) as connection:
         try:
-            relation, notices = _bound(connection, catalog, _without_ending(query))
+            query, of_instances = _with_instances(connection, catalog, _without_ending(query))
+            relation, notices = _bound(connection, catalog, query)
             with progress.stage("Querying"):
                 wanted = relation if limit is None else relation.limit(min(limit, 2**62 - 1))
                 rows = interruptibly(connection, lambda: _fetched(wanted))
-            return Result({"rows": rows}, [*catalog.notices, *notices])
+            return Result({"rows": rows}, [*catalog.notices, *of_instances, *notices])
         except duckdb.OutOfMemoryException:
             raise
         except duckdb.PermissionException as error:
@@ -70,6 +72,17 @@ def _without_ending(query: str) -> str:
         if kind == duckdb.token_type.operator and encoded.startswith(b";", start)
     ]
     return encoded[: ends[0] if ends else None].decode() + "\n"
+
+
+def _with_instances(connection: Connection, catalog: Catalog, query: str) -> tuple[str, list[Notice]]:
+    """Puts a table in place of each `instances('CLASS')`, whose columns no declaration can know."""
+    encoded, notices = query.encode(), list[Notice]()
+    for number, (start, _) in reversed(list(enumerate(duckdb.tokenize(query)))):
+        if found := _INSTANCES.match(encoded, start):
+            name = f"instances_{number}"
+            notices += catalog.load_instances(connection, name, found[1].decode().replace("''", "'"))
+            encoded = encoded[:start] + name.encode() + encoded[found.end() :]
+    return encoded.decode(), notices
 
 
 def _bound(connection: Connection, catalog: Catalog, query: str) -> tuple[Relation, list[Notice]]:

@@ -65,13 +65,15 @@ class MappedClass:
         found = _SOURCE_FILE.search(self._text, self._start, self._end)
         return found[1] if found else None
 
-    def constructed_classes(self) -> list[str]:
-        """For a class into which R8 merged others: those whose constructors are now in its own."""
+    def merged_classes(self) -> list[str]:
+        """If R8 merged others into it: those whose constructors or overrides are now in its own."""
         if self._text.find(_CLASS_ID, self._start, self._end) < 0:
             return []
-        methods = _METHOD.findall(self._text, self._start, self._end)
-        names = (name.rpartition(".") for _, _, name, _, _, obfuscated in methods if obfuscated == "<init>")
-        return list(dict.fromkeys(owner for owner, _, bare in names if owner and bare == "<init>"))
+        methods = [
+            (each[2].rpartition("."), each[5]) for each in _METHOD.findall(self._text, self._start, self._end)
+        ]
+        own = {(bare, obfuscated) for (owner, _, bare), obfuscated in methods if not owner}
+        return [owner for (owner, _, bare), new in methods if owner and (bare == new or (bare, new) in own)]
 
     def frame(self, method: str, line: int | None) -> tuple[str, str, int | None]:
         """The class, method and line in the source. Of methods inlined into each other, the innermost."""

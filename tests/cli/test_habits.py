@@ -271,7 +271,7 @@ class TestTwoRuns:
         met = []
         monkeypatch.setattr(atomic, "replace", in_turns)
         with ThreadPoolExecutor() as pool:
-            names = (["summary", "spaces"], ["summary", "flags"])
+            names = (["summary", "spaces"], ["spaces", "summary"])
             list(
                 pool.map(lambda heap, tables: heap.export(folder, format="csv", tables=tables), heaps, names)
             )

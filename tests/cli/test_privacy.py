@@ -53,6 +53,10 @@ def test_no_command_shows_a_secret_or_shares_a_folder(run, emitted):  # noqa: F8
     assert SECRET in run("path", path, "MainActivity", "--values").out
 
     Path("home-of-ann/bad.hprof").write_text("no dump")
+    for twin in ("one", "two"):
+        app = App()
+        app.dump.define("android.ddm.DdmHandleAppName", statics={"mAppName": "com.twin"})
+        saved(app.dump, f"home-of-ann/{twin}.hprof")
     Path("home-of-ann/m.txt").write_text("app.Other -> a:")
     mapping = ["--mapping", Path("home-of-ann/m.txt").absolute()]
     for number, source in enumerate([path, Path(path).parent]):

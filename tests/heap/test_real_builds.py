@@ -146,7 +146,7 @@ def test_filled_strings_are_no_copies(case, name):
 
 @pytest.mark.parametrize(("lengths", "is_filled"), [(range(5, 12), True), ([9], False)])
 @pytest.mark.parametrize("filler", ["x", "\N{CYRILLIC SMALL LETTER ZHE}"])
-def test_a_letter_is_a_filler_only_in_many_lengths(load, lengths, is_filled, filler):
+def test_a_few_strings_of_one_letter_are_filled_only_in_many_lengths(load, lengths, is_filled, filler):
     dump = Dump()
     dump.root(dump.array("java.lang.Object", [dump.string(filler * each) for each in [*lengths] * 30]))
     result = load(dump).run("duplicates")

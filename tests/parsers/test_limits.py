@@ -28,6 +28,7 @@ from tests.support.built_device import process
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs resource limits that are enforced")
 ARGUMENTS = {
+    "redact": "D -o out",
     "diff": "D D",
     "path": "D Object",
     "show": "D 0x100",

@@ -85,6 +85,7 @@ class NaiveObject:
         self.references = []
         self.internal_count = 0  # how many at the end of `references` are held natively
         self.referent = 0
+        self.chained = []  # what the collector's own lists lead on to
         self.numbers = {}  # its primitive fields
 
 
@@ -213,6 +214,8 @@ class NaiveHeap:
                     obj.size = 16 + (array.count * WIDTHS[array.type] if array else 0)
                 else:
                     own.append(value)
+                    if cls.name == "java.lang.ref.Reference" and name in ("discovered", "pendingNext"):
+                        obj.chained.append(value)
             # The data starts with the subclass, the visit with the superclass.
             obj.references = own + obj.references
         obj.references += internal

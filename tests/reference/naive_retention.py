@@ -8,6 +8,8 @@ def edges_of(heap, weakest):
     edges = {}
     for obj in heap.objects.values():
         held = [obj.cls.id, *obj.references]
+        for each in obj.chained:
+            held.remove(each)
         if obj.referent and LEVELS.index(obj.cls.kind.removesuffix("_reference")) <= LEVELS.index(weakest):
             held.append(obj.referent)
         edges[obj.id] = [each for each in held if each in heap.objects]

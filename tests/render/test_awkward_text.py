@@ -67,6 +67,7 @@ def test_every_command_in_every_format(run, emitted):  # noqa: F811
     lines["diff"][1] = saved(OddApp())
     lines["sql"][2] = "FROM refs JOIN objects ON id = target ORDER BY class"
     lines["path"].append("--values")
+    lines["threads"].append("--values")
     shown = {}
     for name, line in lines.items():
         done = run(*line, "--format", "json", *["--mapping", f"./{FILE}.txt"] * (name != "layout"))

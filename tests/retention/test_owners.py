@@ -264,7 +264,7 @@ def test_a_series_puts_what_grows_every_time_first(load, run, tmp_path):
     assert result.classes.set_index("name").instances_delta["app.Main$$Lambda"] == 3
     assert result.dumps.garbage_objects.tolist() == [1, 1, 1]
     paths = [dump.write(tmp_path / f"run{number}") for number, dump in enumerate(dumps)]
-    assert "1 owner grew every time" in " ".join(run("diff", *paths).out.split())
+    assert "1 owner kept growing" in " ".join(run("diff", *paths).out.split())
 
 
 def test_a_dump_does_not_differ_from_itself(run, tmp_path):

@@ -196,7 +196,7 @@ def test_values_in_real_dumps(corpus):
     ("arguments", "cause"),
     [
         (["show", "0x8"], "no object has the id 0x8"),
-        (["show", "Node"], "no object id"),
+        (["show", "Nothing"], "no class is named"),
         (["path", "app.Nod"], "Did you mean app.Node?"),
     ],
 )

@@ -135,7 +135,9 @@ def test_a_limit_and_filters_pick_from_the_whole_table(load, monkeypatch, filter
     heap = load(dump)
     whole = heap.objects()
     assert len(whole) == len(dump.objects)
-    for column, value in filters.items():
+    # With a class, chains are not folded.
+    filters = {"class_name": "*"} | filters
+    for column, value in (each for each in filters.items() if each[1] != "*"):
         family = [
             name
             for name, cls in dump.classes.items()

@@ -37,15 +37,15 @@ def test_a_table_joins_an_export_of_the_same_dump_and_no_other(run):
     assert [export(run, dump("other.hprof", 200), "flags").status, export(run, "app.hprof").status] == [2, 2]
     assert files() == before
     Path("out/spaces.csv").unlink()
-    assert export(run, "other.hprof", "flags").status == 0
-    assert set(files()) == {"artdump-export.json", "flags.csv"}
+    assert [export(run, "other.hprof", "flags").status, export(run, "other.hprof").status] == [2, 0]
+    assert "flags.parquet" not in files()
 
 
 def test_an_edited_file_of_version_1_stays(run):
     shutil.copytree(STORED, "out")
     with Path("out/spaces.csv").open("a") as file:
         file.write("mine\n")
-    assert "spaces.csv: it has changed" in export(run, dump(), "flags").err
+    assert "spaces.csv: it has changed" in export(run, dump()).err
 
 
 @pytest.mark.parametrize("target", ["rules.toml", "capture.json", "artdump.toml"])
@@ -82,7 +82,7 @@ def test_pictures_of_two_dumps_are_not_mixed(run):
 def test_a_killed_runs_drafts_go_with_the_next(run):
     ended = subprocess.Popen([sys.executable, "-c", ""])
     ended.wait()
-    dead, alive = (Path(f"out/.artdump-{pid}-0a1b.part") for pid in (ended.pid, os.getpid()))
+    dead, alive = (Path(f"out/.artdump-{pid}-0a1b.part") for pid in (ended.pid, os.getppid()))
     for each in (dead, alive):
         each.mkdir(parents=True)
     export(run, dump(), "roots")

@@ -71,7 +71,7 @@ def test_without_a_query_the_tables_are_listed(run, path):
     assert re.search(r"^roots +id, kind, thread_serial, frame$", run("sql", path).out, re.MULTILINE)
     listed = run("sql", path, "--format", "json").json["tables"]["columns"]
     assert {"table": "objects", "column": "retained_bytes", "type": "BIGINT"} in listed
-    assert "owners" in run("sql", path, "SHOW TABLES").out
+    assert "leaks" in run("sql", path, "SHOW TABLES").out
 
 
 def test_any_result_fits_every_format(run, path):

@@ -25,8 +25,8 @@ def test_a_partial_parquet_export_stays_partial(run):
 
 def test_a_new_export_replaces_it(run, tmp_path):
     folder = shutil.copytree(STORED / "csv", tmp_path / "tables")
-    assert run("export", SAMPLE, "-o", folder, "--table", "spaces").status == 0
-    assert {each.name for each in folder.iterdir()} == {"artdump-export.json", "spaces.parquet"}
+    assert run("export", SAMPLE, "-o", folder).status == 0
+    assert {each.suffix for each in folder.iterdir()} == {".json", ".parquet"}
 
 
 def test_a_budget_passes_on_its_dump():

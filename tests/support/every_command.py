@@ -49,6 +49,8 @@ def command_lines(path, object_id, class_name):
         "owners": ["owners", path],
         "path": ["path", path, class_name, "--all"],
         "show": ["show", path, object_id],
+        "threads": ["threads", path],
+        "triage": ["triage", path],
         "diff": ["diff", path, path],
         "leaks": ["leaks", path],
         "duplicates": ["duplicates", path, "--values"],

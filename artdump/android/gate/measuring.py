@@ -1,7 +1,7 @@
 """Measures what a budget limits. Garbage never counts, since its amount is chance."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -153,11 +153,7 @@ class Measurer:
 
     @once
     def _owners_by_spelling(self) -> dict[str, list[Owner]]:
-        found = defaultdict(list)
-        for owner in _walk(self._tree.starts):
-            for spelling in owner.path.spellings():
-                found[spelling].append(owner)
-        return found
+        return self._tree.by_spelling()
 
     @once
     def _by_class(self) -> tuple[Longs, Longs, Longs]:
@@ -171,9 +167,3 @@ class Measurer:
 
 def _amount_of(owner: Owner, budget: Budget) -> int:
     return (owner.java_bytes, owner.native_bytes, owner.instances)[MEASURES.index(budget.amount)]
-
-
-def _walk(owners: list[Owner]) -> Iterator[Owner]:
-    for owner in owners:
-        yield owner
-        yield from _walk(owner.children)

@@ -40,7 +40,7 @@ def count_table(leaks: Leaks) -> pd.DataFrame:
 
 
 def leak_tables(leaks: Leaks) -> dict[str, pd.DataFrame]:
-    writer = _writer(leaks)
+    writer = path_writer(leaks)
     return {
         "leaks": _leaked_objects(leaks),
         "causes": causes_table(leaks),
@@ -62,7 +62,7 @@ def rules_table(leaks: Leaks) -> pd.DataFrame:
 
 
 def causes_table(leaks: Leaks) -> pd.DataFrame:
-    writer, causes = _writer(leaks), leaks.causes
+    writer, causes = path_writer(leaks), leaks.causes
     examples = [cause.example for cause in causes]
     starts = writer.view.roots_of(_joined([each.path[:1] for each in examples]))
     suspects = (
@@ -96,7 +96,7 @@ def descriptions(leaks: Leaks) -> list[str]:
     return (table["class"] + (", held by " + table.suspect).fillna("") + whose.astype("string")).tolist()
 
 
-def _writer(leaks: Leaks) -> PathWriter:
+def path_writer(leaks: Leaks) -> PathWriter:
     # A leak's path comes with its slots, so the writer needs no search of its own.
     android = leaks.android
     view = leaks.view if leaks.found else android.view

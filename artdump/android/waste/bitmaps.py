@@ -37,6 +37,7 @@ class Bitmaps:
         self.is_recycled = values.numbers(self.objects, BITMAP, "mRecycled").values != 0
         # Before Android 8, the pixels are a Java array.
         self.own_buffers = np.maximum(values.references(self.objects, BITMAP, "mBuffer"), NULL)
+        self.own_buffers[self.is_recycled] = NULL
         self.buffers: Indexes = np.where(self.own_buffers >= 0, self.own_buffers, self._dumped_buffers())
 
     @once
@@ -62,7 +63,7 @@ class Bitmaps:
     def table(self) -> tuple[pd.DataFrame, list[Notice]]:
         """A row for each bitmap, the largest first; and a warning if a buffer does not decode."""
         android, heap = self._android, self._android.heap
-        levels = android.retention(Level.SOFT).paths.levels
+        levels = android.ownership(Level.SOFT).paths.levels
         is_for_the_dump = (
             (self.own_buffers < 0) & (self.buffers >= 0) & (levels[self.buffers] == Level.UNREACHABLE)
         )

@@ -113,7 +113,7 @@ def _strings(android: AndroidHeap, is_free: Bools) -> Candidates:
 
 def _bitmaps(android: AndroidHeap, is_free: Bools) -> Candidates:
     bitmaps = bitmaps_of(android)
-    rows = np.flatnonzero(is_free[bitmaps.objects] & (bitmaps.buffers >= 0) & ~bitmaps.is_recycled)
+    rows = np.flatnonzero(is_free[bitmaps.objects] & (bitmaps.buffers >= 0))
     is_free[bitmaps.own_buffers[bitmaps.own_buffers >= 0]] = False
     payloads = bitmaps.contents(rows)
     objects, shapes = bitmaps.objects[rows], (bitmaps.widths[rows] << 32) + bitmaps.heights[rows]
@@ -161,5 +161,5 @@ def _repeated(android: AndroidHeap, found: Candidates, with_values: bool) -> pd.
 
 
 def wanted_objects(android: AndroidHeap, space: int | None) -> Bools:
-    is_held: Bools = android.retention(Level.SOFT).paths.levels <= Level.SOFT.value
+    is_held: Bools = android.ownership(Level.SOFT).paths.levels <= Level.SOFT.value
     return is_held if space is None else is_held & (android.heap.objects.spaces == space)

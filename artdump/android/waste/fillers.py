@@ -8,19 +8,22 @@ from artdump_parsers.compute.kernels import kernel
 from artdump_parsers.model.snapshot import Payloads
 
 _FEWEST_STRINGS = 20
-_LOWEST_SHARE = 0.01
-_FEWEST_LENGTHS = 5
+_FEWEST_OF_A_LETTER = 200
+_LOWEST_SHARE = 0.1
+_SOME_LENGTHS, _MANY_LENGTHS = 5, 20
+_SHORTEST = 3
 _MIXED = -1
 
 
 def fillers_of(strings: Payloads) -> Longs:
     """An app may well repeat a row of dashes, but not in many lengths, and not as most of its strings."""
     units, count = _units(strings), np.count_nonzero(strings.sizes)
-    found = pd.Series(strings.sizes[units != _MIXED]).groupby(units[units != _MIXED]).agg(["size", "nunique"])
-    is_letter = np.array([chr(unit).isalnum() for unit in found.index], np.bool_)
-    is_filler = (found["size"] >= max(_FEWEST_STRINGS, _LOWEST_SHARE * count)) & (
-        (found["nunique"] >= _FEWEST_LENGTHS) | (~is_letter & (2 * found["size"] >= count))
-    )
+    is_even = (units != _MIXED) & (strings.sizes >= _SHORTEST)
+    found = pd.Series(strings.sizes[is_even]).groupby(units[is_even]).agg(["size", "nunique"])
+    strings_of, lengths = found["size"].to_numpy(), found["nunique"].to_numpy()
+    fewest = [_FEWEST_OF_A_LETTER if chr(unit).isalnum() else _FEWEST_STRINGS for unit in found.index]
+    is_filler = (lengths >= _MANY_LENGTHS) | (strings_of >= np.maximum(fewest, count / 2))
+    is_filler |= (lengths >= _SOME_LENGTHS) & (strings_of >= max(_FEWEST_STRINGS, _LOWEST_SHARE * count))
     return found.index[is_filler].to_numpy(np.int64)
 
 
@@ -39,11 +42,11 @@ def _units(payloads: Payloads) -> Longs:
 def _find_units(data: Bytes, starts: Longs, sizes: Longs, units: Longs) -> None:
     for row in range(len(starts)):
         start, size = starts[row], sizes[row]
-        if start == UNKNOWN or size < 3:
+        if start == UNKNOWN or size == 0:
             continue
-        end = start + 2
+        end, second = start + min(size, 2), data[start + min(size - 1, 1)]
         while end < start + size and data[end] == data[end - 2]:
             end += 1
-        low, high = np.int64(min(data[start], data[start + 1])), np.int64(max(data[start], data[start + 1]))
+        low, high = np.int64(min(data[start], second)), np.int64(max(data[start], second))
         if end == start + size:
             units[row] = high if low == 0 or low == high else low << 8 | high

@@ -17,9 +17,9 @@ def changes_section(result: Result, blocks: Sequence[Block]) -> Section:
     return Section("changes", "Changes", blocks, "" if result.complete else _DOUBT)
 
 
-def movers_chart(title: str, changes: pd.DataFrame, names: "pd.Series[str]") -> list[Bars]:
+def movers_chart(title: str, growth: "pd.Series[int]", names: "pd.Series[str]") -> list[Bars]:
     """None if nothing changed."""
-    moved = changes.bytes_delta[changes.bytes_delta != 0].astype("int64")
+    moved = growth[growth != 0].astype("int64")
     largest = moved[moved.abs().nlargest(_MOST_BARS).index].sort_values(ascending=False)
     return (
         [bars(title, "change in bytes", names[largest.index], size_change, Change=largest)]

@@ -209,8 +209,8 @@ def _change(result: Result) -> str:
 def _changes_section(result: Result) -> Section:
     processes, packages = result.process_changes, result.package_changes
     charts = [
-        *movers_chart("Processes that changed most", processes, processes.name),
-        *movers_chart("Packages that changed most", packages, packages.package),
+        *movers_chart("Processes that changed most", processes.bytes_delta, processes.name),
+        *movers_chart("Packages that changed most", packages.bytes_delta, packages.package),
     ]
     blocks: list[Block] = [
         changes_table("Totals", result),

@@ -4,6 +4,7 @@ from pathlib import PurePath
 
 from artdump.core.result import Result
 from artdump.render.document import (
+    Bars,
     Block,
     Charts,
     Document,
@@ -17,12 +18,23 @@ from artdump.render.document import (
 )
 from artdump.render.presenters.change_parts import changes_section, movers_chart, movers_tables
 from artdump.render.presenters.retention_parts import HELD
-from artdump.render.wording import count_change, counted, joined, label, short_name, size, size_change
+from artdump.render.wording import (
+    clipped,
+    count_change,
+    counted,
+    joined,
+    label,
+    short_name,
+    size,
+    size_change,
+)
+
+_MOST_LINES = 5
 
 
 def present(result: Result) -> Document:
     owners, classes, is_series = result.owners, result.classes, len(result.dumps) > 2
-    mark = words("", lambda row: "*" * (is_series and row["grew_every_time"]))
+    mark = words("Trend", lambda row: row["trend"] * is_series)
     change = number("Change", "bytes_delta", _change)
     of_owners = [
         mark,
@@ -39,16 +51,26 @@ def present(result: Result) -> Document:
         number("Instances now", "instances", only=Medium.PAGE),
         subject("Class", "name"),
     ]
-    charts = movers_chart("Classes that changed most", classes, classes.name.map(short_name))
+    growth = owners.bytes_delta + owners.native_bytes_delta
+    charts = [
+        *(
+            _series_chart(result)
+            if is_series
+            else movers_chart("Owners that changed most", growth, owners.path)
+        ),
+        *movers_chart("Classes that changed most", classes.bytes_delta, classes.name.map(short_name)),
+    ]
     answer = _answer(result)
     blocks: list[Block] = [
         aside(answer),
-        Charts(charts, f"Shallow bytes, now less the baseline's. {HELD}") if charts else "",
+        Charts(charts, f"Owners have Java and native bytes, and classes shallow ones. {HELD}")
+        if charts
+        else "",
         *movers_tables(
             "owners",
             "owner",
             owners,
-            owners.bytes_delta + owners.native_bytes_delta,
+            growth,
             of_owners,
             "Retained bytes, matched by path.",
         ),
@@ -56,11 +78,20 @@ def present(result: Result) -> Document:
             "classes", "class", classes, classes.bytes_delta, of_classes, "Shallow bytes, matched by name."
         ),
     ]
-    grown = size_change(result.dumps.bytes.iloc[-1] - result.dumps.bytes.iloc[0])
+    held = result.dumps.bytes + result.dumps.native_bytes
+    grown = size_change(held.iloc[-1] - held.iloc[0])
     headline = Headline(
         "changes", grown, "held, against the baseline" + ("" if result.complete else ", in what was read")
     )
     return Document([changes_section(result, blocks)], findings=[answer], headlines=[headline])
+
+
+def _series_chart(result: Result) -> list[Bars]:
+    growth = (result.owners.bytes_delta + result.owners.native_bytes_delta).abs()
+    held = (result.series.bytes + result.series.native_bytes).to_numpy().reshape(-1, len(result.dumps))
+    lines = {result.owners.path[row]: held[row].tolist() for row in growth.nlargest(_MOST_LINES).index}
+    names = [PurePath(each).name for each in result.dumps.file]
+    return [Bars("Owners over time", "bytes", names, size, lines, is_timeline=True)] * bool(lines)
 
 
 def _change(number: int) -> str:
@@ -92,8 +123,11 @@ def _answer(result: Result) -> str:
             f"Registered native memory changed by {_change(last.native_bytes - first.native_bytes)}."
         )
     if len(result.dumps) > 2:
-        steady = counted(result.owners.grew_every_time.sum(), "owner")
-        sentences.append(
-            f"Over the {len(result.dumps)} dumps, {steady} grew every time; such rows are marked *."
-        )
+        growing, levelled = ((result.owners.trend == each).sum() for each in ("growing", "levelled"))
+        trends = f"{counted(growing, 'owner')} kept growing, and {levelled:,} levelled off"
+        sentences.append(f"Over the {len(result.dumps)} dumps, {trends}.")
+    if len(result.owners) and (most := result.owners.iloc[0]).bytes_delta + most.native_bytes_delta > 0:
+        amount = size(most.bytes_delta + most.native_bytes_delta)
+        among = " of those that keep growing" * (len(result.dumps) > 2 and most.trend == "growing")
+        sentences.append(f"The largest growth{among} is {amount}, under {clipped(most.path, 200)}.")
     return joined(*sentences)

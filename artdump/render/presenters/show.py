@@ -16,16 +16,18 @@ from artdump.render.document import (
     Section,
     Table,
     Trace,
+    figure,
     records_of,
     words,
 )
 from artdump.render.presenters.retention_parts import among, described, unless_strong, with_reference
 from artdump.render.row_limits import MOST_TOP_ROWS
-from artdump.render.wording import count, java_and_native, joined, label, quoted, short_name, size
+from artdump.render.wording import count, counted, java_and_native, joined, label, quoted, short_name, size
 from artdump_parsers.model.classes import STRING
 
 _LONGEST_FIELD_TEXT = 50
 _CHARACTERS_A_ROW = 100
+_TEXTS = (STRING, "java.lang.StringBuilder", "java.lang.StringBuffer", "char[]")
 
 
 def present(result: Result) -> Document:
@@ -33,18 +35,23 @@ def present(result: Result) -> Document:
     is_inherited = fields.declared_in.nunique() > 1
     listed = partial(Table, top_rows=MOST_TOP_ROWS, is_open_ended=True)
     noun: str = "field" if pd.isna(one["length"]) else "element"
-    of_fields = [words(noun.capitalize(), partial(_name, is_inherited)), words("Value", _value)]
+    retained = figure("Retains", _retained)
+    of_entries = [retained, words("Key", partial(_value, prefix="key")), words("Entry", _value)]
+    of_fields = [words(noun.capitalize(), partial(_name, is_inherited)), retained, words("Value", _value)]
     of_referrers = [
         words("Referrer", "id"),
         words("Reference", lambda row: with_reference(row) + unless_strong(row)),
     ]
-    frames = list(map(_frame, records_of(result.stack)))
+    frames = list(map(frame_line, records_of(result.stack)))
     longest_text = _CHARACTERS_A_ROW * (result.arguments["limit"] or MOST_TOP_ROWS)
     blocks: list[Block] = [
         Cards(result.object, lambda row: Card(f"{row['id']}  {described(row)}", "", [_facts(row)]), None, 1),
-        "" if pd.isna(one["text"]) else Trace("Its text:", [Line(quoted(one["text"], longest_text))]),
-        listed("", fields, of_fields, noun=Noun(noun)),
-        listed("", result.referrers, of_referrers, noun=Noun("referrer")),
+        ""
+        if pd.isna(one["text"])
+        else Trace("Its value:", [Line(_text(one["class"], one["text"], longest_text))]),
+        listed("Entries", result.entries, of_entries, noun=Noun("entry", "entries")),
+        listed(f"{noun.capitalize()}s", fields, of_fields, noun=Noun(noun)),
+        listed("Referrers", result.referrers, of_referrers, noun=Noun("referrer")),
         f"No object{among(result)} refers to it." if result.referrers.empty else "",
         Trace("Allocated at:", frames) if frames else "",
     ]
@@ -57,6 +64,7 @@ def _facts(one: Row) -> str:
         f"It is in the {one['space']} space, and its reachability is {one['reachability']}.",
         f"It takes {size(one['shallow_bytes'])} and retains {retained}.",
         "" if pd.isna(one["length"]) else f"Its length is {count(one['length'])}.",
+        "" if pd.isna(one["size"]) else f"It has {counted(one['size'], 'entry', 'entries')}.",
         "The input lacks its characters." if one["class"] == STRING and pd.isna(one["text"]) else "",
         "" if pd.isna(one["roots"]) else f"It is a root: {one['roots']}.",
         ""
@@ -70,12 +78,33 @@ def _name(with_class: bool, field: Row) -> str:
     return owner + label(field["name"])
 
 
-def _value(field: Row) -> str:
-    if pd.notna(field["text"]):
-        return f"{field['value']} {quoted(field['text'], _LONGEST_FIELD_TEXT)}"
-    return joined(label(field["value"]), "" if pd.isna(field["class"]) else described(field))
+def _value(row: Row, prefix: str = "") -> str:
+    value, class_name, represents, text, length = (
+        row.get(name if not prefix else prefix if name == "value" else f"{prefix}_{name}")
+        for name in ("value", "class", "represents", "text", "size")
+    )
+    if class_name is None:
+        return value or ""
+    if text is not None and class_name == STRING:
+        return f"{value} {quoted(text, _LONGEST_FIELD_TEXT)}"
+    name = class_name if represents is None else f"class {represents}"
+    amount = "" if length is None else f"of {length:,}"
+    return joined(
+        value or "", name, amount, "" if text is None else _text(class_name, text, _LONGEST_FIELD_TEXT + 2)
+    )
 
 
-def _frame(frame: Row) -> Line:
+def _text(class_name: str, text: str, most: int) -> str:
+    return quoted(text, most) if class_name in _TEXTS else text[:most]
+
+
+def _retained(row: Row) -> str:
+    amounts = [
+        row.get(f"{prefix}retained{kind}_bytes") for prefix in ("", "key_") for kind in ("", "_native")
+    ]
+    return "" if not any(amounts) else size(sum(filter(None, amounts)))
+
+
+def frame_line(frame: Row) -> Line:
     line: str = "" if pd.isna(frame["line"]) else f":{frame['line']}"
     return Line(f"{label(frame['class'])}.{label(frame['method'])}({label(frame['file'])}{line})")

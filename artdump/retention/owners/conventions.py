@@ -1,6 +1,7 @@
 """Which classes are libraries and which are collections, and so how a reference reads in a path."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -32,6 +33,7 @@ CONTENTS_NAMES = {MemberKind.ELEMENTS: "[]", MemberKind.KEYS: "[keys]", MemberKi
 CAPTURE_PREFIXES = ("this$", "val$", "f$", "arg$", "$", "L$", "p$")
 """How javac, kotlinc and the desugarers name what an inner class, a lambda or a coroutine captures."""
 
+_FEWEST_COPIES, _FEWEST_SCRIPTS, _MOST_IN_A_SCRIPT = 3, 5, 50
 _PAYLOADS = {
     MemberKind.KEYS: ("key", "k"),
     MemberKind.VALUES: ("value", "val", "v"),
@@ -46,6 +48,8 @@ class Conventions:
     libraries: re.Pattern[str]
     collections: re.Pattern[str]
     """Those nested in one of them, such as its nodes, are its internals."""
+    pools: re.Pattern[str]
+    """They run tasks on threads of their own."""
 
 
 class Folding(NamedTuple):
@@ -57,6 +61,9 @@ class Folding(NamedTuple):
     """By class: its name says nothing of what an instance is for."""
     is_own_member: Bools
     """By member: one of the app's classes declares it."""
+    is_pool: Bools
+    is_anchor: Bools
+    """By class: whether its statics start paths. The others belong to whatever pins their loader."""
 
 
 def library_classes(heap: HeapModel, conventions: Conventions) -> Bools:
@@ -72,6 +79,10 @@ def library_declarers(heap: HeapModel, names: SlotNames, conventions: Convention
 
 def matching(classes: Classes, pattern: re.Pattern[str]) -> Bools:
     return np.array([pattern.match(name) is not None for name in classes.names], np.bool_)
+
+
+def pool_classes(classes: Classes, conventions: Conventions) -> Bools:
+    return classes.hierarchy.any(matching(classes, conventions.pools))
 
 
 def folding_for(heap: HeapModel, names: SlotNames, conventions: Conventions) -> Folding:
@@ -99,4 +110,30 @@ def folding_for(heap: HeapModel, names: SlotNames, conventions: Conventions) -> 
     is_generic = is_collection | classes.is_array | classes.named(STRING)
     declaring = names.declaring_classes(np.arange(names.member_count))
     is_own_member = np.append(~library_declarers(heap, names, conventions), False)[declaring]
-    return Folding(member_kinds, is_container, is_internal, is_generic, is_own_member)
+    is_anchor = ~_of_many_loaders(heap)
+    member_kinds[FIRST_FIELD:][~is_anchor[np.append(fields.owners, classes.statics.owners)]] = (
+        MemberKind.NOTHING
+    )
+    return Folding(
+        member_kinds,
+        is_container,
+        is_internal,
+        is_generic,
+        is_own_member,
+        pool_classes(classes, conventions),
+        is_anchor,
+    )
+
+
+def _of_many_loaders(heap: HeapModel) -> Bools:
+    """The classes of plugins and scripts: those that several loaders define, or many small ones of a kind."""
+    classes = heap.classes
+    rows = np.flatnonzero((classes.loaders >= 0) & ~classes.is_array)
+    loaders, which, sizes = np.unique(classes.loaders[rows], return_inverse=True, return_counts=True)
+    if len(loaders) < _FEWEST_COPIES:
+        return np.zeros(len(classes), np.bool_)
+    copies = Counter(classes.names[row] for row in rows.tolist())
+    is_copied = np.array([copies[classes.names[row]] >= _FEWEST_COPIES for row in rows.tolist()])
+    kinds, is_small = heap.objects.classes[loaders], sizes <= _MOST_IN_A_SCRIPT
+    is_one_of_many = is_small & (np.bincount(kinds, is_small)[kinds] >= _FEWEST_SCRIPTS)
+    return np.isin(classes.loaders, loaders[is_one_of_many | (2 * np.bincount(which, is_copied) > sizes)])

@@ -9,13 +9,14 @@ from artdump.heap.slots import SlotNames
 from artdump.retention.owners import folding, trie
 from artdump.retention.owners.conventions import Conventions, folding_for
 from artdump.retention.owners.labels import Labels
-from artdump.retention.owners.stack_roots import without_redundant_stack_roots
 from artdump.retention.search import Search
+from artdump.retention.stacks import Stacks, method_words
 from artdump.retention.ties import settle_by_member
 from artdump.retention.view import Retention
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.blocks import for_each_block, side_by_side
 from artdump_parsers.compute.columns import NULL, Bools, Indexes, Integers, Longs
+from artdump_parsers.model.snapshot import RootKind
 
 
 class FoldedHeap:
@@ -25,11 +26,25 @@ class FoldedHeap:
     """
 
     def __init__(
-        self, retention: Retention, names: SlotNames, conventions: Conventions, separates_shared: bool = True
+        self,
+        retention: Retention,
+        names: SlotNames,
+        stacks: Stacks,
+        conventions: Conventions,
+        separates_shared: bool = True,
     ) -> None:
-        self._retention = without_redundant_stack_roots(retention) if separates_shared else retention
-        self.view = view = retention.view
-        self.words = Labels(view.heap, names, conventions)
+        self._retention, view = retention, retention.view
+        self.view = view
+        roots = view.roots_of(np.unique(view.roots.objects[view.roots.frames >= 0]))
+        frames = {
+            each: frame
+            for each, frame in zip(roots.objects.tolist(), stacks.frames_of(roots), strict=True)
+            if frame
+        }
+        methods, numbers = np.unique([method_words(each) for each in frames.values()], return_inverse=True)
+        self._locals = np.array(list(frames), np.int32), len(RootKind) + numbers.astype(np.int64)
+        own = {method_words(each) for each in frames.values() if stacks.is_own(each)}
+        self.words = Labels(view.heap, names, conventions, {each: each in own for each in methods.tolist()})
         self.folding = folding_for(view.heap, names, conventions)
         self._inputs = folding.FoldInputs(view.graph, names.table, self.folding, retention.weakest.value)
         self._shared_under = nothing = np.empty(0, np.int32)
@@ -46,7 +61,6 @@ class FoldedHeap:
                 return self._fold(nothing)
 
             self._find_shared(side_by_side(first_round, lambda: (self._dominance, self._weights))[0])
-            retention.take_levels_from(self._retention)
             self._fold(self.nodes)
 
     def path_of(self, node: int) -> Path:
@@ -78,9 +92,9 @@ class FoldedHeap:
         return java, natives
 
     def contents(self, nodes: Longs) -> tuple[Longs, Longs, Bools]:
-        """For each: how many objects its label leads to, their heaviest's class, and whether all have it."""
+        """For each: how many objects its label leads to, the heaviest, and whether all have its class."""
         counts, heaviest = np.zeros(len(nodes), np.int64), np.full(len(nodes), -1, np.int64)
-        class_rows, is_mixed = np.zeros(len(nodes), np.int64), np.zeros(len(nodes), np.bool_)
+        examples, is_mixed = np.zeros(len(nodes), np.int64), np.zeros(len(nodes), np.bool_)
         folding.survey(
             self.nodes,
             self._places_in(nodes),
@@ -90,10 +104,14 @@ class FoldedHeap:
             self._weights,
             counts,
             heaviest,
-            class_rows,
+            examples,
             is_mixed,
         )
-        return counts, class_rows, ~is_mixed
+        return counts, examples, ~is_mixed
+
+    def entries(self, nodes: Integers) -> Indexes:
+        """The objects that these nodes' labels lead to."""
+        return np.flatnonzero((self._places_in(nodes)[self.nodes] >= 0) & self._is_entry).astype(np.int32)
 
     def ways_into(self, shared: Longs) -> Longs:
         """A row for each way in which these nodes' objects are held from outside.
@@ -129,7 +147,7 @@ class FoldedHeap:
         root_kinds[search.adopted] = 1 + view.roots_of(search.adopted).kinds
         root_kinds[view.roots.objects[::-1]] = 1 + view.roots.kinds[::-1]
         order = search.order_down_to(self._retention.weakest)
-        return folding.ShortestPaths(order, search.parents, search.slots, root_kinds)
+        return folding.ShortestPaths(order, search.parents, search.slots, root_kinds, *self._locals)
 
     def _fold(self, first_nodes: Indexes) -> trie.Trie:
         count = len(self.view.objects)

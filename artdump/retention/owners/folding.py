@@ -37,6 +37,10 @@ class ShortestPaths(NamedTuple):
     slots: Indexes
     root_kinds: Bytes
     """By object: the kind of root that it is, plus one."""
+    locals: Indexes
+    """Those whose methods are known, rising."""
+    methods: Longs
+    """For each, its method's number, counted on from the kinds of root."""
 
 
 class Dominance(NamedTuple):
@@ -79,8 +83,16 @@ def _step(inputs: FoldInputs, nodes: Indexes, holder: int, slot: int, target: in
 
 
 @helper
+def _is_anchor(inputs: FoldInputs, target: int) -> bool:
+    described = described_class(inputs.table, target)
+    return described >= 0 and inputs.folding.is_anchor[described]
+
+
+@helper
 def _root_label(inputs: FoldInputs, paths: ShortestPaths, target: int) -> int:
-    kind = np.int64(paths.root_kinds[target]) - 1
+    kind, place = np.int64(paths.root_kinds[target]) - 1, np.searchsorted(paths.locals, target)
+    if place < len(paths.locals) and paths.locals[place] == target:
+        kind = paths.methods[place]
     return ROOT_LABEL_BASE + kind * CLASS_SPAN + inputs.graph.class_of[target]  # type: ignore[no-any-return]
 
 
@@ -113,7 +125,7 @@ def fold(
             prefetch(nodes, coming)
             prefetch(is_entry, coming)
         holder, held = paths.parents[target], inputs.graph.class_of[target]
-        if described_class(inputs.table, target) >= 0:
+        if _is_anchor(inputs, target):
             nodes[target], is_entry[target] = CLASSES, True
             continue
         if len(shared_under) and shared_under[target] >= 0:
@@ -138,6 +150,13 @@ def fold(
 def _dominates(tree: Dominance, one: int, other: int) -> bool:
     position = tree.positions[one]
     return tree.firsts[position] <= tree.firsts[tree.positions[other]] < tree.ends[position]  # type: ignore[no-any-return]
+
+
+@helper
+def _start_of(trie: Trie, node: int) -> int:
+    while trie.parents[node] != ROOT:
+        node = trie.parents[node]
+    return node
 
 
 @kernel
@@ -171,6 +190,13 @@ def find_shared(
             # Whatever dominates it within its own node, or its own collection, owns it.
             dominator = tree.objects[tree.dominators[tree.positions[target]]]
             above = NULL if dominator < 0 else nodes[dominator]
+            # What only roots of one row hold, such as the threads of a pool, is that row's.
+            if (
+                dominator < 0
+                and _start_of(trie, node) == _start_of(trie, own)
+                and trie.labels[_start_of(trie, own)] >= ROOT_LABEL_BASE
+            ):
+                continue
             if above != own and not (
                 COLLECTION_LABEL_BASE <= trie.labels[own] < ROOT_LABEL_BASE and above == trie.parents[own]
             ):
@@ -232,17 +258,17 @@ def survey(
     retained: Longs,
     counts: Longs,
     heaviest: Longs,
-    classes: Longs,
+    examples: Longs,
     is_mixed: Bools,
 ) -> None:
-    """For each row of entries: their count, the class of the heaviest, and whether any has another.
+    """For each row of entries: their count, the heaviest, and whether any has another class.
 
     `rows` is by node, with a last one for the objects that have none.
     """
     for target in range(len(nodes)):
         row = rows[nodes[target]]
         if row >= 0 and is_entry[target]:
-            is_mixed[row] |= counts[row] > 0 and classes[row] != class_of[target]
+            is_mixed[row] |= counts[row] > 0 and class_of[examples[row]] != class_of[target]
             counts[row] += 1
             if retained[positions[target]] > heaviest[row]:
-                heaviest[row], classes[row] = retained[positions[target]], class_of[target]
+                heaviest[row], examples[row] = retained[positions[target]], target

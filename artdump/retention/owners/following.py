@@ -1,5 +1,6 @@
 """Finds the objects that a path of `owners` leads to, whoever else holds them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from artdump_parsers.compute.kernels import kernel
 
 _KIND_BY_NAME = {name: kind for kind, name in CONTENTS_NAMES.items()}
 _DEEPEST_WRAPPING = 4
+_INDEX = re.compile(r"(\[\d+\])")
 
 
 class _Wanted(NamedTuple):
@@ -30,12 +32,13 @@ class _Wanted(NamedTuple):
 class Follower:
     def __init__(self, view: View, names: SlotNames, values: Values, conventions: Conventions) -> None:
         self._heap, self._names, self._values = view.heap, names, values
-        folding = folding_for(view.heap, names, conventions)
+        self.folding = folding = folding_for(view.heap, names, conventions)
         self._inputs = FoldInputs(view.graph, names.table, folding, Level.SOFT.value)
 
     def objects_at(self, steps: Sequence[str]) -> Indexes | None:
         """None unless it begins with a static, and each step is a name that this heap has."""
-        classes, (class_name, _, field) = self._heap.classes, steps[0].rpartition(".")
+        steps = [part for step in steps for part in _INDEX.split(step) if part]
+        classes, (class_name, _, field) = self._heap.classes, (steps or [""])[0].rpartition(".")
         rows = np.flatnonzero(classes.statics.named(field) & classes.statics.is_slot)
         names = {
             name
@@ -50,7 +53,11 @@ class Follower:
         return self.followed(np.unique(held[held >= 0]), steps[1:])
 
     def followed(self, objects: Indexes, steps: Sequence[str]) -> Indexes | None:
+        steps = [part for step in steps for part in _INDEX.split(step) if part]
         for step in steps:
+            if (exact := self._exactly(objects, step)) is not None:
+                objects = exact
+                continue
             wanted = self._nothing()
             if step in _KIND_BY_NAME:
                 wanted.kinds[_KIND_BY_NAME[step]] = True
@@ -60,6 +67,25 @@ class Follower:
                 return None
             objects = self._step(objects, wanted)[0]
         return objects
+
+    def _exactly(self, objects: Indexes, step: str) -> Indexes | None:
+        """An index, or a field that a folded path leaves out, as in a leak's `elementData[3]`."""
+        if _INDEX.fullmatch(step):
+            (starts, targets), index = self._heap.references, min(int(step[1:-1]), 2**32)
+            is_array = self._heap.classes.is_object_array[self._heap.objects.classes[objects]]
+            held = targets[
+                starts[
+                    objects[is_array & (index < self._heap.objects.lengths[objects].astype(np.int64))]
+                ].astype(np.int64)
+                + index
+            ]
+        elif not self.folding.is_container[
+            self._heap.objects.classes[objects]
+        ].all() or not self._values.field_owners(objects, step):
+            return None
+        else:
+            held = self._values.any_references(objects, step)
+        return np.unique(held[held >= 0])
 
     def count(self, objects: Indexes, is_barred: Bools) -> int:
         """A collection counts as its entries, and a lone wrapper as those of its nearest collections."""

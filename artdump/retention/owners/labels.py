@@ -24,7 +24,11 @@ _CLASS_OBJECTS = Step(Link.GROUP, "(class objects)")
 
 
 class Labels:
-    def __init__(self, heap: HeapModel, names: SlotNames, conventions: Conventions) -> None:
+    def __init__(
+        self, heap: HeapModel, names: SlotNames, conventions: Conventions, methods: dict[str, bool]
+    ) -> None:
+        """`methods` are those of local variables, in order of number, and whether each is the app's."""
+        self._methods = list(methods.items())
         self._heap, self._names, self._conventions = heap, names, conventions
         self._steps: dict[int, Step] = {}
         self._qualified_steps: dict[int, Step] = {}
@@ -55,6 +59,9 @@ class Labels:
             return Step(Link.CONTENTS, CONTENTS_NAMES[MemberKind(label - trie.COLLECTION_LABEL_BASE)])
         name = simple_name(self._class_name(label))
         if label < trie.SHARED_LABEL_BASE:
+            if method := self._method_of(label):
+                plain = Step(Link.ROOT, name, RootKind.JAVA_FRAME)
+                return plain._replace(method=method[0], aliases=(str(plain),))
             return Step(Link.ROOT, name, RootKind((label - trie.ROOT_LABEL_BASE) // trie.CLASS_SPAN))
         return Step(Link.CLASS, name)
 
@@ -70,12 +77,18 @@ class Labels:
         return f"{self._class_name(label)} {step if step.link is Link.ROOT else 'shared'}"
 
     def is_own_code(self, label: int) -> bool:
+        if (method := self._method_of(label)) and method[1]:
+            return True
         return (row := self._class_of(label)) >= 0 and not self._is_library[row]
 
     def is_capture(self, label: int) -> bool:
         if label >= self._names.first_static or not self.is_own_code(label):
             return False
         return "$$Lambda" in self._class_name(label) or self._names.name(label).startswith(CAPTURE_PREFIXES)
+
+    def _method_of(self, label: int) -> tuple[str, bool] | None:
+        number = (label - trie.ROOT_LABEL_BASE) // trie.CLASS_SPAN - len(RootKind)
+        return self._methods[number] if number >= 0 and label < trie.SHARED_LABEL_BASE else None
 
     def _class_of(self, label: int) -> int:
         """The class that declares a field, or that a root or shared objects have."""

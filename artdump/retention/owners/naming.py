@@ -34,7 +34,8 @@ def owner_tree(folded: FoldedHeap, wanted: Collection[str] = ()) -> OwnerTree:
         lambda: folded.contents(kept),
         lambda: Sharers(folded, kept[folded.labels[kept] >= trie.SHARED_LABEL_BASE]),
     )
-    instances, class_rows, is_one_class = contents
+    instances, examples, is_one_class = contents
+    class_rows, ids = folded.view.objects.classes[examples], folded.view.objects.ids[examples]
     ways_in = sharers.ranked(dict(zip(kept.tolist(), instances.tolist(), strict=True)))
 
     classes, words, named = folded.view.heap.classes, folded.words, dict[int, Owner]()
@@ -59,6 +60,10 @@ def owner_tree(folded: FoldedHeap, wanted: Collection[str] = ()) -> OwnerTree:
             class_name=stable_name(classes.names[class_rows[row]]),
             is_one_class=bool(is_one_class[row]),
             is_leaf=bool(is_leaf[class_rows[row]]),
+            node=node,
+            example=int(examples[row]),
+            example_id=int(ids[row]) * bool(instances[row]),
+            is_pool=bool(folded.folding.is_pool[class_rows[row]]),
             is_capture=words.is_capture(label),
             is_known_by_sharers=is_generic,
         )

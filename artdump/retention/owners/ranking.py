@@ -92,7 +92,7 @@ class _Chooser:
             return child.is_own_code and (
                 is_alone or (self._holds_most(owner, child) and not child.is_capture)
             )
-        return child.is_own_code or not after_own_code
+        return child.is_own_code or not after_own_code or (owner.is_pool and self._holds_most(owner, child))
 
     def _speaker(self, owner: Owner, ends: list[Owner]) -> Owner | None:
         """The one field that takes the whole row of some elements, so that they are not two rows."""

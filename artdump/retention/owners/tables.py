@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from artdump.core.frames import nullable, text_column
+from artdump.core.frames import id_column, nullable, text_column
 from artdump.core.paths import group_path, steps_cell
 from artdump.retention.owners.ranking import choose_rows
 from artdump.retention.owners.tree import Owner, OwnerTree
@@ -36,6 +36,7 @@ def owners_table(tree: OwnerTree) -> pd.DataFrame:
                 map(cache(_sharers_of), (each and each.shared_start for each in owners))
             ),
             "steps": text_column(map(steps_cell, paths)),
+            "id": id_column(np.array([each.example_id if each else 0 for each in owners], np.uint64)),
         }
     )
 

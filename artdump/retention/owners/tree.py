@@ -1,5 +1,6 @@
 """The heaviest paths of a heap, with their names."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,7 +30,12 @@ class Owner:
     is_one_class: bool
     is_leaf: bool
     """Whether those are strings or primitive arrays."""
+    node: int
+    example: int
+    """The heaviest of them."""
+    example_id: int
     children: list["Owner"] = field(default_factory=list)
+    is_pool: bool = False
     is_capture: bool = False
     """Whether the last step is what one of the app's lambdas or inner classes captured."""
     is_known_by_sharers: bool = False
@@ -55,3 +61,11 @@ class OwnerTree(NamedTuple):
     native_bytes: int
     """Both of all that is held."""
     notices: tuple[Notice, ...] = ()
+
+    def by_spelling(self) -> dict[str, list[Owner]]:
+        found, left = defaultdict(list), list(self.starts)
+        while left:
+            left += (owner := left.pop()).children
+            for spelling in owner.path.spellings():
+                found[spelling].append(owner)
+        return found

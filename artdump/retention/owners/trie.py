@@ -23,7 +23,7 @@ FOLDED = -1
 COLLECTION_LABEL_BASE = 1 << 58
 """Add a MemberKind to get the label of [], [keys] or [values]."""
 ROOT_LABEL_BASE = 1 << 59
-"""Add the kind of root times CLASS_SPAN, and the object's class."""
+"""Add the kind of root, or a local's method, times CLASS_SPAN, and the object's class."""
 SHARED_LABEL_BASE = 1 << 60
 """Add the shared objects' class; for a generic class, also their first path's node times CLASS_SPAN."""
 CLASS_SPAN = 1 << 32

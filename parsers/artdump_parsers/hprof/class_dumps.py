@@ -54,7 +54,7 @@ def read_classes(dump: Dump, strings: Strings, offsets: Longs, index: IdIndex) -
     names = strings.class_names(index.ids)
     superclasses = index.find_all(dump.member(SubTag.CLASS_DUMP, "superclass", offsets))
     superclasses[in_cycles(superclasses)] = MISSING
-    static_members, field_members = _locate_members(dump, offsets)
+    static_members, field_members = locate_members(dump, offsets)
     statics = _read_statics(dump, strings, static_members)
     value_offsets = static_members.offsets + dump.shapes.member_type_at + 1
     values = read_each(dump.data, value_offsets, dump.shapes.widths[statics.types])
@@ -127,7 +127,7 @@ def _read_fields(
     return Fields(members.starts, names, rows, types, roles, is_slot)
 
 
-def _locate_members(dump: Dump, offsets: Longs) -> tuple[_Members, _Members]:
+def locate_members(dump: Dump, offsets: Longs) -> tuple[_Members, _Members]:
     counts = np.zeros((2, len(offsets)), np.int64)
     nowhere = np.empty(0, np.int64)
     _walk_members(dump.data, dump.shapes, offsets, counts, nowhere, nowhere)

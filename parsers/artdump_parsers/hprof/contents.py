@@ -26,7 +26,7 @@ from artdump_parsers.hprof.instance_data import InstanceData
 from artdump_parsers.hprof.numbers import read_each, read_id
 from artdump_parsers.hprof.records import SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
-from artdump_parsers.hprof.stacks import read_allocation_stack
+from artdump_parsers.hprof.stacks import read_stacks
 from artdump_parsers.hprof.strings import Strings
 from artdump_parsers.model.address_map import AddressMap, find_by_address, map_addresses
 from artdump_parsers.model.classes import STRING, Classes
@@ -66,6 +66,7 @@ class HprofContents:
     invented: Objects
     invented_offsets: Integers
     invented_owners: Indexes
+    root_offsets: Longs
 
     def field_bits(self, objects: Integers, field: int | Integers) -> Ids:
         return self.instance_data.bits(self.offsets[objects], self.objects.classes[objects], field)
@@ -89,7 +90,15 @@ class HprofContents:
         return Payloads(self.dump.data, starts, shapes.widths[types] * lengths, types, big_endian=True)
 
     def allocation_stack(self, index: int) -> list[Frame]:
-        return read_allocation_stack(self.dump, self.strings, int(self.offsets[index]))
+        offsets = self.offsets[index : index + 1]
+        serials = self.dump.member(SubTag(self.dump.data[offsets[0]]), "trace", offsets)
+        return [each for each in read_stacks(self.dump, self.strings, serials)[0] if any(each)]
+
+    def thread_stacks(self) -> dict[int, list[Frame]]:
+        tag = SubTag.ROOT_THREAD_OBJECT
+        offsets = self.root_offsets[self.dump.data[self.root_offsets] == tag.value]
+        stacks = read_stacks(self.dump, self.strings, self.dump.member(tag, "trace", offsets))
+        return dict(zip(self.dump.member(tag, "thread", offsets).tolist(), stacks, strict=True))
 
     def invented_of(self, owners: Integers) -> Indexes:
         """The last array that was invented for each; NULL if there is none."""

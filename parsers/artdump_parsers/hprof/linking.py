@@ -60,6 +60,7 @@ def link(path: str, dump: Dump, strings: Strings, scan: Scan) -> Linked | None:
         invented.objects,
         invented.offsets,
         owners,
+        scan.root_offsets,
     )
     return Linked(contents, unreadable)
 

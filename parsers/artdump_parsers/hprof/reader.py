@@ -11,9 +11,10 @@ from artdump_parsers.hprof.linking import link, overhead_lengths
 from artdump_parsers.hprof.ordering import sort_by_id
 from artdump_parsers.hprof.outline import Segments
 from artdump_parsers.hprof.records import ANDROID_VERSION
+from artdump_parsers.hprof.redaction_mark import redacted_fields
 from artdump_parsers.hprof.roots import read_roots
 from artdump_parsers.hprof.scan import scan_segments
-from artdump_parsers.hprof.shrinkers import TAILOR, BlankedContents, shrinkers_of, without_threads
+from artdump_parsers.hprof.shrinkers import REDACT, TAILOR, BlankedContents, shrinkers_of, without_threads
 from artdump_parsers.hprof.strings import Strings
 from artdump_parsers.io.opening import Source
 from artdump_parsers.io.signatures import HPROF_MAGIC, is_tailored
@@ -71,6 +72,9 @@ def read_hprof(source: Source, snapshot: int | None = None) -> Snapshot:
             contents, version, roots if is_android else None, overheads, not is_complete(notices)
         )
     )
+    redacted = redacted_fields(contents)
+    if redacted is not None:
+        shrinkers = [REDACT, *(each for each in shrinkers if each.removes_objects)]
     notices += [each.notice for each in shrinkers]
     if is_android and version != ANDROID_VERSION:
         notices.append(findings.CONVERTED)
@@ -89,13 +93,14 @@ def read_hprof(source: Source, snapshot: int | None = None) -> Snapshot:
             snapshot=number,
             snapshots=len(snapshots),
             stripped_by=stripper.name if stripper else None,
+            redacted_fields=redacted or frozenset(),
         ),
         classes=classes,
         objects=contents.objects,
         invented=contents.invented,
         invented_owners=contents.invented_owners,
         roots=without_threads(roots) if TAILOR in shrinkers else roots,
-        contents=BlankedContents(contents, stripper.blanked) if stripper else contents,
+        contents=BlankedContents(contents, stripper) if stripper else contents,
         notices=tuple(notices),
     )
 

@@ -71,6 +71,7 @@ SHARK = Shrinker(
     f"{_NO_CONTENTS}; sizes and references are not affected",
     _EVERY_TYPE,
 )
+REDACT = SHARK._replace(name="`artdump redact`", removed="strings, arrays' contents and nearly all values")
 OTHER_STRIPPER = SHARK._replace(name="a stripper such as Shark's")
 MATRIX = Shrinker(
     "Matrix",
@@ -186,19 +187,24 @@ class BlankedContents:
     """Gives overwritten elements as unknown, so that no analysis takes the filler for data."""
 
     contents: Contents
-    blanked: frozenset[ValueType]
+    shrinker: Shrinker
 
     def payloads(self, objects: Integers) -> Payloads:
         found = self.contents.payloads(objects)
-        return found._replace(
-            starts=np.where(np.isin(found.types, list(self.blanked)), UNKNOWN, found.starts)
-        )
+        is_blank = np.isin(found.types, list(self.shrinker.blanked))
+        if self.shrinker is REDACT:
+            rows = np.flatnonzero((found.starts != UNKNOWN) & (found.sizes >= 2))
+            is_blank[rows] = (found.data[found.starts[rows]] | found.data[found.starts[rows] + 1]) == 0
+        return found._replace(starts=np.where(is_blank, UNKNOWN, found.starts))
 
     def references(self) -> References:
         return self.contents.references()
 
     def field_bits(self, objects: Integers, field: int | Integers) -> Ids:
         return self.contents.field_bits(objects, field)
+
+    def thread_stacks(self) -> dict[int, list[Frame]]:
+        return self.contents.thread_stacks()
 
     def allocation_stack(self, index: int) -> list[Frame]:
         return self.contents.allocation_stack(index)

@@ -38,11 +38,7 @@ class Strings:
 
     def class_names(self, class_ids: Ids) -> list[str]:
         """Empty where a class has no name."""
-        size = records_for(self._dump.shapes.id_size).bodies[Tag.LOAD_CLASS].sizeof()
-        offsets = self.offsets_of(Tag.LOAD_CLASS, size)
-        # Snapshots reuse ids, so the last record ahead of this one's end wins.
-        is_ahead = offsets < self._snapshot_end
-        offsets = np.concatenate([offsets[is_ahead][::-1], offsets[~is_ahead]])
+        offsets = self.class_loads()
         loaded_ids = self._dump.member(Tag.LOAD_CLASS, "id", offsets)
         order = sort_ids(loaded_ids)
         name_ids = np.append(self._dump.member(Tag.LOAD_CLASS, "name", offsets[order]), np.uint64(0))
@@ -51,6 +47,13 @@ class Strings:
         texts, rows = self.shared_texts(name_ids[found])
         names = np.array([class_name(name) for name in texts.to_list()], object)
         return list(names[rows].tolist())
+
+    def class_loads(self) -> Longs:
+        """The best first: snapshots reuse ids, so the last record ahead of this one's end wins."""
+        size = records_for(self._dump.shapes.id_size).bodies[Tag.LOAD_CLASS].sizeof()
+        offsets = self.offsets_of(Tag.LOAD_CLASS, size)
+        is_ahead = offsets < self._snapshot_end
+        return np.concatenate([offsets[is_ahead][::-1], offsets[~is_ahead]])
 
     def offsets_of(self, tag: Tag, shortest_body: int) -> Longs:
         return self._outline.offsets[self._outline.rows(tag, shortest_body)]

@@ -68,6 +68,9 @@ class ImageContents:
         types[strings] = np.where(characters.widths == 1, ValueType.BYTE, ValueType.CHAR)
         return Payloads(self.memory.heap.data, starts, sizes, types, big_endian=False)
 
+    def thread_stacks(self) -> dict[int, list[Frame]]:
+        return {}
+
     def allocation_stack(self, index: int) -> list[Frame]:
         return []
 

@@ -138,6 +138,9 @@ class Contents(Protocol):
     def allocation_stack(self, index: int) -> list[Frame]:
         """Innermost first. Empty unless allocations were being tracked."""
 
+    def thread_stacks(self) -> dict[int, list[Frame]]:
+        """By the thread's serial number, innermost first. Only a JVM writes them."""
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -158,6 +161,8 @@ class Origin:
     snapshots: int = 1
     stripped_by: str | None = None
     """The tool that removed the contents of strings and arrays, but left their lengths."""
+    redacted_fields: frozenset[int] = frozenset()
+    """The rows of the primitive fields that `redact` zeroed. Those of the statics are inverted."""
     is_aligned: bool = True
     """False if the ids cannot be ART's addresses, as in a hand-written graph. Sizes are then not rounded."""
     is_mapped: bool = False

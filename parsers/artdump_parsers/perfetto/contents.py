@@ -32,6 +32,9 @@ class GraphContents:
             bits = np.where(is_it, values[objects] & ~int(key == REGISTRY_SIZE), bits)
         return bits.view(np.uint64)
 
+    def thread_stacks(self) -> dict[int, list[Frame]]:
+        return {}
+
     def allocation_stack(self, index: int) -> list[Frame]:
         return []
 

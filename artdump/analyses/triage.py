@@ -1,0 +1,79 @@
+"""The first look at a heap."""
+
+from typing import TYPE_CHECKING
+
+from artdump.analyses.objects import RETAINED_COLUMNS
+from artdump.session.analysis import analysis
+from artdump.session.schemas import Schema, Unit
+
+if TYPE_CHECKING:
+    from artdump.core.result import Result
+    from artdump.session.session import Session
+
+
+@analysis(
+    Schema(
+        "findings",
+        {
+            "kind": Unit.TEXT,
+            "subject": Unit.TEXT,
+            **RETAINED_COLUMNS,
+            "id": Unit.ID,
+            "text": Unit.TEXT,
+            "command": Unit.TEXT,
+            "key": Unit.TEXT,
+        },
+    ),
+    Schema(
+        "held", {"file": Unit.TEXT, **RETAINED_COLUMNS, "threw_in": Unit.TEXT, "leaks_known": Unit.BOOLEAN}
+    ),
+    on_page={},
+)
+def triage(session: "Session") -> "Result":
+    """Say what fills the heap: where memory piles up, then leaks and waste."""
+    import pandas as pd
+
+    from artdump.android.findings import (
+        Finding,
+        findings_table,
+        leak_findings,
+        owner_findings,
+        waste_findings,
+    )
+    from artdump.android.leaks.inquiry import doubts_of, find_leaks
+    from artdump.android.threads import where_it_threw
+    from artdump.android.waste.duplicates import duplicates_table, wanted_objects, why_repeats_are_unknown
+    from artdump.android.waste.sparse_collections import collections_table
+    from artdump.core.frames import text_column
+    from artdump.core.printable import well_formed
+    from artdump.retention.levels import Level
+    from artdump_parsers.compute.blocks import side_by_side
+    from artdump_parsers.model.spaces import Space
+
+    android = session.android
+    leaks = find_leaks(android, (), ())
+
+    def waste() -> tuple[pd.DataFrame, pd.DataFrame]:
+        # An app can do nothing about the zygote's.
+        is_wanted = wanted_objects(android, Space.APP)
+        can_compare = why_repeats_are_unknown(android) is None
+        return duplicates_table(android, is_wanted & can_compare, False)[0], collections_table(
+            android, is_wanted
+        )
+
+    def others() -> tuple[list[Finding], tuple[pd.DataFrame, pd.DataFrame]]:
+        return list(leak_findings(leaks)), waste()
+
+    owners, rest = side_by_side(lambda: owner_findings(android), others)
+    of_leaks, wasted = rest
+    tree, doubts = android.owners(Level.SOFT), doubts_of(leaks)
+    held = {
+        "file": text_column([well_formed(session.heap.origin.path)]),
+        "retained_bytes": tree.java_bytes,
+        "retained_native_bytes": tree.native_bytes,
+        "threw_in": text_column([where_it_threw(android)]),
+        "leaks_known": not doubts,
+    }
+    findings = [*owners, *of_leaks, *waste_findings(*wasted, tree.java_bytes + tree.native_bytes)]
+    tables = {"findings": findings_table(findings), "held": pd.DataFrame(held)}
+    return session.result(tables, [each.as_warning() for each in doubts], "findings")

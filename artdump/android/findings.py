@@ -1,0 +1,113 @@
+"""What fills a heap, as a few findings: where memory piles up, then leaks and waste."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from artdump.android.heap import AndroidHeap
+from artdump.android.leaks.fixes import fixes_table
+from artdump.android.leaks.inquiry import Leaks
+from artdump.android.leaks.tables import causes_table, path_writer
+from artdump.android.piles import Pile, pile_words, piles_in
+from artdump.core.paths import Link, Path
+from artdump.heap.class_names import simple_name
+from artdump.retention.levels import Level
+from artdump_parsers.model.snapshot import RootKind
+from artdump_parsers.plurals import counted
+
+OWNER, LEAK, WASTE = "owner", "leak", "waste"
+_WORTH_A_MENTION = 0.01
+
+
+class Finding(NamedTuple):
+    kind: str
+    subject: str
+    retained_bytes: int
+    retained_native_bytes: int
+    id: str | None
+    text: str
+    command: str
+    key: str
+    """The same for the same cause in another dump."""
+
+
+def owner_findings(android: AndroidHeap) -> list[Finding]:
+    return [
+        Finding(
+            OWNER,
+            str(pile.subject.path),
+            pile.java_bytes,
+            pile.native_bytes,
+            (id := hex(pile.subject.example_id)),
+            pile_words(android, pile),
+            "artdump threads DUMP"
+            if pile.subject.step.root is RootKind.THREAD_OBJECT
+            else f"artdump show DUMP {id}",
+            _key_of(pile),
+        )
+        for pile in piles_in(android.owners(Level.SOFT))
+    ]
+
+
+def _key_of(pile: Pile) -> str:
+    """Sharers come and go, and so does whichever of a method's locals holds the most."""
+    first, *rest = pile.subject.path
+    if first.link is Link.SHARED:
+        first = first._replace(sharers=tuple(sorted(first.sharers, key=str)[:1]), is_widely_shared=False)
+    # A path without a name of the app's says too little.
+    what = "" if pile.subject.is_own_code else f": {pile.crowd.class_name}"
+    return first.method or str(Path([first, *rest])) + what
+
+
+def leak_findings(leaks: Leaks) -> Iterator[Finding]:
+    fixes = fixes_table(path_writer(leaks), leaks.found).groupby("leak").fix.first()
+    for cause in causes_table(leaks).to_dict("records"):
+        name, others = simple_name(cause["class"]), cause["objects"] - 1
+        held = "" if pd.isna(cause["suspect"]) else f" by {cause['suspect']}"
+        text = f"{name} is still held{held}, although {cause['why']}"
+        text += (
+            f", and so {'is' if others == 1 else 'are'} {counted(others, 'other object')}." if others else "."
+        )
+        text += f" Fix: {fixes[cause['leak']]}." if cause["leak"] in fixes else ""
+        yield Finding(
+            LEAK,
+            f"{cause['class']}, held{held}" if held else cause["class"],
+            cause["retained_bytes"],
+            cause["retained_native_bytes"],
+            cause["id"],
+            text,
+            "artdump leaks DUMP",
+            cause["fingerprint"],
+        )
+
+
+def waste_findings(repeats: pd.DataFrame, collections: pd.DataFrame, held: int) -> list[Finding]:
+    """One for each kind of waste that is worth a mention, with its largest example."""
+    found = []
+    for kind, rows in repeats.groupby("kind", sort=False):
+        first = rows.iloc[0]
+        text = f"Repeated {kind}s, most of all {first.copies:,} copies in {first.owner}."
+        found.append(
+            _waste(
+                f"repeated {kind}s", rows.wasted_bytes.sum(), rows.wasted_native_bytes.sum(), first.id, text
+            )
+        )
+    if len(collections):
+        first = collections.iloc[0]
+        example = f"{first.instances:,} {simple_name(first['class'])} in {first.owner}"
+        text = f"Empty and mostly empty collections, most of all {example}."
+        found.append(_waste("empty collections", collections.wasted_bytes.sum(), 0, first.id, text))
+    found.sort(key=lambda each: -each.retained_bytes - each.retained_native_bytes)
+    return [
+        each for each in found if each.retained_bytes + each.retained_native_bytes >= _WORTH_A_MENTION * held
+    ]
+
+
+def _waste(subject: str, java: int, native: int, id: str, text: str) -> Finding:
+    return Finding(WASTE, subject, int(java), int(native), id, text, "artdump duplicates DUMP", subject)
+
+
+def findings_table(findings: list[Finding]) -> pd.DataFrame:
+    table = pd.DataFrame(findings, columns=list(Finding._fields))
+    return table.astype({name: "int64" if name.endswith("bytes") else "string" for name in Finding._fields})
