@@ -7,6 +7,7 @@ from plotly.graph_objects import Figure
 from plotly.subplots import make_subplots
 
 from artdump.render.document import Bars
+from artdump.render.html.sites import Site
 from artdump.render.html.tables import plot_of
 from artdump.render.html.treemap import tiles_of
 from artdump.render.presenters.flag_parts import cost_chart, kind_charts, load_charts
@@ -44,7 +45,7 @@ def owners(table: pd.DataFrame) -> Figure:
     _require(table, "owners", "path", "class", "instances", "retained_bytes", "native_bytes")
     figure = Figure(layout={"title": "Retained bytes, Java and native", "margin": {"l": 8, "r": 8, "b": 8}})
     if len(table):
-        tiles = tiles_of(owner_treemap(table, "These rows"))
+        tiles = tiles_of(owner_treemap(table, "These rows"), Site())
         figure.add_treemap(
             ids=[f"t{place}" for place in range(len(tiles))],
             parents=["" if tile.parent < 0 else f"t{tile.parent}" for tile in tiles],

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 from artdump.analyses.census import CLASS_COLUMNS, summary
+from artdump.analyses.inspection import REFERENCE_COLUMNS, ROOT_COLUMNS
 from artdump.analyses.objects import RETAINED_COLUMNS
 from artdump.analyses.parameters import Like, Retain
 from artdump.retention.levels import level_named
@@ -40,6 +41,13 @@ _AMOUNTS = {"instances": Unit.COUNT, "shallow_bytes": Unit.BYTES, **RETAINED_COL
         )
         for by, name in _TABLE_NAMES.items()
     ),
+    *(
+        Schema(name, columns, arguments={"examples": True}, is_exported=False)
+        for name, columns in {
+            "examples": {"class_id": Unit.ID, "id": Unit.ID, **RETAINED_COLUMNS, "owner": Unit.PATH},
+            "example_steps": {"example": Unit.ID, **ROOT_COLUMNS, "step": Unit.NUMBER, **REFERENCE_COLUMNS},
+        }.items()
+    ),
     *summary.tables,
     command=Command(
         "Instances, bytes and flags of each class.",
@@ -49,7 +57,7 @@ _AMOUNTS = {"instances": Unit.COUNT, "shallow_bytes": Unit.BYTES, **RETAINED_COL
             "app.hprof --format csv -o classes.csv",
         ],
     ),
-    on_page={"retained": True},
+    on_page={"retained": True, "examples": True},
 )
 def classes(
     session: "Session",
@@ -58,12 +66,15 @@ def classes(
     by: Annotated[str, Option("What a row stands for.", list(_TABLE_NAMES))] = "class",
     retain: Retain = "soft",
     like: Like = None,
+    examples: Annotated[bool, Option("Add the largest instances of each.", is_offered=False)] = False,
 ) -> "Result":
     """List the classes with their flags, their instances and those instances' bytes, the largest first."""
+    from artdump.android.examples import example_tables
     from artdump.retention.class_tables import histogram
 
     retention = session.android.retention(level_named(retain), bool(like)) if retained or like else None
     table = histogram(
         session.flagged, by, retention.view if retention and like else None, retention if retained else None
     )
-    return session.result({_TABLE_NAMES[by]: table, **summary(session)}, main_table=_TABLE_NAMES[by])
+    more = example_tables(session.android) if examples else {}
+    return session.result({_TABLE_NAMES[by]: table, **more, **summary(session)}, main_table=_TABLE_NAMES[by])

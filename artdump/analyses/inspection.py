@@ -128,9 +128,16 @@ def path(
     command=Command(
         "One object's fields, entries and referrers.", ["app.hprof 0x12c00000", "app.hprof App.CONFIG"]
     ),
-    shows_values=True,
 )
-def show(session: "Session", id: Annotated[str | int, WHAT], *, limit: Limit = None) -> "Result":
+def show(
+    session: "Session",
+    id: Annotated[str | int, WHAT],
+    *,
+    limit: Limit = None,
+    values: Annotated[
+        bool, Option("Show values, as by default, or only references.", flag="--values/--no-values")
+    ] = True,
+) -> "Result":
     """Show one object: its value, entries, fields, statics or elements, who refers to it, and where it was
     allocated if the dump says. ID may also be a class or an owner's path, for the largest of its objects.
     Values may be private.
@@ -141,6 +148,7 @@ def show(session: "Session", id: Annotated[str | int, WHAT], *, limit: Limit = N
         object_table,
         referrers_table,
         stack_table,
+        without_values,
     )
     from artdump.android.selection import largest_named
     from artdump.core.frames import nullable
@@ -162,6 +170,8 @@ def show(session: "Session", id: Annotated[str | int, WHAT], *, limit: Limit = N
         "referrers": referrers_table(writer, index, limit),
         "stack": stack_table(frames),
     }
+    if not values:
+        tables |= {name: without_values(tables[name]) for name in ("object", "fields", "entries")}
     notices = [_NO_VALUES] * (not heap.origin.has_values)
     if count > 1:
         cause = f"{id} stands for {count:,} objects, and this is the largest"

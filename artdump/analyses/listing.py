@@ -25,6 +25,7 @@ _IN_ORDER = [
     "inspection:path",
     "inspection:show",
     "inspection:instances",
+    "search:search",
     "threads:threads",
     "leaks:leaks",
     "waste:duplicates",

@@ -76,7 +76,10 @@ def objects(
     what: Annotated[str | int | None, WHAT] = None,
     *,
     under: Annotated[
-        str | int | None, Option("Only what this object dominates directly: an id or a path.", metavar="WHAT")
+        str | int | None,
+        Option(
+            "Only what this object dominates directly: an id, a path, or root for the top.", metavar="WHAT"
+        ),
     ] = None,
     limit: Limit = None,
     class_name: Annotated[str | None, _CLASS_NAME] = None,
@@ -91,14 +94,20 @@ def objects(
     an owner's path. In a list of the largest, a chain of nodes is one row.
     """
     from artdump.android.selection import largest_named, objects_named
+    from artdump.core.batches import ROOT_DOMINATOR
     from artdump.heap.selection import classes_named
     from artdump.retention.object_tables import Filter, objects_table
+    from artdump_parsers.compute.columns import NULL
 
     if like and not (what is under is None):
         raise UsageError("--like ahat has other objects than a path leads to. Give --class instead.")
     wanted = Filter(
         among=None if what is None else objects_named(session.android, what),
-        under=None if under is None else largest_named(session.android, under)[0],
+        under=None
+        if under is None
+        else NULL
+        if under == ROOT_DOMINATOR
+        else largest_named(session.android, under)[0],
         folds_chains=(limit is not None or under is not None) and not like and what is class_name is None,
         classes=None if class_name is None else classes_named(session.heap, class_name),
         space=None if space is None else Space[space.upper()],

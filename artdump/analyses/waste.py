@@ -1,9 +1,9 @@
 """Repeated contents, empty collections and bitmaps."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from artdump.analyses.parameters import InSpace, Values
-from artdump.session.analysis import Command, analysis
+from artdump.session.analysis import Command, Option, analysis
 from artdump.session.schemas import Schema, Unit
 from artdump_parsers.model.spaces import Space
 
@@ -134,8 +134,10 @@ def bitmaps(session: "Session") -> "Result":
     ),
     on_page={},
 )
-def thumbnails(session: "Session") -> "Result":
+def thumbnails(
+    session: "Session", *, id: Annotated[str | None, Option("Only this bitmap.")] = None
+) -> "Result":
     """The pictures of the largest bitmaps that have pixels, scaled down."""
     from artdump.android.waste.pictures import thumbnails_table
 
-    return session.result({"thumbnails": thumbnails_table(session.android)})
+    return session.result({"thumbnails": thumbnails_table(session.android, id)})

@@ -179,3 +179,12 @@ def stack_table(frames: Sequence[Frame]) -> pd.DataFrame:
             "line": nullable([frame.line or UNKNOWN for frame in frames]),
         }
     )
+
+
+def without_values(table: pd.DataFrame) -> pd.DataFrame:
+    """Ids stay."""
+    hidden = {name: table[name].iloc[:0] for name in ("text", "key_text") if name in table}
+    for name, of_class in (("value", "class"), ("key", "key_class")):
+        if name in table:
+            hidden[name] = table[name].where(table[of_class].notna() | table[name].eq("null").fillna(False))
+    return table.assign(**hidden)

@@ -42,7 +42,13 @@ def command_for(
 
 def options_of(analysis: Analysis[Any]) -> Decorator:
     """Also for a hand-written command that passes the same values on."""
-    return stacked([_option(each) for name, each in analysis.parameters.items() if name != _ROWS])
+    return stacked(
+        [
+            _option(each)
+            for name, each in analysis.parameters.items()
+            if name != _ROWS and each.option.is_offered
+        ]
+    )
 
 
 def _option(parameter: Parameter) -> Decorator:

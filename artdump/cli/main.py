@@ -20,6 +20,7 @@ from artdump.cli.progress_bars import progress_on_terminal
 from artdump.cli.redact_command import redact
 from artdump.cli.replay_command import replay
 from artdump.cli.report_command import report
+from artdump.cli.server_commands import explore, mcp
 from artdump.cli.status import Exit, tell
 from artdump.cli.table_commands import export, sql
 from artdump.cli.triage_command import triage
@@ -45,7 +46,22 @@ def cli() -> None:
     context.with_resource(compiling_ahead(context.invoked_subcommand or ""))
 
 
-_HAND_WRITTEN = (bitmaps, capture, check, device, diff, export, layout, redact, replay, report, sql, triage)
+_HAND_WRITTEN = (
+    bitmaps,
+    capture,
+    check,
+    device,
+    diff,
+    explore,
+    export,
+    layout,
+    mcp,
+    redact,
+    replay,
+    report,
+    sql,
+    triage,
+)
 cli.commands.update({name: command_for(each) for name, each in ANALYSES.items() if each.command})
 cli.commands.update({str(each.name): each for each in _HAND_WRITTEN})
 

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 
 # What `path`, `show`, `leaks` and `duplicates` need between them, and one to spare.
-_MOST_LARGE_ITEMS = 6
+_MOST_LARGE_ITEMS = 8
 
 
 @dataclass

@@ -40,7 +40,9 @@ _SUMMARY_TYPES = SHARE_TYPES | dict.fromkeys(
 
 
 def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
-    processes, classes = _processes(totals), _classes(totals)
+    processes = _processes(totals)
+    groups = _groups(totals, processes)
+    classes = _classes(totals, groups)
     clean, naive, dirty = _views(totals)
     spaces = [space for space in Space if naive["objects"][space]]
     names, estimated = text_column(space.label for space in spaces), _estimated(totals)
@@ -52,7 +54,7 @@ def device_tables(totals: DeviceTotals) -> dict[str, pd.DataFrame]:
     return {
         "summary": typed_table([summary_row(totals)], **_SUMMARY_TYPES),
         "processes": processes,
-        "groups": _groups(totals, processes),
+        "groups": groups,
         "spaces": by_space(
             objects=clean["objects"],
             bytes=clean["bytes"],
@@ -220,12 +222,16 @@ def _savings(processes: pd.DataFrame) -> pd.DataFrame:
     return typed_table(rows, **dict.fromkeys(_PERCENTILES, "Float64"))
 
 
-def _classes(totals: DeviceTotals) -> pd.DataFrame:
+def _classes(totals: DeviceTotals, groups: pd.DataFrame) -> pd.DataFrame:
     names = list(totals.class_rows)
     table = pd.DataFrame(totals.by_class[: len(names)], columns=list(CLASS_AMOUNTS))
     table = table.astype(dict.fromkeys(CLASS_AMOUNTS[:-1], np.int64))
     table.insert(0, "name", text_column(names))
     table.insert(1, "package", text_column(map(package_of, names)))
+    sharers = np.zeros((len(Space), len(names)), np.int64)
+    for group, processes in zip(totals.groups.all, groups.processes, strict=True):
+        sharers[group.signature.space, list(totals.group_classes.get(group, ()))] += processes
+    table["shared_by"] = sharers.max(axis=0)
     return table.sort_values(["bytes", "field_bytes"], ascending=False, kind="stable", ignore_index=True)
 
 

@@ -71,6 +71,8 @@ class _OwnClasses(NamedTuple):
 class DeviceTotals:
     def __init__(self, has_app_images: bool) -> None:
         self.groups = Groups()
+        self.group_classes: dict[Group, set[int]] = {}
+        """Rows of `by_class`."""
         self.group_sums: dict[Group, Sum] = {}
         self.private = np.zeros(len(AMOUNTS))
         self.naive = np.zeros((len(Space), len(AMOUNTS)))
@@ -122,7 +124,7 @@ class DeviceTotals:
             self._app_classes.append(_OwnClasses(groups.get(Space.IMAGE), reduction.own_pointer_size, *own))
         amounts = _amounts(reduction)
         self.private += amounts[Space.APP]
-        self._count(reduction, _whole_space(reduction, Space.APP), is_private=True)
+        self._count(reduction, _whole_space(reduction, Space.APP), None)
         if job.source is not Source.BOOT_IMAGE:
             self.copies_if_dirtied[list(groups)] += amounts[list(groups)]
         if reduction.own_growth is not None:
@@ -167,7 +169,7 @@ class DeviceTotals:
                 sizes = np.bincount(classes, view.sizes[is_new], count).astype(np.int64)
                 part = Part(np.bincount(classes, minlength=count), sizes, is_defined)
                 self.group_sums.setdefault(group, Sum()).add(reduction, part)
-                self._count(reduction, part, is_private=False)
+                self._count(reduction, part, group)
                 self._add_growth(reduction, space, view, is_new)
         return groups
 
@@ -191,7 +193,8 @@ class DeviceTotals:
             for each in self._app_classes or []
         )
 
-    def _count(self, reduction: Reduction, part: Part, is_private: bool) -> None:
+    def _count(self, reduction: Reduction, part: Part, group: Group | None) -> None:
+        """Without a group, the part is a process's own."""
         self.by_kind += part.by_kind(reduction)
         used = np.flatnonzero(part.is_defined | (part.instances > 0))
         names, known = reduction.class_names, self.class_rows
@@ -207,7 +210,9 @@ class DeviceTotals:
             np.array([part.is_defined, part.instances, part.bytes, field_bytes]).T[used],
         )
         # Indexing adds once to a row that two classes of one name share.
-        self.by_class[rows, 0] += is_private
+        self.by_class[rows, 0] += group is None
+        if group:
+            self.group_classes.setdefault(group, set()).update(rows.tolist())
 
 
 def _whole_space(reduction: Reduction, space: Space) -> Part:

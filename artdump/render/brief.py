@@ -23,8 +23,8 @@ from artdump_parsers.notices import Severity, with_severity
 
 
 class BriefRenderer(ABC):
-    def __init__(self, limit: int | None) -> None:
-        self._limit = limit
+    def __init__(self, limit: int | None, offset: int = 0) -> None:
+        self._limit, self._offset = limit, offset
 
     @abstractmethod
     def heading(self, text: str) -> str: ...
@@ -70,22 +70,25 @@ class BriefRenderer(ABC):
             yield self.block(block)
         elif isinstance(block, Table | Cards):
             most = block.top_rows if self._limit is None else self._limit
-            rows = records_of(block.rows.iloc[:most] if block.noun else block.rows)
+            rows = records_of(
+                block.rows.iloc[self._offset : self._offset + most] if block.noun else block.rows
+            )
             if isinstance(block, Cards):
                 yield from (self.card(block.card(row)) for row in rows)
             elif rows:
                 yield self.table(block.title, written(block.columns, rows, Medium.BRIEF))
-            if block.noun and len(rows) < len(block.rows):
+            if block.noun and self._offset + len(rows) < len(block.rows):
                 is_open_ended = isinstance(block, Table) and block.is_open_ended
                 yield self.paragraph(
-                    _rest_note(len(rows), None if is_open_ended else len(block.rows), block.noun)
+                    self.rest_note(
+                        self._offset + len(rows), None if is_open_ended else len(block.rows), block.noun
+                    )
                 )
 
-
-def _rest_note(shown: int, total: int | None, noun: Noun) -> str:
-    if total is None:
-        return f"There are more {noun.several or noun.one + 's'}; --limit N shows N."
-    return f"The first {shown:,} of {counted(total, *noun)}; --limit N shows more."
+    def rest_note(self, shown: int, total: int | None, noun: Noun) -> str:
+        if total is None:
+            return f"There are more {noun.several or noun.one + 's'}; --limit N shows N."
+        return f"The first {shown:,} of {counted(total, *noun)}; --limit N shows more."
 
 
 def _why_partial(document: Document, result: Result) -> str:

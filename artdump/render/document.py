@@ -7,6 +7,7 @@ their length, and alone make markup.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -22,6 +23,21 @@ class Medium(Enum):
     PAGE = "HTML"
 
 
+class Target(NamedTuple):
+    """A view of the explorer. The offline page leads to a section of that name, if it has one."""
+
+    view: str
+    arguments: Mapping[str, Any] = MappingProxyType({})
+
+
+def to_class(name: Any) -> Target | None:
+    return None if pd.isna(name) else Target("class", {"name": name})
+
+
+def to_object(id: Any) -> Target | None:
+    return None if pd.isna(id) else Target("show", {"id": id})
+
+
 class Column(NamedTuple):
     """One whose shown cells are all empty is left out."""
 
@@ -32,6 +48,11 @@ class Column(NamedTuple):
     is_subject: bool = False
     """It says what the row is. It may be long, so text puts it last and wraps it. The page puts it first."""
     only: Medium | None = None
+    target: Callable[[Row], Target | None] | None = None
+    """Where its cells lead. An object's id leads to that object without it."""
+
+    def leading(self, target: Callable[[Row], Target | None]) -> "Column":
+        return self._replace(target=target)
 
 
 def number(
@@ -77,6 +98,8 @@ class Table:
     """If the page must cut it, it keeps the largest rows by each of these columns, and else the first."""
     most_on_page: int = 500
     is_folded: bool = False
+    details: "Callable[[Row], Sequence[Trace]] | None" = None
+    """What a row opens to, where there is no explorer to lead to."""
     only: Medium | None = None
 
 
@@ -122,6 +145,14 @@ class Cards(NamedTuple):
     card: Callable[[Row], Card]
     noun: Noun | None
     top_rows: int
+    only: Medium | None = None
+
+
+class Links(NamedTuple):
+    """Where to go on from here. Only the explorer shows them."""
+
+    targets: Mapping[str, Target | None]
+    only: Medium = Medium.PAGE
 
 
 class Bars(NamedTuple):
@@ -156,6 +187,7 @@ class Branch(NamedTuple):
     name: str
     caption: str
     """Short enough for a tile."""
+    target: Target | None = None
 
 
 class Treemap(NamedTuple):
@@ -180,7 +212,7 @@ class Gallery(NamedTuple):
     note: str
 
 
-Block = str | Sentence | Table | Trace | Cards | Charts | Treemap | Gallery
+Block = str | Sentence | Table | Trace | Cards | Links | Charts | Treemap | Gallery
 
 
 @dataclass(frozen=True)
@@ -237,3 +269,13 @@ def leaders(frame: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
     sizes = frame[list(measures)].astype("float64").abs()
     ranks = sizes.where(sizes > 0).rank(ascending=False, method="first").min(axis=1)
     return frame.loc[ranks.sort_values(kind="stable").index]
+
+
+def merged(documents: Sequence[Document], title: str) -> Document:
+    return Document(
+        [section for each in documents for section in each.sections],
+        title=title,
+        findings=list(dict.fromkeys(finding for each in documents for finding in each.findings)),
+        assumptions=list(dict.fromkeys(assumption for each in documents for assumption in each.assumptions)),
+        headlines=[headline for each in documents for headline in each.headlines],
+    )

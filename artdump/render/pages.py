@@ -6,7 +6,7 @@ from pathlib import Path
 
 from artdump.core.base_names import with_base_names
 from artdump.core.result import Result
-from artdump.render.document import Document
+from artdump.render.document import merged
 from artdump.render.html.page import Page, as_page
 from artdump.render.presenters import document_of
 from artdump_parsers.notices import Notice, Severity, with_severity
@@ -32,13 +32,7 @@ def heap_page(results: Mapping[str, Result], changes: Result | None, has_values:
         documents.insert(0, document_of("diff", changes))
         # A diff has the notices of both dumps, each with its file's name.
         notices = list(dict.fromkeys([*changes.notices, *(each.prefixed(f"{file}: ") for each in notices)]))
-    whole = Document(
-        [section for each in documents for section in each.sections],
-        title=file,
-        findings=[finding for each in documents for finding in each.findings],
-        assumptions=[assumption for each in documents for assumption in each.assumptions],
-        headlines=[headline for each in documents for headline in each.headlines],
-    )
+    whole = merged(documents, file)
     return as_page(whole, notices, _PRIVATE if has_values else "")
 
 

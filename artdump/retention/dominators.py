@@ -15,7 +15,7 @@ from artdump.retention.graph import Graph, level_of, slot_count, target_of
 from artdump.retention.levels import Level
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.blocks import gathered
-from artdump_parsers.compute.columns import NULL, Counts, Indexes, Integers, Longs
+from artdump_parsers.compute.columns import NULL, Bools, Counts, Indexes, Integers, Longs
 from artdump_parsers.compute.kernels import helper, kernel
 
 TOP = 0
@@ -55,6 +55,12 @@ class DominatorTree:
         totals = np.empty(len(self), np.int64)
         _sum_upwards(self.objects, self.dominators, own, totals)
         return totals
+
+    def chains(self, class_of: Indexes, may_chain: Bools) -> tuple[Indexes, Indexes]:
+        """By position: the first of a chain of nodes of one class, and for that one the chain's length."""
+        heads, lengths = np.empty(len(self), np.int32), np.ones(len(self), np.int32)
+        _find_chains(self.objects, self.dominators, class_of, may_chain, heads, lengths)
+        return heads, lengths
 
     def retained_by_group(self, retained: Longs, class_of: Indexes, groups: Integers) -> Longs:
         """Sums by group; `groups` is by class. An object under another of its group is not counted again."""
@@ -253,3 +259,20 @@ def _sum_topmost(
         if place >= covered[groups[position]]:
             covered[groups[position]] = ends[position]
             totals[groups[position]] += retained[position]
+
+
+@kernel
+def _find_chains(
+    objects: Indexes,
+    dominators: Indexes,
+    class_of: Indexes,
+    may_chain: Bools,
+    heads: Indexes,
+    lengths: Indexes,
+) -> None:
+    heads[TOP] = TOP
+    for position in range(1, len(objects)):
+        above, own = dominators[position], class_of[objects[position]]
+        is_link = above != TOP and may_chain[own] and class_of[objects[above]] == own
+        heads[position] = heads[above] if is_link else position
+        lengths[heads[position]] += is_link

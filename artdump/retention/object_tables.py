@@ -12,8 +12,6 @@ from artdump.retention.levels import LEVEL_NAMES, Level
 from artdump.retention.view import Retention
 from artdump_parsers.compute.blocks import BLOCK_LENGTH, side_by_side
 from artdump_parsers.compute.columns import NULL, Bools, Indexes, Integers, Longs
-from artdump_parsers.compute.kernels import kernel
-from artdump_parsers.model.classes import CLASS
 from artdump_parsers.model.spaces import SPACE_NAMES, Space
 
 _UNLISTED = -2
@@ -26,7 +24,7 @@ class Filter:
     level: Level | None = None
     among: Indexes | None = None
     under: int | None = None
-    """An object, for those that it dominates directly."""
+    """An object, for those that it dominates directly; or NULL, for those that none does."""
     folds_chains: bool = False
 
     def admits(self, retention: Retention, objects: Integers) -> Bools:
@@ -49,10 +47,10 @@ def objects_table(retention: Retention, wanted: Filter, limit: int | None) -> pd
     limit = len(view.objects) if limit is None else limit
     weights = retention.weights()
     if wanted.folds_chains or wanted.under is not None:
-        heads, lengths = _chains(retention) if wanted.folds_chains else (np.arange(len(tree)), None)
+        heads, lengths = retention.chains if wanted.folds_chains else (np.arange(len(tree)), None)
         is_listed = heads == np.arange(len(tree), dtype=np.int32)
         if wanted.under is not None:
-            above = tree.positions[wanted.under]
+            above = TOP if wanted.under == NULL else tree.positions[wanted.under]
             is_listed &= (heads[tree.dominators] == heads[above]) & (above >= 0)
         weights = np.where(is_listed, weights, _UNLISTED)
     positions = 1 + _heaviest(retention, wanted, tree.objects[1:], weights[1:], limit)
@@ -67,32 +65,6 @@ def objects_table(retention: Retention, wanted: Filter, limit: int | None) -> pd
     if wanted.folds_chains and lengths is not None:
         table["chain"] = np.pad(lengths[positions], (0, len(loose)), constant_values=1).astype(np.int64)
     return table
-
-
-def _chains(retention: Retention) -> tuple[Indexes, Indexes]:
-    """By position: the first of the nodes of one class that dominate one another, and for it their number."""
-    tree, classes = retention.tree, retention.view.heap.classes
-    heads, lengths = np.empty(len(tree), np.int32), np.ones(len(tree), np.int32)
-    may_chain = ~classes.is_array & ~classes.named(CLASS)
-    _find_chains(tree.objects, tree.dominators, retention.view.objects.classes, may_chain, heads, lengths)
-    return heads, lengths
-
-
-@kernel
-def _find_chains(
-    objects: Indexes,
-    dominators: Indexes,
-    class_of: Indexes,
-    may_chain: Bools,
-    heads: Indexes,
-    lengths: Indexes,
-) -> None:
-    heads[TOP] = TOP
-    for position in range(1, len(objects)):
-        above, own = dominators[position], class_of[objects[position]]
-        is_link = above != TOP and may_chain[own] and class_of[objects[above]] == own
-        heads[position] = heads[above] if is_link else position
-        lengths[heads[position]] += is_link
 
 
 def object_columns(retention: Retention, objects: Integers, positions: Integers) -> pd.DataFrame:

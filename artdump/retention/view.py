@@ -14,6 +14,7 @@ from artdump.retention.levels import Level
 from artdump.retention.search import Search
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Bytes, Indexes, Integers, Longs
+from artdump_parsers.model.classes import CLASS
 from artdump_parsers.model.snapshot import Objects, RootKind, Roots
 
 _LEVELS = {
@@ -183,6 +184,11 @@ class Retention:
         own = np.zeros(len(self.view.objects), np.int64)
         own[native.objects] = native.sizes
         return self.tree.retained(own)
+
+    @once
+    def chains(self) -> tuple[Indexes, Indexes]:
+        classes = self.view.heap.classes
+        return self.tree.chains(self.view.objects.classes, ~classes.is_array & ~classes.named(CLASS))
 
     def weights(self) -> Longs:
         """Java and native bytes together, by position in the tree."""

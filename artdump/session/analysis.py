@@ -35,6 +35,8 @@ class Option:
     is_repeated: bool = False
     is_argument: bool = False
     """Whether a command takes it without a flag, even where it may be left out."""
+    is_offered: bool = True
+    """False for one that only the page and SQL set."""
     is_file: bool = False
     """Whether it names a file that is read, which no output may then replace."""
 
@@ -79,8 +81,6 @@ class Analysis(Generic[P]):
     command: Command | None
     on_page: Mapping[str, Any] | None
     """The arguments with which the page runs it; None if it has no section there."""
-    shows_values: bool
-    """Whether it is there to show them, and so has them without being asked."""
 
     @property
     def name(self) -> str:
@@ -113,7 +113,6 @@ class Analysis(Generic[P]):
         notices = [*found.notices, *session.watch.verify()]
         # A scanner or a generator would keep the result from being pickled.
         plain = {name: value for name, value in arguments.items() if isinstance(value, str | int | None)}
-        plain |= {"values": True} if self.shows_values else {}
         return Result(tables, notices, main_table=found.main_table, arguments=plain)
 
     def _shown(self, name: str, table: "pd.DataFrame", arguments: Mapping[str, Any]) -> "pd.DataFrame":
@@ -138,7 +137,6 @@ def analysis(
     *tables: Schema,
     command: Command | None = None,
     on_page: Mapping[str, Any] | None = None,
-    shows_values: bool = False,
 ) -> Callable[[Callable[Concatenate["Session", P], "Result"]], Analysis[P]]:
     """Declares a function from a session to a result. Each parameter is annotated with an `Option`."""
-    return lambda function: Analysis(function, tables, command, on_page, shows_values)
+    return lambda function: Analysis(function, tables, command, on_page)

@@ -29,8 +29,9 @@ def picture_of(android: AndroidHeap, id: str | int) -> Image.Image | None:
     return bitmaps.picture(int(rows[0]))
 
 
-def thumbnails_table(android: AndroidHeap) -> pd.DataFrame:
+def thumbnails_table(android: AndroidHeap, only: str | None) -> pd.DataFrame:
     listed = bitmaps_of(android).table()[0].dropna(subset="pixels")
+    listed = listed if only is None else listed[listed.id == only]
     rows = (
         (id, picture.width, picture.height, amount, _scaled_down(picture))
         for id, amount in zip(listed.id, listed.java_bytes + listed.native_bytes, strict=True)

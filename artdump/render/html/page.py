@@ -4,18 +4,18 @@ import base64
 import hashlib
 import html
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, partial
 from importlib.resources import files
 
 import jinja2
-from plotly.offline import get_plotlyjs
 
 from artdump.core.version import VERSION
 from artdump.render.document import Document, Medium, records_of, shown_in
+from artdump.render.html.sites import Site
 from artdump.render.html.tables import grid_of, plot_of, shown
 from artdump.render.html.treemap import tiles_of
 from artdump.render.wording import unbreakable, words_and_commands
-from artdump_parsers.notices import Notice, Noticed, is_complete
+from artdump_parsers.notices import Notice, Noticed, Severity, with_severity
 
 _LONGEST_PARAGRAPH = 1500
 
@@ -32,13 +32,29 @@ class Page(str, Noticed):
         return f'<iframe {frame} srcdoc="{html.escape(self)}"></iframe>'
 
 
-def as_page(document: Document, notices: Iterable[Notice], caution: str = "") -> Page:
+def as_page(
+    document: Document, notices: Iterable[Notice], caution: str = "", site: Site | None = None
+) -> Page:
+    notices = tuple(notices)
+    page = Page(
+        _template().render(
+            document=document,
+            warnings=list(map(str, notices)),
+            is_cut=bool(with_severity(notices, Severity.LOSS)),
+            caution=caution,
+            site=site or Site([each.anchor for each in document.sections]),
+        )
+    )
+    page.notices = notices
+    return page
+
+
+@cache
+def _template() -> jinja2.Template:
     assets = files(__package__) / "assets"
     template, style, script = (
         (assets / name).read_text("utf-8") for name in ("page.html.jinja", "page.css", "page.js")
     )
-    # A browser hashes a script after it has made all line ends alike.
-    scripts = [get_plotlyjs().replace("\r\n", "\n"), script]
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -58,28 +74,12 @@ def as_page(document: Document, notices: Iterable[Notice], caution: str = "") ->
         plot=plot_of,
         tiles=tiles_of,
     )
-    notices = tuple(notices)
-    page = Page(
-        environment.from_string(template).render(
-            document=document,
-            warnings=list(map(str, notices)),
-            complete=is_complete(notices),
-            caution=caution,
-            version=VERSION,
-            style=style,
-            scripts=scripts,
-            policy=_policy(scripts),
-        )
+    # Nothing may be fetched, and no script but this may run. Bars and tiles have their sizes inline.
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = (
+        f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:;"
+        " base-uri 'none'"
     )
-    page.notices = notices
-    return page
-
-
-def _policy(scripts: list[str]) -> str:
-    """Nothing may be fetched, and no script but these may run. Plotly styles its elements inline."""
-    hashes = (base64.b64encode(hashlib.sha256(each.encode()).digest()).decode() for each in scripts)
-    allowed = " ".join(f"'sha256-{each}'" for each in hashes)
-    return (
-        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:;"
-        " base-uri 'none'; form-action 'none'"
+    return environment.from_string(
+        template, {"version": VERSION, "style": style, "script": script, "policy": policy}
     )

@@ -7,17 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump.render.document import Branch, Treemap, leaders, records_of
+from artdump.render.html.sites import Site
 from artdump.render.html.tables import shown
 from artdump.render.wording import share, size
 from artdump_parsers.compute.columns import Longs
 
 _MOST_PATHS = 1500
 _MOST_TILES = 2500
-_MOST_CHARACTERS = 150_000
+_MOST_CHARACTERS = 100_000
 _DEEPEST = 24
 _SIDE_BY_SIDE = 30
 _LONGEST_NAME = 240
-_LONGEST_LINE = 36
+_LONGEST_LINE = 70
 _LINES = 4
 _REST = "(too small to list)"
 
@@ -30,6 +31,7 @@ class Tile(NamedTuple):
     own: list[int]
     """By measure, without the children."""
     totals: list[str]
+    address: str | None
 
 
 @dataclass
@@ -40,7 +42,7 @@ class _Node:
     children: dict[str, "_Node"] = field(default_factory=dict)
 
 
-def tiles_of(treemap: Treemap) -> list[Tile]:
+def tiles_of(treemap: Treemap, site: Site) -> list[Tile]:
     """The rows that are too small, or do not fit, become one tile."""
     measures = list(treemap.measures.values())
     whole = treemap.rows[measures].sum().to_numpy(np.int64)
@@ -70,7 +72,16 @@ def tiles_of(treemap: Treemap) -> list[Tile]:
             f"{size(part)} · {share(part, of)}"
             for part, of in zip(node.total.tolist(), whole.tolist(), strict=True)
         ]
-        found.append(Tile(parent, lines, name, node.own.tolist(), written))
+        found.append(
+            Tile(
+                parent,
+                lines,
+                name,
+                node.own.tolist(),
+                written,
+                site.address(node.branches[-1].target) if node.branches else None,
+            )
+        )
         number = len(found) - 1
         children = sorted(node.children.values(), key=lambda each: -max((each.total / divisor).tolist()))
         for child in children[:side_by_side]:

@@ -1,13 +1,41 @@
 """The class histogram."""
 
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
 from artdump.core.result import Result
-from artdump.render.document import Document, Medium, Noun, Section, Table, number, subject, words
-from artdump.render.presenters.retention_parts import HELD, MOST_CLASSES_ON_PAGE
-from artdump.render.wording import count, counted, flag_word, joined, label, share, size, size_if_any
+from artdump.render.document import (
+    Document,
+    Line,
+    Medium,
+    Noun,
+    Row,
+    Section,
+    Table,
+    Trace,
+    number,
+    records_of,
+    subject,
+    to_class,
+    words,
+)
+from artdump.render.presenters.flag_parts import kind_words
+from artdump.render.presenters.retention_parts import HELD, MOST_CLASSES_ON_PAGE, root_line, with_reference
+from artdump.render.wording import (
+    count,
+    counted,
+    flag_word,
+    java_and_native,
+    joined,
+    label,
+    share,
+    size,
+    size_if_any,
+)
 
 
 def present(result: Result) -> Document:
@@ -28,7 +56,7 @@ def present(result: Result) -> Document:
         naming = [
             number("Flags", "flags", flag_word, only=where_flags),
             words("Kind", "kind", only=where_flags),
-            subject("Class", "name"),
+            subject("Class", "name").leading(lambda row: to_class(row["name"])),
         ]
     else:
         naming = [
@@ -43,8 +71,43 @@ def present(result: Result) -> Document:
         note=f"Retained bytes are what a {by}'s instances alone keep alive. {HELD}" if is_retained else "",
         keeps_largest=["instances", *(str(each.sorts_by) for each in amounts)],
         most_on_page=MOST_CLASSES_ON_PAGE,
+        details=_details_of(result) if "examples" in result else None,
     )
     return Document([Section("classes", "Classes", [_totals(result.summary.iloc[0], table), listed])])
+
+
+def _details_of(result: Result) -> Callable[[Row], list[Trace]]:
+    examples, steps = defaultdict[str, list[Row]](list), defaultdict[str, list[Row]](list)
+    for each in records_of(result.examples):
+        examples[each["class_id"]].append(each)
+    for each in records_of(result.example_steps):
+        steps[each["example"]].append(each)
+
+    def details(row: Row) -> list[Trace]:
+        kind = Trace(kind_words(row), [])
+        if not (own := examples.get(row["id"])):
+            why = "None of its instances is held, or it is too small for this page: see `artdump explore`."
+            return [kind, Trace(why if row["instances"] else "It has no instances.", [])]
+        largest = [
+            Line(
+                f"{each['id']} retains {java_and_native(each['retained_bytes'], each['retained_native_bytes'])},"
+                f" in {label(each['owner'])}"
+            )
+            for each in own
+        ]
+        path = steps[own[0]["id"]]
+        lines = [Line(root_line(path[0]["root"], path[0]["thread"]))]
+        for before, step in pairwise([{"step": -1}, *path]):
+            if skipped := step["step"] - before["step"] - 1:
+                lines.append(Line(f"... {skipped:,} more"))
+            lines.append(Line(f"{step['id']}  {with_reference(step)}"))
+        return [
+            kind,
+            Trace("Its largest instances, and their holders:", largest),
+            Trace("A path from a root to the first:", lines),
+        ]
+
+    return details
 
 
 def _totals(summary: Any, table: pd.DataFrame) -> str:

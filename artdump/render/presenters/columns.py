@@ -12,4 +12,4 @@ def present(result: Result) -> Document:
         words("Table", lambda row: "refs" if row["table"] == "references" else row["table"]),
         subject("Columns", "column"),
     ]
-    return Document([Section("tables", "Tables", [Table("", pd.DataFrame(tables), columns)])])
+    return Document([Section("tables", "Tables", [Table("Each table", pd.DataFrame(tables), columns)])])

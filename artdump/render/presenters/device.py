@@ -17,6 +17,7 @@ from artdump.render.document import (
     Medium,
     Noun,
     Section,
+    Sentence,
     Table,
     Treemap,
     aside,
@@ -41,6 +42,7 @@ from artdump.render.presenters.dirtied_parts import (
 )
 from artdump.render.presenters.flag_parts import (
     RANGE,
+    collection_words,
     cost_section,
     estimate_basis,
     flag_headlines,
@@ -58,6 +60,7 @@ from artdump.render.wording import (
     joined,
     known_size,
     percent,
+    rows_of,
     size,
     size_change,
 )
@@ -77,10 +80,10 @@ def present(result: Result) -> Document:
         *dirtied_sections(result),
         _cost_section(result),
         kinds_section(result, _ONCE),
-        replace(loads_section(result, _SUMMED), is_page_only=True),
+        replace(loads_section(result, f"{_replayed(result)} {_SUMMED}"), is_page_only=True),
         _classes_section(result),
     ]
-    findings = [what_if_words(result, summary), _answer(result, summary)]
+    findings = [what_if_words(result, summary), _biggest(result), _answer(result, summary)]
     asked_for = what_if_sections(result)
     if "changes" in result:
         asked_for.insert(0, _changes_section(result))
@@ -177,6 +180,19 @@ def _saving(result: Result, summary: Any) -> str:
     return f"{saving}. {with_bookkeeping(summary)}"
 
 
+def _replayed(result: Result) -> str:
+    kinds = rows_of(result.processes.drop_duplicates(["collection", "collector"]))
+    return f"The replay is of {' and '.join(map(collection_words, kinds))}."
+
+
+def _biggest(result: Result) -> Sentence | str:
+    own = _own_processes(result)
+    if len(own) < 2:
+        return ""
+    first = own.iloc[int(own.bytes.argmax())]
+    return aside(f"The biggest process is {first['name']}, with {size(first.bytes)} of its own.")
+
+
 def _compares_flags(result: Result) -> bool:
     return bool((result.processes[_SCANNERS] == ["before", "after"]).all(axis=None))
 
@@ -199,10 +215,17 @@ def _collector_basis(result: Result) -> str:
 def _change(result: Result) -> str:
     deltas = result.changes.set_index("measure").delta
     heap, field = (size_change(deltas[name]) for name in ("bytes", "field_bytes"))
-    dirtied = deltas["estimated_bytes"]
+    dirtied, grown = (
+        deltas["estimated_bytes"],
+        result.process_changes.query("bytes_delta > 0").nlargest(1, "bytes_delta"),
+    )
     return joined(
         f"Against the baseline, the heap changed by {heap} and the flags field's cost by {field}.",
         "" if pd.isna(dirtied) else f"With the dirtied pages, the heap changed by {size_change(dirtied)}.",
+        *(
+            f"The process that grew most is {each.name}, by {size(each.bytes_delta)}."
+            for each in rows_of(grown)
+        ),
     )
 
 
@@ -307,7 +330,7 @@ def _cost_section(result: Result) -> Section:
 
 
 def _classes_section(result: Result) -> Section:
-    classes = result.classes
+    classes = result.classes.assign(processes=result.classes[["processes", "shared_by"]].max(axis=1))
     treemap = Treemap(
         "All packages",
         classes.assign(field_bytes=classes.field_bytes.fillna(0).round().astype("int64")),
@@ -333,7 +356,7 @@ def _classes_section(result: Result) -> Section:
             of_classes,
             noun=Noun("class", "classes"),
             top_rows=_TOP_ROWS,
-            note="Processes are those that have the class or its instances in their own space."
+            note="Processes counts those with the class or its instances, in any space, shared or not."
             " Copies are its class objects, each of which pays for the field.",
             keeps_largest=["instances", "bytes", "field_bytes"],
             most_on_page=MOST_CLASSES_ON_PAGE,

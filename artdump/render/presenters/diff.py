@@ -11,9 +11,10 @@ from artdump.render.document import (
     Headline,
     Medium,
     Row,
-    aside,
+    Target,
     number,
     subject,
+    to_class,
     words,
 )
 from artdump.render.presenters.change_parts import changes_section, movers_chart, movers_tables
@@ -41,7 +42,7 @@ def present(result: Result) -> Document:
         change,
         number("Native", "native_bytes_delta", _change),
         number("Now", "bytes", size),
-        subject("Owner", _with_instances),
+        subject("Owner", _with_instances).leading(_target),
     ]
     of_classes = [
         mark,
@@ -49,7 +50,9 @@ def present(result: Result) -> Document:
         number("Instances", "instances_delta", count_change),
         number("Bytes now", "bytes", size, only=Medium.PAGE),
         number("Instances now", "instances", only=Medium.PAGE),
-        subject("Class", "name"),
+        subject("Class", "name").leading(
+            lambda row: None if "$Lambda" in row["name"] or not row["instances"] else to_class(row["name"])
+        ),
     ]
     growth = owners.bytes_delta + owners.native_bytes_delta
     charts = [
@@ -62,7 +65,6 @@ def present(result: Result) -> Document:
     ]
     answer = _answer(result)
     blocks: list[Block] = [
-        aside(answer),
         Charts(charts, f"Owners have Java and native bytes, and classes shallow ones. {HELD}")
         if charts
         else "",
@@ -92,6 +94,11 @@ def _series_chart(result: Result) -> list[Bars]:
     lines = {result.owners.path[row]: held[row].tolist() for row in growth.nlargest(_MOST_LINES).index}
     names = [PurePath(each).name for each in result.dumps.file]
     return [Bars("Owners over time", "bytes", names, size, lines, is_timeline=True)] * bool(lines)
+
+
+def _target(owner: Row) -> Target | None:
+    is_there = owner["bytes"] and not owner["path"].startswith(("(smaller", "(class objects"))
+    return Target("objects", {"what": owner["path"]}) if is_there else None
 
 
 def _change(number: int) -> str:

@@ -54,6 +54,28 @@ _WHY_ASSUMED = {
     "jvm": "A JVM has no class flags",
     "art": "The dump shows no layout that has class flags",
 }
+_KINDS = {
+    "normal": ("has reference fields, and is none of the special kinds", "visits them by its class's bitmap"),
+    "no_references": ("neither declares nor inherits a reference field", "has nothing to visit"),
+    "string": ("is java.lang.String", "has only characters to skip"),
+    "primitive_array": ("is an array of numbers", "has nothing to visit"),
+    "object_array": ("is an array of references", "visits each element"),
+    "class": ("is java.lang.Class", "also visits the statics, fields and methods"),
+    "class_loader": ("extends ClassLoader", "also visits its table of classes"),
+    "dex_cache": ("is DexCache", "also visits the strings and types that it has resolved"),
+    "soft_reference": ("extends SoftReference", "may clear the referent when memory is short"),
+    "weak_reference": ("extends WeakReference", "clears the referent once nothing else holds that"),
+    "finalizer_reference": ("extends FinalizerReference", "keeps the referent until it is finalized"),
+    "phantom_reference": ("extends PhantomReference", "queues it once the referent is gone"),
+}
+
+
+def kind_words(row: Row) -> str:
+    """Why a class has its kind."""
+    if row["kind"] not in _KINDS:
+        return "Its kind is unknown, since the input lacks it or a superclass."
+    why, effect = _KINDS[row["kind"]]
+    return f"Its kind is {row['kind']}, since it {why}. The collector {effect}."
 
 
 def collection_words(replay: Any) -> str:
@@ -155,6 +177,15 @@ def kinds_section(result: Result, scope: str, space: str | None = None) -> Secti
         number("Objects", "objects"),
         number("Share", "objects", lambda objects: share(objects, total)),
         words("", lambda kind: bar(kind["objects"], most, _BAR_WIDTH), only=Medium.BRIEF),
+        words(
+            "The class",
+            lambda row: (
+                "{}; the collector {}".format(*_KINDS[row["kind"]])
+                if row["kind"] in _KINDS
+                else "is not in the input"
+            ),
+            only=Medium.PAGE,
+        ),
         # The loads are those of all spaces.
         *[_saving("Loads cut")._replace(only=Medium.BRIEF)] * (space is None),
     ]
@@ -162,7 +193,7 @@ def kinds_section(result: Result, scope: str, space: str | None = None) -> Secti
     blocks: list[Block] = [
         aside("A class's flags tell the collector what kind of object it is about to scan."),
         Charts(kind_charts(kinds), note),
-        Table("Kinds of object", kinds, columns, is_folded=True)
+        Table("Kinds of object", kinds, columns)
         if len(kinds) or not space
         else f"The {space} space is empty.",
     ]
@@ -196,7 +227,7 @@ def loads_section(result: Result, scope: str) -> Section:
         number("Dispatch before", "before"),
         number("Dispatch after", "after"),
         figure("Unchanged", lambda row: count(_unchanged(row))),
-        _saving("Saved, of all"),
+        _saving("Saved, of this kind's loads"),
     ]
     blocks: list[Block] = [
         aside(

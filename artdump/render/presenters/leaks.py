@@ -22,6 +22,7 @@ from artdump.render.document import (
     number,
     records_of,
     subject,
+    to_object,
     words,
 )
 from artdump.render.presenters.retention_parts import cut_words, doubts_of, path_lines
@@ -34,7 +35,7 @@ _NAMED_CLASSES = 4
 def present(result: Result) -> Document:
     causes, answer = result.causes, joined(_answer(result), *doubts_of(result))
     of_causes = [
-        subject("Class", "class"),
+        subject("Class", "class").leading(lambda cause: to_object(cause["id"])),
         words("Suspect", lambda cause: "" if pd.isna(cause["suspect"]) else cause["suspect"]),
         words("Origin", "origin"),
         number("Objects", "objects"),
@@ -87,7 +88,7 @@ def _card(result: Result, cause: Row) -> Card:
     steps, cuts = (table[table.leak == cause["leak"]] for table in (result.steps, result.cuts))
     blocks: list[str | Trace] = [
         _story(result, cause),
-        Trace("Path, with the suspect references marked *:", path_lines(cause, steps)),
+        Trace("Path, with the suspect references marked *:", path_lines(cause, records_of(steps))),
     ]
     if len(cuts):
         actions = cuts.drop_duplicates(["fix", "via", "target", "root"])

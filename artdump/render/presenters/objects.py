@@ -1,7 +1,23 @@
 """The objects that retain the most."""
 
+from artdump.core.batches import ROOT_DOMINATOR
 from artdump.core.result import Result
-from artdump.render.document import Block, Document, Noun, Row, Section, Table, hint, number, words
+from artdump.render.document import (
+    Block,
+    Document,
+    Medium,
+    Noun,
+    Row,
+    Section,
+    Table,
+    Target,
+    aside,
+    hint,
+    number,
+    subject,
+    to_object,
+    words,
+)
 from artdump.render.presenters.retention_parts import among, described, heap_totals, unless_strong
 from artdump.render.wording import size, size_if_any
 
@@ -12,10 +28,19 @@ def present(result: Result) -> Document:
         number("Native", "retained_native_bytes", size_if_any),
         number("Shallow", "shallow_bytes", size),
         words("Id", "id"),
-        words("Class", lambda row: described(row) + unless_strong(row) + _chain(row)),
+        words("Class", _what, only=Medium.BRIEF),
+        subject("Class", _what, only=Medium.PAGE).leading(_target),
     ]
     blocks: list[Block] = [
-        Table("", result.objects, columns, noun=Noun("object"), is_open_ended=True),
+        Table(
+            "Largest first",
+            result.objects,
+            columns,
+            noun=Noun("object"),
+            is_open_ended=True,
+            note="A class leads to what that object retains, and an id to the object.",
+        ),
+        aside("" if len(result.objects) else "There is nothing to list."),
         hint(
             "`artdump path DUMP ID` says why one is alive,"
             " and `artdump objects DUMP --under ID` what it retains."
@@ -23,10 +48,24 @@ def present(result: Result) -> Document:
             else f"No object{among(result)} matches."
         ),
     ]
-    return Document(
-        [Section("objects", "Objects", blocks)], findings=[heap_totals(result, states_any_model=True)]
+    under = result.arguments.get("under")
+    if under is None:
+        return Document(
+            [Section("objects", "Objects", blocks)], findings=[heap_totals(result, states_any_model=True)]
+        )
+    above = "no other object retains" if under == ROOT_DOMINATOR else f"{under} retains directly"
+    return Document([Section("objects", "What it retains", [f"The objects that {above}.", *blocks])])
+
+
+def _what(row: Row) -> str:
+    chain = f", the first of {row['chain']:,} in a chain" if row.get("chain", 1) > 1 else ""
+    return described(row) + unless_strong(row) + chain
+
+
+def _target(row: Row) -> Target | None:
+    """A level further down the tree of dominators."""
+    return (
+        Target("objects", {"under": row["id"]})
+        if row["retained_bytes"] > row["shallow_bytes"]
+        else to_object(row["id"])
     )
-
-
-def _chain(row: Row) -> str:
-    return f", the first of {row['chain']:,} in a chain" if row.get("chain", 1) > 1 else ""

@@ -1,5 +1,7 @@
 """Who holds the heap."""
 
+from functools import cache
+
 import pandas as pd
 
 from artdump.core.paths import ARROW, Link, steps_in
@@ -14,16 +16,17 @@ from artdump.render.document import (
     Row,
     Section,
     Table,
+    Target,
     Treemap,
     aside,
     number,
+    records_of,
     subject,
+    to_object,
 )
 from artdump.render.presenters.retention_parts import HELD, NATIVE, heap_totals
 from artdump.render.wording import (
-    clipped,
     count,
-    java_and_native,
     joined,
     share,
     short_name,
@@ -32,6 +35,7 @@ from artdump.render.wording import (
 )
 
 _MOST_ON_PAGE = 1500
+_REST = "(smaller owners)"
 
 
 def present(result: Result) -> Document:
@@ -45,10 +49,13 @@ def present(result: Result) -> Document:
         number("Share", "held", lambda held: share(held, total)),
         number("Java", "retained_bytes", size),
         number("Native", "native_bytes", size_if_any),
+        number("Whole tile", "total_bytes", size, only=Medium.PAGE),
         number("Instances", "instances", only=Medium.PAGE),
-        subject("Owner", _with_contents),
+        subject("Owner", _with_contents).leading(_target),
     ]
     treemap = owner_treemap(result.owners, "All that is held")
+    if "owner_tree" in result:
+        treemap = _of_every_path(treemap, result.owner_tree)
     blocks: list[Block] = [
         heap_totals(result),
         aside("These field paths hold the heap. Shared objects have several, so cutting one frees nothing."),
@@ -59,19 +66,14 @@ def present(result: Result) -> Document:
             columns,
             noun=Noun("owner"),
             top_rows=15,
-            note="Retained bytes. A row leaves out what a longer path has a row for.",
+            note="Retained bytes. A row leaves out what a longer path has a row for."
+            " Its tile, Java and native, does not.",
             keeps_largest=list(treemap.measures.values()),
             most_on_page=_MOST_ON_PAGE,
         ),
     ]
-    first = owners.iloc[int(owners.held.argmax())]
-    largest = (
-        f"The largest owner, with {java_and_native(first.retained_bytes, first.native_bytes)},"
-        f" or {share(first.held, total)} of what is held, is {clipped(first.path, 200)}."
-    )
     return Document(
         [Section("owners", "Owners", blocks)],
-        findings=[aside(largest)],
         headlines=[Headline("owners", size(native), "of native memory held")] if native else [],
     )
 
@@ -86,6 +88,40 @@ def owner_treemap(owners: pd.DataFrame, whole: str) -> Treemap:
         ARROW,
         joined("Area is retained bytes, and each byte is in one tile.", HELD, NATIVE if has_native else ""),
     )
+
+
+def _of_every_path(of_rows: Treemap, tree: pd.DataFrame) -> Treemap:
+    """A row stops at the field that a reader can act on, but a tile opens all the way."""
+    amounts, parents = ["retained_bytes", "native_bytes"], tree.parent.fillna(-1).tolist()
+    inner = tree.groupby("parent")[amounts].sum().reindex(tree.node, fill_value=0).to_numpy()
+    rest = of_rows.rows[amounts].sum() - tree[tree.parent.isna()][amounts].sum()
+    rows = tree[["node"]].assign(**dict(zip(amounts, (tree[amounts].to_numpy() - inner).T, strict=True)))
+    nodes = records_of(tree)
+
+    @cache
+    def branches(place: int) -> list[Branch]:
+        if place < 0:
+            return []
+        node = nodes[place]
+        name = short_name(node["class"])
+        contents = (
+            "" if node["instances"] == 1 and name in node["step"] else f": {count(node['instances'])} {name}"
+        )
+        return [
+            *branches(parents[place]),
+            Branch(node["step"], node["step"] + contents, to_object(node["id"])),
+        ]
+
+    rows = pd.concat([rows, pd.DataFrame([{"node": -1, **rest}])], ignore_index=True)
+    return of_rows._replace(
+        rows=_with_held(rows), branches=lambda row: branches(row["node"]) or [Branch(_REST, _REST)]
+    )
+
+
+def _target(owner: Row) -> Target | None:
+    if owner["id"] is None or steps_in(owner["steps"])[0].link is Link.GROUP:
+        return None
+    return to_object(owner["id"]) if owner["instances"] == 1 else Target("objects", {"what": owner["path"]})
 
 
 def _with_held(owners: pd.DataFrame) -> pd.DataFrame:

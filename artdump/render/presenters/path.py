@@ -3,7 +3,19 @@
 from functools import partial
 
 from artdump.core.result import Result
-from artdump.render.document import Block, Card, Cards, Document, Noun, Row, Section, Table, Trace, words
+from artdump.render.document import (
+    Block,
+    Card,
+    Cards,
+    Document,
+    Noun,
+    Row,
+    Section,
+    Table,
+    Trace,
+    records_of,
+    words,
+)
 from artdump.render.presenters.retention_parts import among, cut_words, path_lines
 from artdump.render.wording import counted, joined, label, size
 
@@ -18,7 +30,7 @@ def present(result: Result) -> Document:
     else:
         blocks.append(Cards(paths, partial(_card, result, is_alone), Noun("path"), top_rows=5))
         blocks += _what_to_cut(result, is_alone) if "cuts" in result else []
-    return Document([Section("paths", "Paths", blocks)])
+    return Document([Section("paths", "Paths from a root", blocks)])
 
 
 def _card(result: Result, is_alone: bool, path: Row) -> Card:
@@ -43,7 +55,13 @@ def _card(result: Result, is_alone: bool, path: Row) -> Card:
     if steps.empty:
         return Card("", "", [f"{title}."])
     return Card(
-        "", "", [Trace(title + (", such as:" if path["instances"] > 1 else ":"), path_lines(path, steps))]
+        "",
+        "",
+        [
+            Trace(
+                title + (", such as:" if path["instances"] > 1 else ":"), path_lines(path, records_of(steps))
+            )
+        ],
     )
 
 

@@ -1,12 +1,13 @@
 """Words for objects, references and paths, which several presenters share."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
 from artdump.core.result import Result
-from artdump.render.document import Line, Row, records_of
+from artdump.render.document import Line, Row
 from artdump.render.wording import counted, label, sentence, size
 from artdump_parsers.notices import Severity, with_severity
 
@@ -77,10 +78,10 @@ def root_line(root: Any, thread: Any) -> str:
     return f"root: {kind}" + ("" if pd.isna(thread) else f", in thread {thread}")
 
 
-def path_lines(start: Row, steps: pd.DataFrame) -> list[Line]:
+def path_lines(start: Row, steps: Sequence[Row]) -> list[Line]:
     """From the root that `start` names. A run of one field through one class, as in a list, takes 3 lines."""
     lines: list[Line] = []
-    for _, alike in groupby(records_of(steps), with_reference):
+    for _, alike in groupby(steps, with_reference):
         run = list(map(_step_line, alike))
         lines += (
             run if len(run) <= _LONGEST_RUN else [run[0], Line(f"... {len(run) - 2:,} more like it"), run[-1]]

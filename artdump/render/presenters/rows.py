@@ -5,7 +5,18 @@ from functools import partial
 import pandas as pd
 
 from artdump.core.result import Result
-from artdump.render.document import Block, Column, Document, Noun, Row, Section, Table, records_of, words
+from artdump.render.document import (
+    Block,
+    Column,
+    Document,
+    Noun,
+    Row,
+    Section,
+    Table,
+    records_of,
+    to_class,
+    words,
+)
 from artdump.render.wording import NOT_KNOWN, count, flag_word
 
 _MOST_COLUMNS_FOR_ONE_ROW = 8
@@ -20,7 +31,16 @@ def plain_blocks(table: pd.DataFrame, is_open_ended: bool = False) -> list[Block
     if table.empty:
         return ["No rows."]
     numeric = set(table.select_dtypes("number"))
-    columns = [Column(str(name), partial(_cell, name), is_number=name in numeric) for name in table]
+    columns = [
+        Column(
+            str(name),
+            partial(_cell, name),
+            is_number=name in numeric,
+            sorts_by=str(name) if name in numeric else None,
+            target=(lambda row: to_class(row["class"])) if name == "class" else None,
+        )
+        for name in table
+    ]
     if len(table) == 1 and len(columns) > _MOST_COLUMNS_FOR_ONE_ROW:
         (row,) = records_of(table)
         table = pd.DataFrame(

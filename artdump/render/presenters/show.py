@@ -11,13 +11,16 @@ from artdump.render.document import (
     Cards,
     Document,
     Line,
+    Links,
     Noun,
     Row,
     Section,
     Table,
+    Target,
     Trace,
     figure,
     records_of,
+    to_class,
     words,
 )
 from artdump.render.presenters.retention_parts import among, described, unless_strong, with_reference
@@ -46,9 +49,17 @@ def present(result: Result) -> Document:
     longest_text = _CHARACTERS_A_ROW * (result.arguments["limit"] or MOST_TOP_ROWS)
     blocks: list[Block] = [
         Cards(result.object, lambda row: Card(f"{row['id']}  {described(row)}", "", [_facts(row)]), None, 1),
-        ""
+        _why_no_text(result, one)
         if pd.isna(one["text"])
         else Trace("Its value:", [Line(_text(one["class"], one["text"], longest_text))]),
+        Links(
+            {
+                f"Class {label(one['represents'] or one['class'])}": to_class(
+                    one["represents"] or one["class"]
+                ),
+                "What it retains": Target("objects", {"under": one["id"]}),
+            }
+        ),
         listed("Entries", result.entries, of_entries, noun=Noun("entry", "entries")),
         listed(f"{noun.capitalize()}s", fields, of_fields, noun=Noun(noun)),
         listed("Referrers", result.referrers, of_referrers, noun=Noun("referrer")),
@@ -65,12 +76,17 @@ def _facts(one: Row) -> str:
         f"It takes {size(one['shallow_bytes'])} and retains {retained}.",
         "" if pd.isna(one["length"]) else f"Its length is {count(one['length'])}.",
         "" if pd.isna(one["size"]) else f"It has {counted(one['size'], 'entry', 'entries')}.",
-        "The input lacks its characters." if one["class"] == STRING and pd.isna(one["text"]) else "",
         "" if pd.isna(one["roots"]) else f"It is a root: {one['roots']}.",
         ""
         if pd.isna(one["dominator"]) or one["dominator"] == "root"
         else f"Its dominator is {one['dominator']}.",
     )
+
+
+def _why_no_text(result: Result, one: Row) -> str:
+    if not result.arguments["values"]:
+        return "Values are private, and are shown only with --values."
+    return "The input lacks its characters." if one["class"] == STRING else ""
 
 
 def _name(with_class: bool, field: Row) -> str:

@@ -14,7 +14,6 @@ def present(result: Result) -> Document:
         )
         for each in rows_of(result.thumbnails)
     ]
-    note = (
-        f"The largest {len(pictures)} that have pixels, scaled down. Grey shows through where they are clear."
-    )
+    which = f"The largest {len(pictures)} that have pixels, scaled" if len(pictures) > 1 else "Scaled"
+    note = f"{which} down. Grey shows through where a picture is clear."
     return Document([Section("pictures", "Pictures", [Gallery(pictures, note)])] if pictures else [])

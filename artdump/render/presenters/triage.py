@@ -3,7 +3,26 @@
 from functools import partial
 
 from artdump.core.result import Result
-from artdump.render.document import Block, Card, Cards, Document, Line, Noun, Row, Section, Trace, records_of
+from artdump.render.document import (
+    Block,
+    Card,
+    Cards,
+    Document,
+    Line,
+    Medium,
+    Noun,
+    Row,
+    Section,
+    Table,
+    Target,
+    Trace,
+    aside,
+    number,
+    records_of,
+    subject,
+    to_object,
+    words,
+)
 from artdump.render.presenters.retention_parts import among
 from artdump.render.wording import clipped, command_line, java_and_native, joined, share, size
 
@@ -30,13 +49,34 @@ def present(result: Result) -> Document:
     )
     card = partial(_card, total, held["file"])
     blocks: list[Block] = [
-        Cards(findings[findings.kind == kind], card, *shown) for kind, shown in _KINDS.items()
+        Cards(findings[findings.kind == kind], card, *shown, only=Medium.BRIEF)
+        for kind, shown in _KINDS.items()
     ]
-    return Document([Section("triage", "What fills the heap", blocks)], findings=[answer])
+    findings = findings.assign(held=findings.retained_bytes + findings.retained_native_bytes)
+    columns = [
+        subject("Finding", "text").leading(_target),
+        words("Kind", "kind"),
+        number("Size", "held", size),
+        number("Share", "held", lambda amount: share(amount, total)),
+    ]
+    note = "Java and native bytes. A leak's and waste's are under some owner too."
+    blocks.append(Table("Findings", findings, columns, note=note, only=Medium.PAGE))
+    firsts = records_of(findings[findings.kind != "waste"].drop_duplicates("kind"))
+    leads = [aside(_words(total, each)) for each in firsts]
+    return Document([Section("triage", "Triage", blocks)], findings=[answer, *leads])
+
+
+def _target(finding: Row) -> Target | None:
+    return {"leak": Target("leaks"), "waste": Target("duplicates")}.get(finding["kind"]) or to_object(
+        finding["id"]
+    )
+
+
+def _words(total: int, finding: Row) -> str:
+    amount = finding["retained_bytes"] + finding["retained_native_bytes"]
+    kind = "" if finding["kind"] == "owner" else f"{finding['kind'].capitalize()}, "
+    return f"{kind}{size(amount)} ({share(amount, total)}): {clipped(finding['text'], _LONGEST_TEXT)}"
 
 
 def _card(total: int, file: str, finding: Row) -> Card:
-    amount = finding["retained_bytes"] + finding["retained_native_bytes"]
-    kind = "" if finding["kind"] == "owner" else f"{finding['kind'].capitalize()}, "
-    text = f"{kind}{size(amount)} ({share(amount, total)}): {clipped(finding['text'], _LONGEST_TEXT)}"
-    return Card("", "", [Trace(text, [Line(command_line(finding["command"], file))])])
+    return Card("", "", [Trace(_words(total, finding), [Line(command_line(finding["command"], file))])])

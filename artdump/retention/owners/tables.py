@@ -37,6 +37,27 @@ def owners_table(tree: OwnerTree) -> pd.DataFrame:
             ),
             "steps": text_column(map(steps_cell, paths)),
             "id": id_column(np.array([each.example_id if each else 0 for each in owners], np.uint64)),
+            "total_bytes": np.array([(_bytes_of(each) if each else rest).sum() for each in owners], np.int64),
+        }
+    )
+
+
+def tree_table(tree: OwnerTree) -> pd.DataFrame:
+    """Every named path, each after its parent."""
+    owners = list(tree.starts)
+    for owner in owners:
+        owners += owner.children
+    places = {owner: place for place, owner in enumerate(owners)}
+    return pd.DataFrame(
+        {
+            "node": np.arange(len(owners)),
+            "parent": nullable([places[each.parent] if each.parent else UNKNOWN for each in owners]),
+            "step": text_column(str(each.step) for each in owners),
+            "retained_bytes": np.array([each.java_bytes for each in owners], np.int64),
+            "native_bytes": np.array([each.native_bytes for each in owners], np.int64),
+            "instances": np.array([each.instances for each in owners], np.int64),
+            "class": text_column(each.class_name for each in owners),
+            "id": id_column(np.array([each.example_id for each in owners], np.uint64)),
         }
     )
 

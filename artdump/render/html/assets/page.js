@@ -1,256 +1,244 @@
 "use strict";
 
-// Names come from the dump. They reach the document only as text nodes, and Plotly only through `literal`.
-const literal = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+// Names come from the dump. They reach the document only as text nodes.
 const dataOf = (element) => JSON.parse(element.querySelector("script").textContent);
-const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-const PLOT_CONFIG = { displayModeBar: false, responsive: true, typesetMath: false };
 const LONG_TEXT = 24;
 const MORE_ROWS = 100;
-const CHARACTER_WIDTH = 6.8;
-const SAFE_WIDTH = 0.75;
-const SHORTEST_CAPTION = 5;
-const SMALLEST_AREA = 40;
+const CAPTION_HEIGHT = 22;
+const TILE_PADDING = 3;
+const SMALLEST_SIDE = 5;
+const NARROWEST_CAPTION = 44;
+const COLOURS = 8;
 
-function baseLayout() {
-  return {
-    paper_bgcolor: "rgba(0,0,0,0)",
-    plot_bgcolor: "rgba(0,0,0,0)",
-    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: themed("ink") },
+function made(tag, className, ...children) {
+  const element = Object.assign(document.createElement(tag), { className });
+  element.append(...children);
+  return element;
+}
+
+const linkTo = (href, ...children) => Object.assign(made("a", "", ...children), { href });
+
+// Each table and treemap keeps its state in the address, so that a reload and Back find it.
+let address = new URL(location.href);
+const drawers = [];
+
+function stateOf(element, draw) {
+  const section = element.closest("section");
+  const key = `~${section.id}.${[...section.querySelectorAll(".table, .treemap")].indexOf(element)}`;
+  const read = () => Object.fromEntries(new URLSearchParams(address.searchParams.get(key) ?? ""));
+  drawers.push(() => draw(read()));
+  return (changes, isNewStep = true) => {
+    const state = Object.entries({ ...read(), ...changes }).filter(([, value]) => value !== "");
+    if (state.length) address.searchParams.set(key, new URLSearchParams(state));
+    else address.searchParams.delete(key);
+    address.hash = location.hash;
+    // A notebook's frame has no address.
+    if (location.protocol !== "about:") history[isNewStep ? "pushState" : "replaceState"](null, "", address);
+    draw(read());
   };
 }
 
-function drawNowAndOnNewTheme(draw) {
-  draw();
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
-}
-
-function setUpBars(element) {
-  const { categories, series } = dataOf(element);
-  const plot = element.querySelector(".plot");
-  const places = categories.map((_, place) => place);
-  const isPair = series.length > 1;
-  const values = series.flatMap((each) => each.values);
-  const [least, most] = [Math.min(0, ...values), Math.max(0, ...values)];
-  plot.style.height = `${10 + categories.length * (isPair ? 34 : 24)}px`;
-
-  const trace = (each, isBefore) => ({
-    type: "bar",
-    orientation: "h",
-    name: each.name,
-    x: each.values,
-    y: places,
-    marker: isBefore
-      ? { color: themed("before"), pattern: { shape: "/", size: 5, solidity: 0.5 } }
-      : { color: each.values.map((value) => themed(value < 0 ? "before" : "accent")) },
-  });
-  // To the right of the bar even if that points left, where the names are.
-  const figures = (each, order) => ({
-    type: "scatter",
-    mode: "text",
-    x: each.values.map((value) => Math.max(0, value)),
-    y: places.map((place) => place + (isPair ? 0.4 * order - 0.2 : 0)),
-    text: each.texts.map((text) => `\u00a0${literal(text)}`),
-    textposition: "middle right",
-    textfont: { size: 11, color: themed("soft") },
-    cliponaxis: false,
-  });
-
-  drawNowAndOnNewTheme(() =>
-    Plotly.react(
-      plot,
-      [...series.map((each, order) => trace(each, isPair && order === 0)), ...series.map(figures)],
-      {
-        ...baseLayout(),
-        margin: { l: 8, r: 70, t: 6, b: 4, pad: 4 },
-        bargap: isPair ? 0.2 : 0.3,
-        showlegend: false,
-        xaxis: { visible: false, range: [least, most || (least ? 0 : 1)] },
-        yaxis: {
-          range: [categories.length - 0.5, -0.5],
-          tickvals: places,
-          ticktext: categories.map(literal),
-          automargin: true,
-          showgrid: false,
-          zeroline: false,
-        },
-      },
-      { ...PLOT_CONFIG, staticPlot: true },
-    ),
-  );
-}
-
-const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
-
-function wrapped(text, width, mostRows) {
-  const rows = [""];
-  for (const part of text.split(/(?=[.$→(])|(?<=[a-z]{2})(?=[A-Z])/)) {
-    if (rows.at(-1) && (rows.at(-1) + part).trim().length > width) rows.push("");
-    rows[rows.length - 1] += part;
+// Squarified, after Bruls, Huizing and van Wijk: a row grows while its worst aspect ratio improves.
+function layOut(amounts, [left, top, width, height]) {
+  const scale = (width * height) / amounts.reduce((sum, each) => sum + each, 0);
+  const boxes = [];
+  while (boxes.length < amounts.length) {
+    const [first, side] = [boxes.length, Math.min(width, height)];
+    const worst = (sum, last) =>
+      Math.max((side * side * amounts[first]) / (scale * sum * sum), (scale * sum * sum) / (side * side * last));
+    let [end, sum] = [first + 1, amounts[first]];
+    while (end < amounts.length && worst(sum + amounts[end], amounts[end]) <= worst(sum, amounts[end - 1])) {
+      sum += amounts[end++];
+    }
+    const depth = (sum * scale) / side;
+    let along = 0;
+    for (const amount of amounts.slice(first, end)) {
+      const length = (side * amount) / sum;
+      boxes.push(width >= height ? [left, top + along, depth, length] : [left + along, top, length, depth]);
+      along += length;
+    }
+    if (width >= height) [left, width] = [left + depth, width - depth];
+    else [top, height] = [top + depth, height - depth];
   }
-  rows.push(rows.splice(mostRows - 1).join(""));
-  return rows.filter(Boolean).map((row) => shortened(row.trim(), width));
+  return boxes;
 }
 
 function setUpTreemap(element) {
   const { joiner, tiles: rows } = dataOf(element);
-  const tiles = rows.map(([parent, lines, name, own, totals]) => ({ parent, lines, name, own, totals }));
+  const tiles = rows.map(([parent, lines, name, own, totals, href]) => ({ parent, lines, name, own, totals, href, inner: [] }));
+  tiles.forEach(({ parent }, place) => tiles[parent]?.inner.push(place));
   const [plot, pointed, out] = [".plot", ".pointed", ".out"].map((each) => element.querySelector(each));
-  let measure = 0;
-  let level = 0;
+  const choices = [...element.querySelectorAll(".measures button")];
+  let [measure, level, amounts] = [0, 0, []];
 
   function describe(place) {
     const names = [];
-    for (let at = place; at > 0; at = tiles[at].parent) names.unshift(tiles[at].name);
-    const path = names.filter(Boolean).join(joiner);
-    const group = place && tiles[place].name ? "" : tiles[place].lines[0];
-    const amount = document.createElement("strong");
-    amount.textContent = tiles[place].totals[measure];
-    pointed.replaceChildren(amount, "\u2003", [path, group].filter(Boolean).join(": "));
+    for (let at = tiles[place].parent; at > 0; at = tiles[at].parent) names.unshift(tiles[at].name);
+    const { lines, totals, href } = tiles[place];
+    const path = [...names.filter(Boolean), lines.join(joiner)].join(joiner);
+    pointed.replaceChildren(made("strong", "", totals[measure]), "\u2003", href ? linkTo(href, path) : path);
   }
 
-  function colours() {
-    const palette = themed("tiles").split(/\s+/);
-    const neutral = themed("tile-group");
-    const found = [];
-    let next = 0;
-    for (const { parent, name } of tiles) {
-      const isGroup = parent < 0 || !name;
-      const startsBranch = parent === 0 || found[parent] === neutral;
-      found.push(isGroup ? neutral : startsBranch ? palette[next++ % palette.length] : found[parent]);
-    }
-    return found;
-  }
-
-  // Plotly hides a caption that does not fit, so each is cut to the width that its tile's area suggests.
-  function caption(place, area, isFrame) {
-    const side = place === level ? plot.clientWidth : Math.min(Math.sqrt(area), plot.clientWidth);
-    const room = Math.floor((side * SAFE_WIDTH) / CHARACTER_WIDTH);
-    const [name, amount] = [tiles[place].lines.join(joiner), tiles[place].totals[measure]];
-    if (room < SHORTEST_CAPTION) return " ";
-    if (isFrame) return literal(name.length + amount.length < room ? `${name}  ${amount}` : shortened(name, room));
-    const rows = wrapped(name, room, Math.floor(room / 4)).map(literal).join("<br>");
-    return `${rows}<br><b>${amount.length > room ? amount.split(" · ")[0] : amount}</b>`;
+  function drawInside(holder, place, box) {
+    // What a tile holds itself is the room that its inner tiles leave.
+    const parts = [...tiles[place].inner.map((each) => [each, amounts[each]]), [null, tiles[place].own[measure]]];
+    const sorted = parts.filter(([, amount]) => amount > 0).sort((one, other) => other[1] - one[1]);
+    layOut(sorted.map(([, amount]) => amount), box).forEach(([left, top, width, height], order) => {
+      const inner = sorted[order][0];
+      if (inner === null || Math.min(width, height) < SMALLEST_SIDE) return;
+      const [name, amount] = [tiles[inner].lines.join(joiner), tiles[inner].totals[measure]];
+      const isFrame = tiles[inner].inner.length && height > 2.5 * CAPTION_HEIGHT && width > NARROWEST_CAPTION;
+      const tile = made(holder === plot ? "button" : "span", `tile ${isFrame ? "frame" : ""}`);
+      tile.style.cssText = `left:${left}px;top:${top}px;width:${width}px;height:${height}px`;
+      tile.dataset.place = inner;
+      if (holder === plot) {
+        tile.ariaLabel = `${name}, ${amount}`;
+        tile.style.setProperty("--fill", `var(--tile-${tiles[inner].name ? order % COLOURS : "group"})`);
+      }
+      if (width > NARROWEST_CAPTION && height > CAPTION_HEIGHT) {
+        tile.append(made("span", "caption", made("b", "", amount.split(" · ")[0]), " ", ...breakable(name)));
+      }
+      const room = [TILE_PADDING, CAPTION_HEIGHT, width - 2 * TILE_PADDING - 2, height - CAPTION_HEIGHT - TILE_PADDING - 2];
+      if (isFrame) drawInside(tile, inner, room);
+      holder.append(tile);
+    });
   }
 
   function draw() {
-    const amounts = tiles.map(({ own }) => own[measure]);
+    amounts = tiles.map(({ own }) => own[measure]);
     for (let place = tiles.length - 1; place > 0; place--) amounts[tiles[place].parent] += amounts[place];
-    const areaOfAByte = (plot.clientWidth * plot.clientHeight) / (amounts[level] || 1);
-    // Plotly takes seconds over thousands of tiles, so it gets only those that can be seen from here.
-    const isNear = (place) => [place, tiles[place].parent, tiles[tiles[place].parent]?.parent].includes(level);
-    const shown = [...tiles.keys()].filter(
-      (place) => place === level || (isNear(place) && amounts[place] * areaOfAByte >= SMALLEST_AREA),
-    );
-    const frames = new Set(shown.map((place) => tiles[place].parent));
-    const fills = colours();
-    const trace = {
-      type: "treemap",
-      ids: shown.map((place) => `t${place}`),
-      parents: shown.map((place) => (place === level ? "" : `t${tiles[place].parent}`)),
-      labels: shown.map((place) => caption(place, amounts[place] * areaOfAByte, frames.has(place))),
-      values: shown.map((place) => amounts[place]),
-      branchvalues: "total",
-      textinfo: "label",
-      hoverinfo: "none",
-      pathbar: { visible: false },
-      tiling: { pad: 2 },
-      textfont: { color: themed("ink"), size: 12 },
-      marker: {
-        colors: shown.map((place) => fills[place]),
-        line: { color: themed("card"), width: 1 },
-        pad: { t: 24, l: 3, r: 3, b: 3 },
-      },
-    };
-    const layout = { ...baseLayout(), margin: { l: 0, r: 0, t: 0, b: 0 }, uniformtext: { minsize: 10, mode: "hide" } };
-    Plotly.react(plot, [trace], layout, PLOT_CONFIG);
+    plot.replaceChildren();
+    drawInside(plot, level, [0, 0, plot.clientWidth, plot.clientHeight]);
+    choices.forEach((each, place) => each.setAttribute("aria-pressed", place === measure));
     out.disabled = level === 0;
     describe(level);
   }
 
-  function zoomTo(place) {
-    level = Math.max(0, place);
+  const change = stateOf(element, (state) => {
+    [measure, level] = [choices[state.measure] ? Number(state.measure) : 0, tiles[state.tile] ? Number(state.tile) : 0];
     draw();
+  });
+
+  function zoomTo(place, focused) {
+    change({ tile: place || "" });
+    (plot.querySelector(`button[data-place="${focused}"]`) ?? plot.querySelector("button") ?? plot).focus({ preventScroll: true });
   }
 
-  const placeOf = (event) => Number(event.points[0].id.slice(1));
-  drawNowAndOnNewTheme(draw);
-  plot.on("plotly_hover", (event) => describe(placeOf(event)));
-  plot.on("plotly_unhover", () => describe(level));
-  plot.on("plotly_treemapclick", (event) => {
-    zoomTo(placeOf(event) === level ? tiles[level].parent : placeOf(event));
-    return false;
+  const zoomOut = () => level && zoomTo(tiles[level].parent, level);
+  plot.addEventListener("click", ({ target }) => {
+    const place = Number(target.closest(".tile")?.dataset.place);
+    if (!place) return;
+    // A tile with nothing in it would fill the map and say no more.
+    const opened = tiles[place].inner.length ? place : tiles[place].parent;
+    if (opened !== level) zoomTo(opened, place);
+    describe(place);
   });
-  out.addEventListener("click", () => zoomTo(tiles[level].parent));
-  const choices = element.querySelectorAll(".measures button");
-  choices.forEach((choice, place) =>
-    choice.addEventListener("click", () => {
-      measure = place;
-      choices.forEach((each) => each.setAttribute("aria-pressed", each === choice));
-      zoomTo(0);
-    }),
-  );
+  plot.addEventListener("keydown", ({ key }) => key === "Escape" && zoomOut());
+  plot.addEventListener("mouseover", ({ target }) => {
+    const { lines, totals } = tiles[target.closest(".tile")?.dataset.place ?? level];
+    plot.title = `${lines.join(joiner)}\n${totals[measure]}`;
+  });
+  out.addEventListener("click", zoomOut);
+  choices.forEach((choice, place) => choice.addEventListener("click", () => change({ measure: place || "", tile: "" })));
+  let width = plot.clientWidth;
+  const fit = () => width !== plot.clientWidth && ((width = plot.clientWidth), draw());
+  new ResizeObserver(fit).observe(plot);
+  matchMedia("print").addEventListener("change", fit);
 }
 
 // A long name then wraps between its parts rather than inside one.
-const breakable = (text) => text.split(/(?=[.$])/).flatMap((part) => [part, document.createElement("wbr")]);
+const breakable = (text) =>
+  text.length > LONG_TEXT ? text.split(/(?=[.$])/).flatMap((part) => [part, document.createElement("wbr")]) : [text];
 
 function setUpTable(element) {
-  const rows = dataOf(element);
-  const [body, search, status, more] = ["tbody", "input", ".status", ".more"].map((each) => element.querySelector(each));
-  const headers = element.querySelectorAll("th");
+  const data = dataOf(element);
+  const rows = data.rows.map((cells, place) => ({ cells, place }));
+  const [body, search, status, more] = ["tbody", "input", ".controls .status", ".more"].map((each) => element.querySelector(each));
+  const headers = [...element.querySelectorAll("th")];
   const firstRows = search ? Number(element.dataset.firstRows) : rows.length;
-  const isText = (cell) => typeof cell === "string";
+  const textOf = (cell) => cell.parts?.map(([text]) => text).join("") ?? (Array.isArray(cell) ? cell[0] : cell);
+  const columnsOf = (kind) => [...headers.keys()].filter((place) => headers[place].className === kind);
+  // What a row is, and not what it is like: "reference" is in the kind of most classes.
+  const searched = columnsOf("subject").length ? columnsOf("subject") : columnsOf("text");
   const collator = new Intl.Collator("en", { numeric: true });
-  let limit = firstRows;
+  const isOpenAtFirst = element.open;
+  let shown = {};
 
-  function draw() {
-    const words = search ? search.value.toLowerCase().split(/\s+/).filter(Boolean) : [];
-    const matches = rows.filter((row) =>
-      words.every((word) => row.some((cell) => isText(cell) && cell.toLowerCase().includes(word))),
+  function addRow({ cells, place }) {
+    const line = body.insertRow();
+    cells.forEach((cell, column) => {
+      const parts = cell.parts ?? [[textOf(cell), null]];
+      const content = parts.flatMap(([text, href]) => (href ? [linkTo(href, ...breakable(text))] : breakable(text)));
+      const kind = headers[column].className + (textOf(cell).length > LONG_TEXT ? " long" : "");
+      line.append(made("td", kind, ...content));
+      line.lastChild.dataset.label = headers[column].textContent;
+    });
+    const traces = data.details[place];
+    if (!traces?.length) return;
+    const isOpen = shown.row === String(place);
+    const opener = made("button", "opener", ...line.firstChild.childNodes);
+    opener.ariaExpanded = isOpen;
+    opener.dataset.place = place;
+    line.firstChild.append(opener);
+    line.addEventListener("click", () => {
+      change({ row: isOpen ? "" : place });
+      body.querySelector(`.opener[data-place="${place}"]`).focus({ preventScroll: true });
+    });
+    if (!isOpen) return;
+    const blocks = traces.flatMap(([title, ...lines]) => [
+      made("p", "lead", data.lines[title]),
+      made("ol", "trace", ...lines.map((each) => made("li", "", data.lines[each]))),
+    ]);
+    body.append(made("tr", "details", Object.assign(made("td", "", ...blocks), { colSpan: cells.length })));
+  }
+
+  const change = stateOf(element, (state) => {
+    shown = state;
+    const words = (state.words ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+    const matches = rows.filter(({ cells }) =>
+      words.every((word) => searched.some((column) => textOf(cells[column]).toLowerCase().includes(word))),
     );
-    body.replaceChildren();
-    for (const row of matches.slice(0, limit)) {
-      const line = body.insertRow();
-      for (const cell of row) {
-        const shown = line.insertCell();
-        shown.append(...(isText(cell) && cell.length > LONG_TEXT ? breakable(cell) : [isText(cell) ? cell : cell[0]]));
-        shown.className = !isText(cell) ? "number" : cell.length > LONG_TEXT ? "text long" : "text";
-      }
-    }
-    more.hidden = matches.length <= limit;
-    if (status) {
-      const [first, all] = [body.rows.length, matches.length].map((each) => each.toLocaleString("en"));
-      status.textContent = matches.length ? `${first} of ${all}` : "No row matches.";
-    }
-  }
-
-  function sortBy(header, column) {
-    const first = header.classList.contains("number") ? "descending" : "ascending";
-    const second = first === "ascending" ? "descending" : "ascending";
-    const order = header.getAttribute("aria-sort") === first ? second : first;
-    const sign = order === "ascending" ? 1 : -1;
     headers.forEach((each) => each.removeAttribute("aria-sort"));
-    header.setAttribute("aria-sort", order);
-    // An unknown number is not a small one: it goes last either way.
-    const compare = (a, b) =>
-      isText(a) ? sign * collator.compare(a, b) : (a[1] === null) - (b[1] === null) || sign * (a[1] - b[1]);
-    rows.sort((a, b) => compare(a[column], b[column]));
-    draw();
-  }
+    if (headers[state.by]) {
+      const sign = state.order === "ascending" ? 1 : -1;
+      headers[state.by].ariaSort = sign > 0 ? "ascending" : "descending";
+      // An unknown number is not a small one: it goes last either way.
+      const compare = (a, b) =>
+        Array.isArray(a) ? (a[1] === null) - (b[1] === null) || sign * (a[1] - b[1]) : sign * collator.compare(textOf(a), textOf(b));
+      matches.sort((a, b) => compare(a.cells[state.by], b.cells[state.by]));
+    }
+    const limit = Number(state.rows) || firstRows;
+    body.replaceChildren();
+    matches.slice(0, limit).forEach(addRow);
+    more.hidden = matches.length <= limit;
+    element.open ||= isOpenAtFirst === false && Object.keys(state).length > 0;
+    if (!search) return;
+    if (search.value !== (state.words ?? "")) search.value = state.words ?? "";
+    const [first, all] = [Math.min(limit, matches.length), matches.length].map((each) => each.toLocaleString("en"));
+    status.textContent = matches.length ? `${first} of ${all}` : "No row matches.";
+  });
 
-  headers.forEach((header, column) => header.addEventListener("click", () => sortBy(header, column)));
-  search?.addEventListener("input", () => {
-    limit = firstRows;
-    draw();
-  });
+  headers.forEach((header, by) =>
+    header.addEventListener("click", () => {
+      const [first, second] = header.className === "number" ? ["descending", "ascending"] : ["ascending", "descending"];
+      change({ by, order: header.ariaSort === first ? second : first });
+    }),
+  );
+  // Back goes to before the typing, and not letter by letter.
+  search?.addEventListener("input", () => change({ words: search.value, rows: "" }, !shown.words || !search.value));
   more.addEventListener("click", () => {
-    limit += Math.max(limit, MORE_ROWS);
-    draw();
+    const limit = Number(shown.rows) || firstRows;
+    change({ rows: limit + Math.max(limit, MORE_ROWS) }, false);
+    if (more.hidden) element.querySelector(".scroller").focus({ preventScroll: true });
   });
-  draw();
+}
+
+function drawAll() {
+  address = new URL(location.href);
+  drawers.forEach((draw) => draw());
 }
 
 document.querySelectorAll(".table").forEach(setUpTable);
-document.querySelectorAll(".bars").forEach(setUpBars);
 document.querySelectorAll(".treemap").forEach(setUpTreemap);
+addEventListener("popstate", drawAll);
+drawAll();
