@@ -101,7 +101,14 @@ def path(
 @analysis(
     Schema(
         "object",
-        {**OBJECT_COLUMNS, "length": Unit.COUNT, "roots": Unit.TEXT, "text": Unit.TEXT, "size": Unit.COUNT},
+        {
+            **OBJECT_COLUMNS,
+            "length": Unit.COUNT,
+            "roots": Unit.TEXT,
+            "text": Unit.TEXT,
+            "owned_bytes": Unit.BYTES,
+            "size": Unit.COUNT,
+        },
     ),
     Schema(
         "fields",

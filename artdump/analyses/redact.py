@@ -15,9 +15,7 @@ from artdump_parsers.notices import is_complete
 def redact(session: Session, path: AnyPath) -> None:
     heap = session.heap
     if heap.origin.kind is not InputKind.HPROF:
-        raise UsageError(
-            f"{heap.origin.path}: only an HPROF dump can be redacted. A heap graph has no values."
-        )
+        raise UsageError(f"{heap.origin.path}: only an HPROF dump can be redacted, and this is none.")
     check_replaceable(os.fspath(path), [heap.origin.path])
     with replacing(os.fspath(path)) as file:
         with session.watch.guarding():

@@ -34,19 +34,20 @@ def triage(session: "Session") -> "Result":
     import pandas as pd
 
     from artdump.android.findings import (
-        Finding,
+        UNFINALIZED,
         findings_table,
         leak_findings,
         owner_findings,
         waste_findings,
     )
     from artdump.android.leaks.inquiry import doubts_of, find_leaks
-    from artdump.android.threads import where_it_threw
+    from artdump.android.threads import frame_that_threw
     from artdump.android.waste.duplicates import duplicates_table, wanted_objects, why_repeats_are_unknown
     from artdump.android.waste.sparse_collections import collections_table
     from artdump.core.frames import text_column
     from artdump.core.printable import well_formed
     from artdump.retention.levels import Level
+    from artdump.retention.stacks import frame_words
     from artdump_parsers.compute.blocks import side_by_side
     from artdump_parsers.model.spaces import Space
 
@@ -61,19 +62,18 @@ def triage(session: "Session") -> "Result":
             android, is_wanted
         )
 
-    def others() -> tuple[list[Finding], tuple[pd.DataFrame, pd.DataFrame]]:
-        return list(leak_findings(leaks)), waste()
-
-    owners, rest = side_by_side(lambda: owner_findings(android), others)
-    of_leaks, wasted = rest
-    tree, doubts = android.owners(Level.SOFT), doubts_of(leaks)
+    owners, wasted = side_by_side(lambda: owner_findings(android), waste)
+    tree, doubts, frame = android.owners(Level.SOFT), doubts_of(leaks), frame_that_threw(android)
+    unowned = [each for each in owners if each.subject == UNFINALIZED]
+    java = tree.java_bytes + sum(each.retained_bytes for each in unowned)
+    native = tree.native_bytes + sum(each.retained_native_bytes for each in unowned)
     held = {
         "file": text_column([well_formed(session.heap.origin.path)]),
-        "retained_bytes": tree.java_bytes,
-        "retained_native_bytes": tree.native_bytes,
-        "threw_in": text_column([where_it_threw(android)]),
+        "retained_bytes": java,
+        "retained_native_bytes": native,
+        "threw_in": text_column([frame and frame_words(frame)]),
         "leaks_known": not doubts,
     }
-    findings = [*owners, *of_leaks, *waste_findings(*wasted, tree.java_bytes + tree.native_bytes)]
+    findings = [*owners, *leak_findings(leaks), *waste_findings(*wasted, java + native)]
     tables = {"findings": findings_table(findings), "held": pd.DataFrame(held)}
     return session.result(tables, [each.as_warning() for each in doubts], "findings")

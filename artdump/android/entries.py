@@ -1,33 +1,41 @@
 """A collection's entries, whichever way it keeps them."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from artdump.android.collections import BACKINGS
 from artdump.android.conventions import CONVENTIONS
 from artdump.android.heap import AndroidHeap
 from artdump.core.cache import once
 from artdump.heap.slots import FIRST_FIELD, Member, SlotTable, member_of
-from artdump.heap.values import Numbers
+from artdump.heap.values import Numbers, Values
 from artdump.retention.owners.conventions import Folding, matching
 from artdump_parsers.compute.columns import (
     MISSING,
     NULL,
+    UNKNOWN,
     Bools,
     Counts,
     Indexes,
     Integers,
+    Longs,
     concatenated_ranges,
 )
 from artdump_parsers.compute.kernels import kernel
 
-_WRAPPED = ("m", "c", "map", "al", "backing", "a")
-_SIZES = ("size", "mSize", "_size", "elementCount", "baseCount", "count", "length")
-_KEY_ARRAYS, _VALUE_ARRAYS = ("mKeys", "keys", "keysArray"), ("mValues", "values", "valuesArray")
+_WRAPPED = ("m", "c", "map", "al", "backing", "a", "this$0")
+_SIZES = ("size", "mSize", "_size", "elementCount", "baseCount", "count", "length", "n")
+_KEY_ARRAYS, _VALUE_ARRAYS = (
+    ("mKeys", "keys", "keysArray", "keyUniverse"),
+    ("vals", "mValues", "values", "valuesArray"),
+)
 _PAIRED_ARRAYS = ("mArray", "array", "table")
 _LONE_KEYS, _LONE_VALUES = ("k0", "k"), ("v0", "v", "element", "e0", "e1")
 _NODE_KEYS, _NODE_VALUES = ("key", "k", "referent"), ("value", "val", "item", "element", "data", "e")
+_LIST_ARRAYS = ("elementData", "array", "elements", "queue", "items", "content", "mArray", "mElements")
 _ONWARD = (
     "table",
     "root",
@@ -39,15 +47,15 @@ _ONWARD = (
     "node",
     "header",
     "voidLink",
-    "elementData",
-    "array",
-    "elements",
-    "queue",
-    "items",
-    "content",
-    "mArray",
-    "mElements",
+    *_LIST_ARRAYS,
 )
+_RANGES = re.compile(r"java\.util\..*Sub(Map|List)")
+_ORDERS = {
+    "java.util.TreeMap": (["left"], ["right"]),
+    "java.util.LinkedHashMap": ([], ["after", "nxt"]),
+    "java.util.concurrent.ConcurrentSkipListMap": ([], ["next"]),
+}
+"""The fields that lead to the nodes before a node, and to those after it."""
 _DEEPEST_WRAPPING = 4
 
 
@@ -66,7 +74,12 @@ class Entries(NamedTuple):
 
 class Collections:
     def __init__(self, android: AndroidHeap) -> None:
-        self._android, self._values, self._heap = android, android.values, android.heap
+        # An app's subclass may have a field of the same name.
+        self._android, self._values, self._heap = (
+            android,
+            Values(android.heap, CONVENTIONS.libraries),
+            android.heap,
+        )
 
     def is_collection(self, objects: Integers) -> Bools:
         found: Bools = (objects >= 0) & self._is_collection[
@@ -94,6 +107,16 @@ class Collections:
         found.is_known[rows] = own.is_known | counters.is_known | (arrays >= 0)
         return found
 
+    def size_of(self, index: int, found: int) -> int:
+        """By its own word, or else as many entries as were `found`. UNKNOWN where that may be too few."""
+        (size,), (is_known,) = self.sizes(np.array([index]))
+        inner = self._unwrapped(np.array([index]))
+        was_zeroed = self._heap.origin.redacted_fields and any(
+            self._values.field_owners(inner, each) for each in _SIZES
+        )
+        has_known_layout = found or self._values.is_instance(inner, *BACKINGS)[0]
+        return int(size) if is_known else found if has_known_layout and not was_zeroed else UNKNOWN
+
     def entries(self, index: int) -> Entries:
         classes, class_of = self._heap.classes, self._heap.objects.classes
         is_set = self._is_named(index, "Set")
@@ -108,8 +131,12 @@ class Collections:
             )
         elif (primitives := self._primitive_list(inner)) is not None:
             found = Entries(None, primitives)
-        elif len(nodes := self._parts(int(inner[0]), self._folding.is_internal)):
-            found = self._in_nodes(nodes, is_map)
+        elif (universe := self._values.any_references(inner, "universe")[0]) >= 0:
+            found = Entries(None, self._enum_set(inner, universe))
+        elif (is_map or self._values.any_references(inner, *_LIST_ARRAYS)[0] < 0) and len(
+            nodes := self._parts(int(inner[0]), self._folding.is_internal)
+        ):
+            found = self._in_nodes(inner, self._in_own_order(inner, nodes), is_map)
         elif is_map and paired >= 0:
             pairs = self._values.elements(paired)
             pairs = pairs[: len(pairs) // 2 * 2].reshape(-1, 2)
@@ -127,7 +154,9 @@ class Collections:
         found = objects.astype(np.int32)
         for _ in range(_DEEPEST_WRAPPING):
             inner = self._values.any_references(found, *_WRAPPED)
-            if not (is_wrapper := self.is_collection(inner)).any():
+            if not (
+                is_wrapper := self.is_collection(inner) & ~self._is_a_range[self._heap.objects.classes[found]]
+            ).any():
                 break
             found[is_wrapper] = inner[is_wrapper]
         return found
@@ -143,6 +172,8 @@ class Collections:
         else:
             size = self._values.any_numbers(inner, "length", *_SIZES)
             rows = np.arange(min(length, size.values[0]) if size.is_known[0] else length)
+            if self._values.is_instance(inner, "java.util.EnumMap")[0]:
+                rows = np.flatnonzero(self._values.elements(values)[:length] != NULL)
             if columns[1].objects is not None:
                 rows = rows[~np.isin(columns[1].objects[rows], self._tombstones)]
             if columns[0].objects is not None:
@@ -159,14 +190,44 @@ class Collections:
         numbers = self._values.primitives(array) if array >= 0 else None
         return None if numbers is None else Column(None, numbers[: size.values[0]])
 
-    def _in_nodes(self, nodes: Indexes, is_map: bool) -> Entries:
-        values = self._values.any_references(nodes, *_NODE_VALUES)
-        if not is_map:
-            return Entries(None, Column(values[values >= 0]))
-        keys = self._values.any_references(nodes, *_NODE_KEYS)
-        # A tree's bin and a list's header are nodes without an entry.
-        rows = np.flatnonzero((keys >= 0) | (values >= 0))
-        return Entries(Column(keys[rows]), Column(values[rows]))
+    def _enum_set(self, inner: Indexes, universe: int) -> Column:
+        (array,), word = (
+            self._values.any_references(inner, "elements"),
+            self._values.any_numbers(inner, "elements", "bits"),
+        )
+        words = self._values.primitives(array) if array >= 0 else None
+        bits = np.unpackbits(
+            (word.values if words is None else words).astype("<i8").view(np.uint8), bitorder="little"
+        )
+        constants = self._values.elements(universe)[: len(bits)]
+        return Column(constants[bits[: len(constants)] > 0])
+
+    def _in_own_order(self, inner: Indexes, nodes: Indexes) -> Indexes:
+        """A tree's, a skip list's or a linked map's, in which a cache evicts."""
+        values = self._values
+        links = next((links for name, links in _ORDERS.items() if values.is_instance(inner, name)[0]), None)
+        if links is None:
+            return nodes
+        # A ring starts at its header.
+        linked = [
+            *(values.any_references(nodes, *each) for each in links),
+            values.any_references(inner, "header"),
+        ]
+        before, after, header = (pd.Index(nodes).get_indexer(pd.Index(each)) for each in linked)
+        firsts = np.append(header[header >= 0], np.setdiff1d(np.arange(len(nodes)), np.append(before, after)))
+        order, stack = np.empty((2, len(nodes)), np.int64)
+        ordered: Indexes = nodes[
+            order[: _in_order(before, after, firsts, np.zeros(len(nodes), np.bool_), stack, order)]
+        ]
+        return ordered if len(ordered) == len(nodes) else nodes
+
+    def _in_nodes(self, inner: Indexes, nodes: Indexes, is_map: bool) -> Entries:
+        keys, values = (self._values.any_references(nodes, *each) for each in (_NODE_KEYS, _NODE_VALUES))
+        # A node without an entry is a header or a tree's bin, unless the size says that it holds null.
+        is_entry = values != MISSING
+        if is_entry.sum() != self.sizes(inner).values[0]:
+            is_entry = (values >= 0) | ((keys >= 0) & is_map)
+        return Entries(Column(keys[is_entry]) if is_map else None, Column(values[is_entry]))
 
     def _in_arrays_and_fields(self, inner: Indexes, is_map: bool) -> Entries:
         (starts, targets), values = self._heap.references, self._values
@@ -205,8 +266,9 @@ class Collections:
         """The collection's own arrays or nodes, in its order. `is_wanted` is by class."""
         names, classes, count = self._android.names, self._heap.classes, len(self._heap.objects)
         is_onward = np.zeros(names.member_count, np.bool_)
-        is_onward[FIRST_FIELD : names.first_static] = np.any(
-            [classes.fields.named(each) for each in _ONWARD], axis=0
+        is_onward[FIRST_FIELD : names.first_static] = (
+            np.any([classes.fields.named(each) for each in _ONWARD], axis=0)
+            & matching(classes, CONVENTIONS.libraries)[classes.fields.owners]
         )
         is_onward[Member.ELEMENT] = True
         is_part = self._folding.is_internal | classes.is_object_array
@@ -232,6 +294,11 @@ class Collections:
     def _tombstones(self) -> Indexes:
         names = (name + ending for name in BACKINGS if "Sparse" in name for ending in ("", "Kt"))
         return np.concatenate([self._values.static_references(name, "DELETED") for name in names])
+
+    @once
+    def _is_a_range(self) -> Bools:
+        """A part of another collection, whose entries are not all its own."""
+        return matching(self._heap.classes, _RANGES)
 
     @once
     def _folding(self) -> Folding:
@@ -283,4 +350,21 @@ def _walk(
             if is_onward[member_of(table, holder, slot)] and not is_nested:
                 stack[height], seen[target] = target, True
                 height += 1
+    return count
+
+
+@kernel
+def _in_order(before: Longs, after: Longs, firsts: Longs, seen: Bools, stack: Longs, order: Longs) -> int:
+    count, height = 0, 0
+    for first in firsts:
+        node = first
+        while True:
+            while node >= 0 and not seen[node]:
+                stack[height], seen[node] = node, True
+                node, height = before[node], height + 1
+            if not height:
+                break
+            height -= 1
+            order[count], node = stack[height], after[stack[height]]
+            count += 1
     return count

@@ -3,21 +3,30 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from artdump.android.heap import AndroidHeap
 from artdump.android.leaks.fixes import fixes_table
 from artdump.android.leaks.inquiry import Leaks
 from artdump.android.leaks.tables import causes_table, path_writer
-from artdump.android.piles import Pile, pile_words, piles_in
+from artdump.android.piles import Pile, pile_words, piles_in, weight_of, whereabouts
+from artdump.android.threads import frame_that_threw
 from artdump.core.paths import Link, Path
 from artdump.heap.class_names import simple_name
 from artdump.retention.levels import Level
+from artdump.retention.search import Search
+from artdump.retention.stacks import method_words
+from artdump_parsers.model.classes import REFERENCE
 from artdump_parsers.model.snapshot import RootKind
 from artdump_parsers.plurals import counted
 
 OWNER, LEAK, WASTE = "owner", "leak", "waste"
-_WORTH_A_MENTION = 0.01
+UNFINALIZED = "(finalizer's queue)"
+_WORTH_A_MENTION, _A_CAUSE = 0.01, 0.25
+_LITTLE = 4 << 20
+"""No runtime's limit is as low."""
+_FINALIZERS = ("java.lang.ref.Finalizer", "java.lang.ref.FinalizerReference")
 
 
 class Finding(NamedTuple):
@@ -33,6 +42,59 @@ class Finding(NamedTuple):
 
 
 def owner_findings(android: AndroidHeap) -> list[Finding]:
+    """The likeliest cause first."""
+    tree = android.owners(Level.SOFT)
+    piles, held = piles_in(tree), tree.java_bytes + tree.native_bytes
+    backlog = list(_backlog_findings(android, held))
+    found = sorted([*_pile_findings(android, piles), *backlog], key=_weight, reverse=True)
+    is_explained = (
+        backlog
+        or held > _LITTLE
+        or any(each.subject.is_own_code and weight_of(each.subject) > _A_CAUSE * held for each in piles)
+    )
+    return found if is_explained else [*_allocation_findings(android), *found]
+
+
+def _weight(finding: Finding) -> int:
+    return finding.retained_bytes + finding.retained_native_bytes
+
+
+def _backlog_findings(android: AndroidHeap, held: int) -> Iterator[Finding]:
+    """What waits for its finalizer has no owner, and yet is not free."""
+    values, heap = android.values, android.heap
+    references = values.instances_of(*_FINALIZERS)
+    queued = references[values.references(references, REFERENCE, "next") >= 0]
+    zombies = values.references(references, _FINALIZERS[1], "zombie")
+    waiting = np.append(values.references(queued, REFERENCE, "referent"), zombies)
+    if not len(waiting := waiting[waiting >= 0]):
+        return
+    search = Search(android.view.graph, keeps_paths=True)
+    search.levels[android.ownership(Level.SOFT).levels <= Level.SOFT.value] = Level.STRONG
+    search.start_from(waiting)
+    java, native = (
+        int(android.view.sizes[search.order].sum()),
+        int(android.view.native.of(search.order).sum()),
+    )
+    if java + native > _A_CAUSE * held:
+        commonest = np.bincount(heap.objects.classes[waiting]).argmax()
+        own, name = waiting[heap.objects.classes[waiting] == commonest], heap.classes.names[commonest]
+        stuck = whereabouts(android, values.instances_of("java.lang.ref.Finalizer$FinalizerThread"), "thread")
+        text = f"{len(own):,} {simple_name(name)} are in the finalizer's queue."
+        text += stuck if android.stacks.by_thread else ""
+        id = hex(heap.objects.ids[own[0]])
+        yield Finding(
+            OWNER, UNFINALIZED, java, native, id, text, "artdump threads DUMP", f"{UNFINALIZED}: {name}"
+        )
+
+
+def _allocation_findings(android: AndroidHeap) -> Iterator[Finding]:
+    if frame := frame_that_threw(android):
+        method = method_words(frame)
+        text = f"Little is held, so one allocation in {method} was probably too large."
+        yield Finding(OWNER, f"an allocation in {method}", 0, 0, None, text, "artdump threads DUMP", method)
+
+
+def _pile_findings(android: AndroidHeap, piles: list[Pile]) -> list[Finding]:
     return [
         Finding(
             OWNER,
@@ -46,7 +108,7 @@ def owner_findings(android: AndroidHeap) -> list[Finding]:
             else f"artdump show DUMP {id}",
             _key_of(pile),
         )
-        for pile in piles_in(android.owners(Level.SOFT))
+        for pile in piles
     ]
 
 
@@ -57,6 +119,8 @@ def _key_of(pile: Pile) -> str:
         first = first._replace(sharers=tuple(sorted(first.sharers, key=str)[:1]), is_widely_shared=False)
     # A path without a name of the app's says too little.
     what = "" if pile.subject.is_own_code else f": {pile.crowd.class_name}"
+    if pile.subject.is_pool and what:
+        return pile.subject.class_name + what
     return first.method or str(Path([first, *rest])) + what
 
 
@@ -98,10 +162,9 @@ def waste_findings(repeats: pd.DataFrame, collections: pd.DataFrame, held: int) 
         example = f"{first.instances:,} {simple_name(first['class'])} in {first.owner}"
         text = f"Empty and mostly empty collections, most of all {example}."
         found.append(_waste("empty collections", collections.wasted_bytes.sum(), 0, first.id, text))
-    found.sort(key=lambda each: -each.retained_bytes - each.retained_native_bytes)
-    return [
-        each for each in found if each.retained_bytes + each.retained_native_bytes >= _WORTH_A_MENTION * held
-    ]
+    return sorted(
+        (each for each in found if _weight(each) >= _WORTH_A_MENTION * held), key=_weight, reverse=True
+    )
 
 
 def _waste(subject: str, java: int, native: int, id: str, text: str) -> Finding:

@@ -34,6 +34,7 @@ def object_table(android: AndroidHeap, index: int, limit: int | None) -> pd.Data
     kinds = np.unique(view.roots.kinds[view.roots.objects == index])
     table["roots"] = text_column([", ".join(ROOT_KIND_NAMES[kind] for kind in kinds) or None])
     table["text"] = text_column(readable(heap, android.values, one, _BYTES_A_ROW * (limit or _BYTES_A_ROW)))
+    table["owned_bytes"] = sum(android.ownership(Level.SOFT).retained_by(one))
     return table
 
 
@@ -48,7 +49,7 @@ def entries_table(android: AndroidHeap, index: int, limit: int | None) -> tuple[
         columns=lambda name: "key" if name == "value" else f"key_{name}"
     )
     table = pd.concat([of_keys.drop(columns="key_size"), of_values], axis=1)
-    return table, count if is_collection else UNKNOWN
+    return table, collections.size_of(index, count) if is_collection else UNKNOWN
 
 
 def _described(android: AndroidHeap, column: Column, limit: int | None) -> pd.DataFrame:

@@ -7,16 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump.android.conventions import CONVENTIONS
+from artdump.android.entries import collections_of
 from artdump.android.heap import AndroidHeap
 from artdump.core.paths import Link
 from artdump.heap.class_names import simple_name
 from artdump.retention.owners.tree import FEW, Owner, OwnerTree
 from artdump.retention.stacks import frame_words, method_words
+from artdump_parsers.compute.columns import Integers
 from artdump_parsers.model.snapshot import RootKind
 from artdump_parsers.plurals import counted
 
 _WORTH_A_MENTION = 0.02
 _MOST_OF_IT = 0.5
+_FAR_MORE = 10
 _MOST_WORKERS_TOLD = 2
 _WORKER = "java.util.concurrent.ThreadPoolExecutor$Worker"
 
@@ -42,7 +45,7 @@ def piles_in(tree: OwnerTree) -> list[Pile]:
     )
     crowds = defaultdict(list)
     for start in (each for each in starts if weight_of(each) >= least):
-        for crowd in _crowds(start, least):
+        for crowd in _crowds(start, least, _few_under(start)):
             crowds[_subject_of(crowd)].append(crowd)
     piles = []
     for subject, own in crowds.items():
@@ -59,13 +62,23 @@ def piles_in(tree: OwnerTree) -> list[Pile]:
     return sorted(piles, key=lambda each: -each.java_bytes - each.native_bytes)
 
 
-def _crowds(owner: Owner, least: float) -> Iterator[Owner]:
+def _few_under(start: Owner) -> int:
+    """A pool's threads are no crowd, if they hold a far larger one."""
+    is_outnumbered = any(each.instances > _FAR_MORE * start.instances for each in _heaviest_below(start))
+    return max(FEW, _FAR_MORE * start.instances * (_is_a_thread(start) and is_outnumbered))
+
+
+def _is_a_thread(owner: Owner) -> bool:
+    return owner.step.root is RootKind.THREAD_OBJECT
+
+
+def _crowds(owner: Owner, least: float, few: int) -> Iterator[Owner]:
     heavy = [each for each in owner.children if weight_of(each) >= least]
-    if owner.instances > FEW or sum(map(weight_of, heavy)) < _MOST_OF_IT * weight_of(owner):
+    if owner.instances > few or sum(map(weight_of, heavy)) < _MOST_OF_IT * weight_of(owner):
         yield owner
     else:
         for each in heavy:
-            yield from _crowds(each, least)
+            yield from _crowds(each, least, few)
 
 
 def _above(owner: Owner) -> Iterator[Owner]:
@@ -84,9 +97,9 @@ def _subject_of(crowd: Owner) -> Owner:
         for each in known
         if not any(one.link is Link.CONTENTS and one.is_one_class for one in _above(each))
     ]
-    # A lone thread is known by what it holds on to, such as its thread-locals.
-    is_a_threads = chain[0].step.root is RootKind.THREAD_OBJECT and chain[0].instances <= FEW
-    return (lone or chain[: 1 + is_a_threads])[-1]
+    # Threads are known by what they hold on to: their pool, or such as their thread-locals.
+    pools = [each for each in chain if each.is_pool]
+    return (lone or (pools[:1] or chain[:2] if _is_a_thread(chain[0]) else chain[:1]))[-1]
 
 
 def pile_words(android: AndroidHeap, pile: Pile) -> str:
@@ -122,10 +135,16 @@ def pile_words(android: AndroidHeap, pile: Pile) -> str:
     detail = [each for each in dict.fromkeys([own, *parts[-1:]]) if each]
     mostly = f", mostly for {' with '.join(map(_counted, detail))}" if detail else ""
     if crowd is subject and start:
-        return f"{place[0].upper()}{place[1:]} {'retains' if crowd.instances == 1 else 'retain'} it{mostly}."
+        return f"{place[0].upper()}{place[1:]}{mostly}."
     if crowd.class_name == "java.lang.Class" and crowd.instances > FEW:
         return f"{place} pins {crowd.instances:,} classes, with their loaders and statics."
-    return f"{_counted(crowd)} {'is' if crowd.instances == 1 else 'are'} in {place}{mostly}."
+    what = f"{_counted(crowd)}{_length_words(android, crowd)}"
+    return f"{what} {'is' if crowd.instances == 1 else 'are'} in {place}{mostly}."
+
+
+def _length_words(android: AndroidHeap, owner: Owner) -> str:
+    (length,), (is_known,) = collections_of(android).sizes(np.array([owner.example]))
+    return f" of {counted(length, 'entry', 'entries')}" if is_known and owner.instances == 1 else ""
 
 
 def _is_own_class(owner: Owner) -> bool:
@@ -149,7 +168,10 @@ def _place(subject: Owner) -> str:
         )
     if step.root is RootKind.THREAD_OBJECT:
         return f"{subject.instances:,} running {step.name}"
-    return f"{subject.instances:,} {subject.path}" if subject.link is Link.SHARED else str(subject.path)
+    if subject.is_pool and not subject.is_own_code and _is_a_thread([subject, *_above(subject)][-1]):
+        return f"{_one(subject)} that only its threads hold"
+    is_counted = subject.link in (Link.SHARED, Link.ROOT)
+    return f"{subject.instances:,} {subject.path}" if is_counted else str(subject.path)
 
 
 def _counted(owner: Owner) -> str:
@@ -165,13 +187,18 @@ def _one(owner: Owner) -> str:
 
 
 def _workers_words(android: AndroidHeap, pool: Owner) -> str:
-    values, roots, stacks = android.values, android.view.roots, android.stacks
+    values = android.values
     workers = values.instances_of(_WORKER)
     workers = workers[values.references(workers, _WORKER, "this$0") == pool.example]
     threads = np.append(
         values.references(workers, _WORKER, "thread"),
         values.references(np.array([pool.example]), "java.util.Timer", "thread"),
     )
+    return whereabouts(android, threads, "worker")
+
+
+def whereabouts(android: AndroidHeap, threads: Integers, noun: str) -> str:
+    roots, stacks = android.view.roots, android.stacks
     serials = np.unique(
         roots.threads[(roots.kinds == RootKind.THREAD_OBJECT) & np.isin(roots.objects, threads)]
     )
@@ -181,8 +208,10 @@ def _workers_words(android: AndroidHeap, pool: Owner) -> str:
         callee = f", in {method_words(stack[depth - 1])}" if depth else ""
         places[frame_words(stack[depth]) + callee] += 1
     if not places:
-        return f" Its pool has {counted(len(serials), 'worker')}."
+        return f" It has {counted(len(serials), noun)}."
+    if len(serials) == 1:
+        return f" Its {noun} is at {next(iter(places))}."
     return "".join(
-        f" {count:,} of its {counted(len(serials), 'worker')} {'is' if count == 1 else 'are'} at {place}."
+        f" {count:,} of its {counted(len(serials), noun)} {'is' if count == 1 else 'are'} at {place}."
         for place, count in places.most_common(_MOST_WORKERS_TOLD)
     )

@@ -6,6 +6,8 @@ from artdump.android.heap import AndroidHeap
 from artdump.android.leaks.rules import read_rules
 from artdump.android.thread_names import FIXED_NAME
 from artdump.heap.readable import ENUM
+from artdump.retention.levels import Level
+from artdump_parsers.compute.columns import Ids, Indexes
 from artdump_parsers.hprof.redaction import Kept
 from artdump_parsers.model.classes import CLASS, DEX_CACHE, THREAD, Role
 from artdump_parsers.model.value_types import ValueType
@@ -33,6 +35,7 @@ _FIELDS = {
     "leakcanary.KeyedWeakReference": "retainedUptimeMillis",
 }
 _STATICS = {"android.os.Build$VERSION": "SDK_INT", "dalvik.system.ZygoteHooks": "inZygoteProcess"}
+_TEXT_BOXES = ("Byte", "Character")
 _LIFECYCLE = ("INITIALIZED", "CREATED", "STARTED", "RESUMED")
 
 
@@ -69,4 +72,28 @@ def safe_values(android: AndroidHeap) -> Kept:
         is_kept & (fields.types != ValueType.OBJECT.value) & (not android.is_zeroed),
         statics,
         found.starts[is_whole],
+        *_cached_boxes(android),
     )
+
+
+def _cached_boxes(android: AndroidHeap) -> tuple[Indexes, Ids, Ids, Ids]:
+    """A cached box's place in its cache, and so its address, is its value.
+
+    Boxes with the same dominator are shuffled, which changes no result. Text would show through that, so the
+    app's bytes and characters all become one.
+    """
+    values, tree = android.values, android.retention(Level.SOFT).tree
+    caches, columns = [], []
+    for name in (*_TEXT_BOXES, "Short", "Integer", "Long"):
+        box = f"java.lang.{name}"
+        statics = ((f"{box}${name}Cache", "cache"), (box, "SMALL_VALUES"), (box, "VALUES"))
+        caches.append(np.concatenate([values.static_references(*each) for each in statics]))
+        held = np.concatenate([caches[-1][:0], *map(values.elements, caches[-1])])
+        own = np.unique(held[held >= 0])
+        dominators = tree.dominators[tree.positions[own]]
+        shuffled = own[np.lexsort((np.random.default_rng().random(len(own)), dominators))]
+        in_app = own[:1].repeat(len(own)) if name in _TEXT_BOXES else shuffled
+        columns.append(np.stack([own[np.argsort(dominators)], shuffled, in_app]))
+    arrays, boxes = np.concatenate(caches), np.hstack(columns)
+    old, new, in_app = (android.heap.objects.ids[each] for each in boxes[:, np.argsort(boxes[0])])
+    return arrays[arrays >= 0], old, new, in_app

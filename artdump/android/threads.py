@@ -10,10 +10,9 @@ from artdump.retention.levels import Level
 from artdump.retention.owners.precedence import Rank
 from artdump.retention.path_tables import PathWriter
 from artdump.retention.search import Search
-from artdump.retention.stacks import frame_words
 from artdump.retention.view import TRANSIENT_ROOTS
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Longs
-from artdump_parsers.model.snapshot import RootKind, Roots
+from artdump_parsers.model.snapshot import Frame, RootKind, Roots
 
 _ERROR = "java.lang.OutOfMemoryError"
 
@@ -93,12 +92,11 @@ def throwing_threads(android: AndroidHeap) -> list[int]:
     return found or np.unique(roots.threads[is_error & (roots.threads != UNKNOWN)]).tolist()
 
 
-def where_it_threw(android: AndroidHeap) -> str | None:
+def frame_that_threw(android: AndroidHeap) -> Frame | None:
     """The app's innermost method on the stack of the thread that ran out of memory."""
     stacks = android.stacks
     frames = (each for serial in throwing_threads(android) for each in stacks.by_thread.get(serial, ()))
-    frame = next(filter(stacks.is_own, frames), None)
-    return frame and frame_words(frame)
+    return next(filter(stacks.is_own, frames), None)
 
 
 def _retained(android: AndroidHeap, starts: Longs) -> tuple[Longs, Longs]:

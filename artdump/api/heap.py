@@ -254,15 +254,16 @@ class Heap(Noticed):
         """
         return inspection.path(self._session, what, all=all, retain=retain, values=values)
 
-    def show(self, id: str | int, *, limit: int | None = None) -> Result:
-        """One object: tables `object`, `fields`, `entries`, `referrers` and `stack`. Values are included.
+    def show(self, id: str | int, *, limit: int | None = None, values: bool = True) -> Result:
+        """One object: tables `object`, `fields`, `entries`, `referrers` and `stack`.
 
         Args:
             id: Such as "0x12c00000". Of the objects of a class or an owner's path, the largest is shown.
             limit: At most this many fields or elements, and as many referrers. An array of over
                 16 million elements needs it.
+            values: False leaves out all but references.
         """
-        return inspection.show(self._session, id, limit=limit)
+        return inspection.show(self._session, id, limit=limit, values=values)
 
     def instances(self, class_name: str, *, values: bool = False) -> pd.DataFrame:
         """A class's instances, garbage included, with a column for each field.

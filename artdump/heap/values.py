@@ -1,5 +1,6 @@
 """Reads fields by name, for many objects at once. An index below zero stands for no object."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -52,8 +53,9 @@ def slot_ranks(fields: Fields) -> Longs:
 class Values:
     """A field is known by its declaring class and its name, since a subclass may reuse the name."""
 
-    def __init__(self, heap: HeapModel) -> None:
-        self._heap, self._classes = heap, heap.classes
+    def __init__(self, heap: HeapModel, declarers: re.Pattern[str] | None = None) -> None:
+        """Where a field is known by its name alone, only the `declarers` count."""
+        self._heap, self._classes, self._declarers = heap, heap.classes, declarers
         self._fields_by_class: dict[tuple[str, str], Longs] = {}
         classes = heap.classes
         self._field_slots = (classes.slot_counts - classes.own_slot_counts)[
@@ -122,7 +124,7 @@ class Values:
             while ancestor >= 0:
                 found |= {classes.names[ancestor]} if declares[ancestor] else set()
                 ancestor = classes.superclasses[ancestor]
-        return sorted(found)
+        return sorted(filter(self._declarers and self._declarers.match, found))
 
     def any_references(self, objects: Integers, *names: str) -> Indexes:
         """Of the first of these fields that each object has, whichever class declares it."""

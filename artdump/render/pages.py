@@ -12,6 +12,8 @@ from artdump.render.presenters import document_of
 from artdump_parsers.notices import Notice, Severity, with_severity
 
 _PARTIAL = "Part of the input was lost, so this may lack much, and what lost objects held looks like garbage."
+_LEADING = ("triage", "analyze")
+"""The others say in their own sections what they found."""
 _PRIVATE = "This page may hold strings and pictures from the dump, which can be private."
 
 
@@ -19,7 +21,8 @@ def heap_page(results: Mapping[str, Result], changes: Result | None, has_values:
     """`results` is by analysis. What one of them cannot tell stays in its section."""
     results = {name: with_base_names(each) for name, each in results.items()}
     changes = changes and with_base_names(changes)
-    documents = [document_of(name, result) for name, result in results.items()]
+    by_name = {name: document_of(name, result) for name, result in results.items()}
+    documents = [each if name in _LEADING else replace(each, findings=()) for name, each in by_name.items()]
     own = dict.fromkeys(each for result in results.values() for each in result.notices)
     notices: list[Notice] = [each for each in own if each.severity is not Severity.DOUBT]
     if with_severity(notices, Severity.LOSS):

@@ -7,6 +7,7 @@ import socket
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import PurePath
 from threading import Thread
 from urllib.parse import urlencode
@@ -82,7 +83,12 @@ class _LiveSite(Site):
         # The documents of these say themselves what they cannot tell.
         tells_doubts = self.view in ("leaks", "duplicates")
         shown = (each for each in notices if each.severity is not Severity.DOUBT or not tells_doubts)
-        document = merged([document_of(*each) for each in parts], title_of(self.view, self.arguments))
+        documents = [document_of(*each) for each in parts]
+        # The later parts of other views are asides, whose findings would crowd out the first's.
+        leading = merged(
+            documents if self.view == HOME else documents[:1], title_of(self.view, self.arguments)
+        )
+        document = replace(leading, sections=[section for each in documents for section in each.sections])
         return 200, as_page(document, shown, site=self)
 
 

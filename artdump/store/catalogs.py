@@ -132,7 +132,12 @@ class SessionCatalog(ComputedCatalog):
 
     def load_instances(self, connection: Connection, name: str, class_name: str) -> Sequence[Notice]:
         table = instances(self._session, class_name, values=self.has_values).instances
-        declared = {*instances.tables[0].columns, "length", "address", "$address"}
+        # An app's own field may have one of these names.
+        added = [
+            "$address" if "$address" in table else "address",
+            *["length"] * bool(table["class"].str.endswith("[]").all()),
+        ]
+        declared = {*instances.tables[0].columns, *added}
         hidden = [
             each
             for each in table

@@ -37,6 +37,7 @@ def required_arguments(heap, name):
     return {
         "path": {"what": some_id, "all": True},
         "show": {"id": some_id},
+        "search": {"text": "a"},
         "instances": {"class_name": "java.lang.Object"},
     }.get(name, {})
 
@@ -92,7 +93,12 @@ def test_a_method_takes_its_analysis_parameters(name):
             (each.name, each.kind, each.default) for each in inspect.signature(function).parameters.values()
         ][1:]
 
-    assert listed(getattr(artdump.Heap, name)) == listed(ANALYSES[name].function)
+    offered = [
+        each
+        for each in listed(ANALYSES[name].function)
+        if ANALYSES[name].parameters[each[0]].option.is_offered
+    ]
+    assert listed(getattr(artdump.Heap, name)) == offered
 
 
 def test_the_commands_are_made_without_numpy_or_pandas():

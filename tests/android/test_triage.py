@@ -22,6 +22,10 @@ BUGS = [
     "HISTORY",
     "parseFeed",
     "buildIndex",
+    "target",
+    "TIMER",
+    "finalizer",
+    "readAll",
 ]
 needs_a_jdk = pytest.mark.skipif(not shutil.which("javac"), reason="needs a JDK")
 
@@ -59,6 +63,14 @@ def test_the_first_screen_names_the_cause(run, case, name, words):
     first = " ".join(done.out.split("\n\n")[1].split())
     assert (done.status, [each for each in words if each not in first]) == (0, [])
     assert done.out.count("\n") <= 32
+
+
+def test_show_tells_what_a_static_owns_beside_what_it_retains(load):
+    app = App()
+    app.hold(app.library.array_list([shared := app.dump.array("byte", 100_000)]), "app.Log", "LINES")
+    app.dump.root(shared, "java_frame")
+    shown = load(app.dump).show("Log.LINES").object.iloc[0]
+    assert shown.retained_bytes < 100 < 100_000 < shown.owned_bytes
 
 
 def test_the_thread_that_threw_and_its_frames(case):
@@ -172,10 +184,54 @@ def test_dumps_cluster_by_their_leaks_each_under_its_own_builds_mapping():
     ]
 
 
+@pytest.fixture(scope="module")
+def values(compiled):
+    subprocess.run(["java", "-cp", compiled, "shop.Values", compiled / "values.hprof"], check=True)
+    return artdump.load(compiled / "values.hprof")
+
+
 @needs_a_jdk
-def test_the_jdks_collections_and_values(compiled):
-    subprocess.run(["java", "-cp", compiled, "shop.Values", "values.hprof"], check=True)
-    heap = artdump.load("values.hprof")
+@pytest.mark.parametrize(
+    ("name", "entries"),
+    [
+        ("LINKED", "b2 c3 a1"),
+        ("PAIRS", "a1 b2 c3"),
+        ("SKIPPING", "a1 b2 c3"),
+        ("BAG", "1 2 3"),
+        ("CACHE", "a1 b2 c3"),
+        ("BY_SIZE", "S1 L3"),
+        ("SIZES", "S L"),
+        ("KEYS", "a b c"),
+        ("WITH_NULL", "1 - 3"),
+        ("NODES", "- - -"),
+        ("RANGE", ""),
+    ],
+)
+def test_entries_come_in_a_collections_own_order_or_not_at_all(values, name, entries):
+    shown = values.show(f"Values.{name}")
+    assert " ".join(shown.entries.key_text.fillna("") + shown.entries.text.fillna("-")) == entries
+    assert shown.object["size"].dropna().tolist() == [len(entries.split())] * bool(entries)
+
+
+@needs_a_jdk
+def test_cached_boxes_spell_nothing_after_redaction(values):
+    values.redact("redacted.hprof")
+    redacted = artdump.load("redacted.hprof")
+    assert redacted.show("Values.SPELT").fields.value.nunique() == 1
+    before, after = (each.show("Values.DIGITS").entries.value.tolist() for each in (values, redacted))
+    assert (before != after, len(set(after))) == (True, 8)
+
+
+@needs_a_jdk
+def test_a_field_is_private_whatever_its_name(values):
+    query = "SELECT address, length FROM instances('Values$Card')"
+    assert values.sql(query).isna().all(axis=None)
+    assert values.sql(query, values=True).to_numpy().tolist() == [[4111111111111111, 16]]
+
+
+@needs_a_jdk
+def test_the_jdks_collections_and_values(values):
+    heap = values
     for kind in ("LISTS", "SETS", "MAPS", "OF_ONE"):
         for field in heap.show(f"Values.{kind}").fields.to_dict("records"):
             shown = heap.show(field["value"])

@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 
 import artdump
-from artdump.render.document import Table, number
+from artdump.render.document import Table, Treemap, number
+from artdump.render.html.sites import Site
 from artdump.render.html.tables import grid_of
 from artdump.render.html.treemap import tiles_of
-from artdump.render.presenters.owners import owner_treemap
+from artdump.render.presenters.owners import present
 from dumpbuilder import Dump
 from dumpbuilder.perfetto import to_trace
 from tests.support import SAMPLE
@@ -25,6 +26,11 @@ def sections(path):
     return re.findall(r'<section id="(\w+)"', own_part(path))
 
 
+def treemap_of(heap):
+    blocks = present(heap.run("owners", tree=True)).sections[0].blocks
+    return next(each for each in blocks if isinstance(each, Treemap))
+
+
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "report.html"
@@ -34,10 +40,21 @@ def test_the_page_opens_with_the_findings(run, out):
     done = run("report", SAMPLE, "-o", out)
     assert (done.status, done.out, done.err) == (0, "", "")
     assert " ".join(run("analyze", SAMPLE).out.partition("\n\n")[0].split()) in words(out)
-    assert sections(out) == ["flags", "loads", "cost", "owners", "leaks", "duplicates", "bitmaps", "classes"]
+    assert sections(out) == [
+        "triage",
+        "owners",
+        "leaks",
+        "duplicates",
+        "bitmaps",
+        "classes",
+        "flags",
+        "loads",
+        "cost",
+    ]
     assert "SyncManager.sListeners" in words(out).partition("Leak 1:")[2]
     assert "sample_dumps" not in own_part(out)
-    assert re.search(r"largest owner, with [\d.]+ KiB and [\d.]+ MiB of native memory", words(out))
+    top = words(out).partition("class flags save")[0]
+    assert ("12 Bitmap are in ImageCache.sInstance" in top, "Fix: remove the element" in top) == (True, True)
     assert "--dex" not in words(out)
 
 
@@ -126,14 +143,13 @@ def test_bad_input_gets_one_line_and_changes_nothing(run, out, tmp_path, argumen
 def test_a_name_with_an_arrow_or_a_parenthesis_is_one_tile(load):
     app = App()
     app.hold(app.dump.array("byte", 100_000), "app.Cache", "a → (b shared by c")
-    owners = load(app.dump).owners()
-    tiles = tiles_of(owner_treemap(owners.query("retained_bytes > 99_000"), "all"))
-    assert [tile.lines for tile in tiles] == [["all"], ["Cache.a → (b shared by c"]]
+    tiles = tiles_of(treemap_of(load(app.dump)), Site())
+    assert [tile.name for tile in tiles if "shared by c" in tile.name] == ["Cache.a → (b shared by c"]
 
 
 def test_each_held_byte_is_in_one_tile():
-    owners = artdump.load(SAMPLE).owners()
-    tiles = tiles_of(owner_treemap(owners, ""))
+    heap = artdump.load(SAMPLE)
+    owners, tiles = heap.owners(), tiles_of(treemap_of(heap), Site())
     java, native = owners.retained_bytes.sum(), owners.native_bytes.sum()
     assert [sum(tile.own[measure] for tile in tiles) for measure in (0, 1)] == [java + native, java]
     assert all(tile.parent < place for place, tile in enumerate(tiles))
@@ -142,7 +158,8 @@ def test_each_held_byte_is_in_one_tile():
 def test_a_cut_table_keeps_the_largest_by_each_measure():
     frame = pd.DataFrame({"a": range(100, 0, -1), "b": range(100)})
     cut = grid_of(
-        Table("", frame, [number("A", "a"), number("B", "b")], keeps_largest=["a", "b"], most_on_page=4)
+        Table("", frame, [number("A", "a"), number("B", "b")], keeps_largest=["a", "b"], most_on_page=4),
+        Site(),
     )
     assert [row[0][1] for row in cut.rows] == [100, 99, 2, 1]
 

@@ -106,6 +106,8 @@ def test_fields_elements_and_retained_sizes(run, tmp_path, file_format):
     assert {each.stem for each in folder.glob(f"*.{file_format}")} == {
         *heap.analyze(),
         *heap.leaks(),
+        *heap.triage(),
+        *heap.threads(),
         *heap.duplicates(),
         *heap.bitmaps(),
         *heap.cost(),

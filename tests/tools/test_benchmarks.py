@@ -39,7 +39,12 @@ def test_every_time_that_the_table_needs_is_taken(monkeypatch):
 
 
 def test_scaling_covers_every_command_that_analyses_a_heap():
-    assert {line[0] for line in scaling.COMMAND_LINES} == set(cli.commands) - {"capture", "layout"}
+    assert {line[0] for line in scaling.COMMAND_LINES} == set(cli.commands) - {
+        "capture",
+        "layout",
+        "explore",
+        "mcp",
+    }
 
 
 def test_objects_are_counted(tmp_path):

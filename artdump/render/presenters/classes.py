@@ -90,7 +90,8 @@ def _details_of(result: Result) -> Callable[[Row], list[Trace]]:
             return [kind, Trace(why if row["instances"] else "It has no instances.", [])]
         largest = [
             Line(
-                f"{each['id']} retains {java_and_native(each['retained_bytes'], each['retained_native_bytes'])},"
+                f"{each['id']} retains"
+                f" {java_and_native(each['retained_bytes'], each['retained_native_bytes'])},"
                 f" in {label(each['owner'])}"
             )
             for each in own

@@ -46,8 +46,8 @@ def present(result: Result) -> Document:
 def _card(total: int, cluster: Row) -> Card:
     dumps = f"{cluster['dumps']:,} of {counted(total, 'dump')}"
     title = f"{cluster['cluster']}. {cluster['kind'].capitalize()} in {dumps}"
-    amount = size(cluster["retained_bytes"] + cluster["retained_native_bytes"])
-    text = f"At worst {amount}: {clipped(cluster['text'], 320)}"
+    amount = cluster["retained_bytes"] + cluster["retained_native_bytes"]
+    text = f"At worst {size(amount)}: " * bool(amount) + clipped(cluster["text"], 320)
     return Card(
         title,
         cluster["key"] * (cluster["kind"] == "leak"),

@@ -53,8 +53,14 @@ def present(result: Result) -> Document:
         return Document(
             [Section("objects", "Objects", blocks)], findings=[heap_totals(result, states_any_model=True)]
         )
-    above = "no other object retains" if under == ROOT_DOMINATOR else f"{under} retains directly"
-    return Document([Section("objects", "What it retains", [f"The objects that {above}.", *blocks])])
+    if under == ROOT_DOMINATOR:
+        return Document([Section("objects", "Dominators", ["No other object retains these.", *blocks])])
+    chain = " It is a node of a chain, so the other nodes' are here too." * (
+        result.objects.dominator.nunique() > 1
+    )
+    return Document(
+        [Section("objects", "What it retains", [f"{under} retains these directly.{chain}", *blocks])]
+    )
 
 
 def _what(row: Row) -> str:

@@ -74,6 +74,9 @@ def _facts(one: Row) -> str:
     return joined(
         f"It is in the {one['space']} space, and its reachability is {one['reachability']}.",
         f"It takes {size(one['shallow_bytes'])} and retains {retained}.",
+        f"With what it shares only with pools, threads or locals, it owns {size(one['owned_bytes'])}."
+        if one["owned_bytes"] > one["retained_bytes"] + one["retained_native_bytes"]
+        else "",
         "" if pd.isna(one["length"]) else f"Its length is {count(one['length'])}.",
         "" if pd.isna(one["size"]) else f"It has {counted(one['size'], 'entry', 'entries')}.",
         "" if pd.isna(one["roots"]) else f"It is a root: {one['roots']}.",
@@ -104,7 +107,7 @@ def _value(row: Row, prefix: str = "") -> str:
     if text is not None and class_name == STRING:
         return f"{value} {quoted(text, _LONGEST_FIELD_TEXT)}"
     name = class_name if represents is None else f"class {represents}"
-    amount = "" if length is None else f"of {length:,}"
+    amount = "" if length is None else f"of {length:,}{':' * (text is not None)}"
     return joined(
         value or "", name, amount, "" if text is None else _text(class_name, text, _LONGEST_FIELD_TEXT + 2)
     )

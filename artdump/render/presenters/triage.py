@@ -43,7 +43,7 @@ def present(result: Result) -> Document:
         f"It ran out of memory in {held['threw_in']}." if held["threw_in"] else "",
         ""
         if (findings.kind == "leak").any()
-        else "No leak was found."
+        else "No leak rule matched."
         if held["leaks_known"] and result.complete
         else "Cannot tell whether anything leaks.",
     )
@@ -75,7 +75,8 @@ def _target(finding: Row) -> Target | None:
 def _words(total: int, finding: Row) -> str:
     amount = finding["retained_bytes"] + finding["retained_native_bytes"]
     kind = "" if finding["kind"] == "owner" else f"{finding['kind'].capitalize()}, "
-    return f"{kind}{size(amount)} ({share(amount, total)}): {clipped(finding['text'], _LONGEST_TEXT)}"
+    weight = f"{kind}{size(amount)} ({share(amount, total)}): " if amount or kind else ""
+    return weight + clipped(finding["text"], _LONGEST_TEXT)
 
 
 def _card(total: int, file: str, finding: Row) -> Card:

@@ -18,6 +18,7 @@ from artdump_parsers.compute.kernels import kernel
 from artdump_parsers.model.snapshot import RootKind
 
 _THREAD_GROUP = "java.lang.ThreadGroup"
+_CLEANABLE = "jdk.internal.ref.PhantomCleanable"
 
 
 class Rank(IntEnum):
@@ -48,6 +49,10 @@ def settle(view: View, stacks: Stacks, conventions: Conventions) -> Settled:
     groups = _held_by(graph, rows_where(classes.extending(_THREAD_GROUP), graph.class_of))
     lists = groups[classes.is_array[graph.class_of[groups]]]
 
+    # Nor does the cleaner's list, whose actions share whatever they will clean up.
+    cleanables = rows_where(classes.extending(_CLEANABLE), graph.class_of)
+    late = np.append(threads, cleanables)
+
     def spread(rank: Rank, starts: Integers, barred: Integers) -> None:
         unseen = search.levels[barred]
         search.levels[barred] = Level.STRONG
@@ -58,10 +63,10 @@ def settle(view: View, stacks: Stacks, conventions: Conventions) -> Settled:
         ranks[(search.levels == Level.STRONG.value) & (ranks == Rank.NONE.value)] = rank
 
     lasting = roots.objects[~is_thread & ~is_passing]
-    spread(Rank.STATIC, lasting, np.append(pools, threads))
-    spread(Rank.POOL, np.append(lasting, _entered(graph, ranks, pools, lists)), threads)
+    spread(Rank.STATIC, lasting, np.append(pools, late))
+    spread(Rank.POOL, np.append(lasting, _entered(graph, ranks, pools, lists)), late)
     named = _entered(graph, ranks, threads, lists)
-    spread(Rank.THREAD, threads, threads[:0])
+    spread(Rank.THREAD, np.append(threads, _entered(graph, ranks, cleanables, lists)), threads[:0])
 
     is_kept = ~is_passing & ~(is_thread & np.isin(roots.objects, named))
     is_own = stacks.is_own_code(roots) & np.isin(roots.kinds, STACK_ROOTS)

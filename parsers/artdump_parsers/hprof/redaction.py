@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump_parsers.compute.columns import Bools, Bytes, Ids, Indexes, Longs, starts_from_counts
-from artdump_parsers.compute.kernels import kernel
+from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.hprof.class_dumps import locate_members
 from artdump_parsers.hprof.contents import HprofContents
 from artdump_parsers.hprof.numbers import read_each, read_u2
@@ -31,10 +31,16 @@ class Kept(NamedTuple):
     statics: Bools
     texts: Longs
     """Where the contents start of the arrays that stay."""
+    caches: Indexes
+    """The arrays of cached boxes. Every other reference to one of `boxes` gets its stand-in."""
+    boxes: Ids
+    """In order."""
+    stand_ins: Ids
+    stand_ins_in_app: Ids
 
 
 class _Spans(NamedTuple):
-    """The bytes of each class's instance data, or class record, that are copied."""
+    """Some values in each class's instances, or in its own record."""
 
     starts: Longs
     places: Longs
@@ -69,7 +75,7 @@ def _names_and_stacks(contents: HprofContents, kept: Kept) -> Iterator[bytes]:
     records = records_for(dump.shapes.id_size)
     loads = strings.class_loads()[::-1]
     frames = strings.offsets_of(Tag.STACK_FRAME, records.bodies[Tag.STACK_FRAME].sizeof())
-    members = locate_members(dump, contents.offsets[classes.objects[classes.is_present]].astype(np.int64))
+    members = locate_members(dump, _class_offsets(contents))
     used: list[Ids] = [read_each(dump.data, each.offsets, records.id_size) for each in members]
     used += [dump.member(Tag.STACK_FRAME, name, frames) for name in ("method", "signature", "source_file")]
     ids = np.unique(np.concatenate([*used, dump.member(Tag.LOAD_CLASS, "name", loads)]))
@@ -114,12 +120,20 @@ def _heap(contents: HprofContents, kept: Kept) -> Iterator[bytes]:
         class_of[order],
         np.append(objects.spaces, invented.spaces)[order],
     )
-    of_instances, (of_classes, class_lengths) = (
+    of_instances, is_reference = (
         _instance_spans(contents, kept.fields),
-        _class_spans(contents, kept.statics),
+        classes.statics.types == ValueType.OBJECT.value,
     )
+    zeroed = _static_spans(
+        contents, ~kept.statics & ~is_reference & (classes.statics.roles != Role.HEADER.value)
+    )
+    of_statics, class_lengths = (
+        _static_spans(contents, is_reference),
+        np.empty(classes.is_present.sum(), np.int64),
+    )
+    _measure_classes(dump.data, dump.shapes, _class_offsets(contents), class_lengths)
 
-    def segments(offsets: Longs, class_of: Indexes, opening: bytes) -> Iterator[bytes]:
+    def segments(offsets: Longs, class_of: Indexes, opening: bytes, is_app: bool = False) -> Iterator[bytes]:
         lengths = np.empty(len(offsets), np.int64)
         _measure(dump.data, dump.shapes, offsets, class_of, class_lengths, lengths)
         is_text = np.isin(offsets + dump.shapes.head_size[SubTag.PRIMITIVE_ARRAY_DUMP], kept.texts)
@@ -127,7 +141,10 @@ def _heap(contents: HprofContents, kept: Kept) -> Iterator[bytes]:
         for rows in map(slice, cuts, [*cuts[1:], len(offsets)]):
             out = np.zeros(lengths[rows].sum(), np.uint8)
             records = offsets[rows], class_of[rows], lengths[rows], is_text[rows]
-            _copy(dump.data, dump.shapes, *records, of_instances, of_classes, out)
+            _copy(dump.data, dump.shapes, *records, of_instances, zeroed, out)
+            is_cache = np.isin(offsets[rows], contents.offsets[kept.caches])
+            ids = kept.boxes, kept.stand_ins_in_app if is_app else kept.stand_ins
+            _disguise(dump.shapes, *records[1:3], is_cache, of_instances, of_statics, *ids, out)
             yield _record(Tag.HEAP_DUMP_SEGMENT, opening + out.tobytes())
 
     # Roots come first, as ART writes them.
@@ -138,7 +155,9 @@ def _heap(contents: HprofContents, kept: Kept) -> Iterator[bytes]:
             {"heap": heap, "name": _name_id(space)}
         )
         is_there = spaces == space.value
-        yield from segments(offsets[is_there], class_of[is_there], info if has_spaces else b"")
+        yield from segments(
+            offsets[is_there], class_of[is_there], info if has_spaces else b"", space is Space.APP
+        )
 
 
 def _instance_spans(contents: HprofContents, is_kept: Bools) -> _Spans:
@@ -160,16 +179,18 @@ def _instance_spans(contents: HprofContents, is_kept: Bools) -> _Spans:
     return _Spans(starts_from_counts(counts), places, data.widths[rows])
 
 
-def _class_spans(contents: HprofContents, is_kept: Bools) -> tuple[_Spans, Longs]:
-    """Here the spans are what is zeroed. Also returns each record's length."""
-    classes, (data, shapes), statics = contents.classes, contents.dump, contents.classes.statics
-    offsets = contents.offsets[classes.objects[classes.is_present]].astype(np.int64)
-    is_zeroed = ~is_kept & (statics.types != ValueType.OBJECT.value) & (statics.roles != Role.HEADER.value)
+def _static_spans(contents: HprofContents, is_wanted: Bools) -> _Spans:
+    shapes, statics = contents.dump.shapes, contents.classes.statics
+    offsets = _class_offsets(contents)
     values = locate_members(contents.dump, offsets)[0].offsets + shapes.member_type_at + 1
-    places = values[is_zeroed] - offsets[statics.owners[is_zeroed]]
-    widths, lengths = shapes.widths[statics.types], np.empty(len(offsets), np.int64)
-    _measure_classes(data, shapes, offsets, lengths)
-    return _Spans(starts_from_counts(statics.count(is_zeroed)), places, widths[is_zeroed]), lengths
+    places = values[is_wanted] - offsets[statics.owners[is_wanted]]
+    return _Spans(
+        starts_from_counts(statics.count(is_wanted)), places, shapes.widths[statics.types][is_wanted]
+    )
+
+
+def _class_offsets(contents: HprofContents) -> Longs:
+    return contents.offsets[contents.classes.objects[contents.classes.is_present]].astype(np.int64)
 
 
 @kernel
@@ -215,7 +236,7 @@ def _copy(
     of_classes: _Spans,
     out: Bytes,
 ) -> None:
-    """`out` is all zeros."""
+    """`out` is all zeros. An instance's spans are copied, and a class's are zeroed."""
     start = 0
     for row in range(len(offsets)):
         offset, length, owner, tag = offsets[row], lengths[row], class_of[row], data[offsets[row]]
@@ -241,3 +262,40 @@ def _copy(
                     out[start + place] = 0
                     place += 1
         start += length
+
+
+@kernel
+def _disguise(
+    shapes: Shapes,
+    class_of: Indexes,
+    lengths: Longs,
+    is_cache: Bools,
+    of_instances: _Spans,
+    of_statics: _Spans,
+    boxes: Ids,
+    stand_ins: Ids,
+    out: Bytes,
+) -> None:
+    start, width = 0, shapes.id_size
+    for row in range(len(lengths)):
+        tag, end = out[start], start + lengths[row]
+        if tag == SubTag.OBJECT_ARRAY_DUMP.value and not is_cache[row]:
+            for place in range(start + shapes.head_size[tag], end, width):
+                _replace_id(out, place, width, boxes, stand_ins)
+        elif tag in (SubTag.INSTANCE_DUMP.value, SubTag.CLASS_DUMP.value):
+            spans = of_statics if tag == SubTag.CLASS_DUMP.value else of_instances
+            for span in range(spans.starts[class_of[row]], spans.starts[class_of[row] + 1]):
+                if spans.widths[span] == width and start + spans.places[span] + width <= end:
+                    _replace_id(out, start + spans.places[span], width, boxes, stand_ins)
+        start = end
+
+
+@helper
+def _replace_id(out: Bytes, place: int, width: int, old: Ids, new: Ids) -> None:
+    found = np.uint64(0)
+    for byte in range(width):
+        found = found << np.uint64(8) | np.uint64(out[place + byte])
+    at = np.searchsorted(old, found)
+    if at < len(old) and old[at] == found:
+        for byte in range(width):
+            out[place + byte] = new[at] >> np.uint64(8 * (width - 1 - byte)) & np.uint64(0xFF)

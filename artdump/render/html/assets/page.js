@@ -7,7 +7,7 @@ const MORE_ROWS = 100;
 const CAPTION_HEIGHT = 22;
 const TILE_PADDING = 3;
 const SMALLEST_SIDE = 5;
-const NARROWEST_CAPTION = 44;
+const NARROWEST_CAPTION = 74;
 const COLOURS = 8;
 
 function made(tag, className, ...children) {
