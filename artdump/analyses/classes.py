@@ -42,7 +42,7 @@ _AMOUNTS = {"instances": Unit.COUNT, "shallow_bytes": Unit.BYTES, **RETAINED_COL
         for by, name in _TABLE_NAMES.items()
     ),
     *(
-        Schema(name, columns, arguments={"examples": True}, is_exported=False)
+        Schema(name, columns, arguments={"examples": True})
         for name, columns in {
             "examples": {"class_id": Unit.ID, "id": Unit.ID, **RETAINED_COLUMNS, "owner": Unit.PATH},
             "example_steps": {"example": Unit.ID, **ROOT_COLUMNS, "step": Unit.NUMBER, **REFERENCE_COLUMNS},

@@ -60,6 +60,11 @@ _by_reachability = reachability
 
 @analysis(
     Schema("objects", OBJECT_COLUMNS),
+    Schema(
+        "details",
+        {"text": Unit.TEXT, "owner": Unit.PATH},
+        arguments={"details": True},
+    ),
     *reachability.tables,
     command=Command(
         "The objects that retain the most.",
@@ -89,10 +94,12 @@ def objects(
     ] = None,
     retain: Retain = "soft",
     like: Like = None,
+    details: Annotated[bool, Option("Add each one's value and owner.", is_offered=False)] = False,
 ) -> "Result":
     """List objects by their retained size: the bytes that would be freed with them. WHAT is an id, a class or
     an owner's path. In a list of the largest, a chain of nodes is one row.
     """
+    from artdump.android.inspection import details_table
     from artdump.android.selection import largest_named, objects_named
     from artdump.core.batches import ROOT_DOMINATOR
     from artdump.heap.selection import classes_named
@@ -114,4 +121,7 @@ def objects(
         level=None if reachability is None else level_named(reachability),
     )
     table = objects_table(session.android.retention(level_named(retain), bool(like)), wanted, limit)
-    return session.result({"objects": table, **_by_reachability(session, like=like)}, main_table="objects")
+    more = {"details": details_table(session.android, table.id)} if details else {}
+    return session.result(
+        {"objects": table, **more, **_by_reachability(session, like=like)}, main_table="objects"
+    )

@@ -42,7 +42,6 @@ if TYPE_CHECKING:
             "id": Unit.ID,
         },
         arguments={"tree": True},
-        is_exported=False,
     ),
     *reachability.tables,
     command=Command(

@@ -1,6 +1,6 @@
 """One object in detail."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,13 @@ def object_table(android: AndroidHeap, index: int, limit: int | None) -> pd.Data
     table["text"] = text_column(readable(heap, android.values, one, _BYTES_A_ROW * (limit or _BYTES_A_ROW)))
     table["owned_bytes"] = sum(android.ownership(Level.SOFT).retained_by(one))
     return table
+
+
+def details_table(android: AndroidHeap, ids: Iterable[str]) -> pd.DataFrame:
+    """For a page's worth of objects: what each reads as, and its owner."""
+    objects = np.searchsorted(android.heap.objects.ids, np.array([int(each, 16) for each in ids], np.uint64))
+    texts = readable(android.heap, android.values, objects, _BYTES_A_ROW)
+    return pd.DataFrame({"text": text_column(texts), "owner": android.owner_column(objects)})
 
 
 def entries_table(android: AndroidHeap, index: int, limit: int | None) -> tuple[pd.DataFrame, int]:

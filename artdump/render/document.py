@@ -38,6 +38,13 @@ def to_object(id: Any) -> Target | None:
     return None if pd.isna(id) else Target("show", {"id": id})
 
 
+def to_owner(path: Any, lone_id: Any = None) -> Target | None:
+    """To its objects, or straight to the only one."""
+    if pd.isna(path) or path.startswith(("(smaller owners", "(class objects")):
+        return None
+    return to_object(lone_id) or Target("objects", {"what": path})
+
+
 class Column(NamedTuple):
     """One whose shown cells are all empty is left out."""
 

@@ -14,6 +14,7 @@ from artdump_parsers.notices import Notice, Severity, with_severity
 _PARTIAL = "Part of the input was lost, so this may lack much, and what lost objects held looks like garbage."
 _LEADING = ("triage", "analyze")
 """The others say in their own sections what they found."""
+_DISCREET = "Strings and pictures may be private, so a page has them only with --values."
 _PRIVATE = "This page may hold strings and pictures from the dump, which can be private."
 
 
@@ -36,7 +37,7 @@ def heap_page(results: Mapping[str, Result], changes: Result | None, has_values:
         # A diff has the notices of both dumps, each with its file's name.
         notices = list(dict.fromkeys([*changes.notices, *(each.prefixed(f"{file}: ") for each in notices)]))
     whole = merged(documents, file)
-    return as_page(whole, notices, _PRIVATE if has_values else "")
+    return as_page(whole, notices, _PRIVATE if has_values else _DISCREET)
 
 
 def device_page(result: Result, paths: Sequence[str]) -> Page:

@@ -1,7 +1,9 @@
-"""Which of an analysis's parameters a request may set."""
+"""What both servers let a request ask for."""
 
 from typing import Any
 
+from artdump.api.tables import Tables
+from artdump.core.result import Result
 from artdump.session.analysis import Analysis, Parameter
 
 
@@ -12,3 +14,10 @@ def offered(analysis: Analysis[Any]) -> dict[str, Parameter]:
         for name, each in analysis.parameters.items()
         if each.option.is_offered and not each.option.is_file and name not in ("limit", "values")
     }
+
+
+def queried(tables: Tables, query: str | None, rows: int) -> tuple[str, Result]:
+    """With its presenter's name. Without a query, it lists the tables."""
+    if query:
+        return "rows", Result({"rows": tables.sql(query, limit=rows)})
+    return "columns", Result({"columns": tables.columns()})

@@ -3,9 +3,9 @@
 import inspect
 import os
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from threading import Lock
+from threading import Event, Lock
 from typing import Any
 
 import anyio
@@ -24,8 +24,9 @@ from artdump.core.version import VERSION
 from artdump.render.document import Noun
 from artdump.render.presenters import document_of
 from artdump.render.text import TextRenderer
-from artdump.server.offers import offered
+from artdump.server.offers import offered, queried
 from artdump.session.analysis import Parameter
+from artdump_parsers.compute.blocks import until_abandoned
 from artdump_parsers.errors import STANDARD_INPUT, ArtdumpError, UsageError
 
 _INSTRUCTIONS = (
@@ -114,6 +115,7 @@ class Tools:
         limit, offset = int(given.pop("limit", _USUAL_ROWS)), int(given.pop("offset", 0))
         presenter, result = self._result(name, self._heap(given.pop("dump", None)), given, offset + limit + 1)
         text = _Renderer(limit, offset).render(document_of(presenter, result), result)
+        text = f"Lists start after {offset:,} rows; a shorter one is left out.\n\n{text}" if offset else text
         return text if len(text) <= _LONGEST_ANSWER else f"{text[:_LONGEST_ANSWER]}\n... Ask for fewer rows."
 
     def _result(self, name: str, heap: Heap, given: dict[str, Any], rows: int) -> tuple[str, Result]:
@@ -122,15 +124,17 @@ class Tools:
         if name != "sql":
             fixed = _ANALYSES[name].own_arguments({"limit": rows, "values": self._has_values})
             return name, heap.run(name, **given, **fixed)
-        tables = Tables(heap, values=self._has_values)
-        if "query" in given:
-            return "rows", Result({"rows": tables.sql(given["query"], limit=rows)})
-        return "columns", Result({"columns": tables.columns()})
+        return queried(Tables(heap, values=self._has_values), given.get("query"), rows)
 
     def _heap(self, path: str | None) -> Heap:
         if self._first and path in (None, self._dump):
             return self._first
-        if not path or path == STANDARD_INPUT or os.path.realpath(path).startswith(("/dev/", "/proc/")):
+        if (
+            not path
+            or "\0" in path
+            or path == STANDARD_INPUT
+            or os.path.realpath(path).startswith(("/dev/", "/proc/"))
+        ):
             raise UsageError("name a dump's file, since the protocol has standard input.")
         with self._lock:
             return self._load(path, os.path.exists(path) and Path(path).stat().st_mtime_ns)  # noqa: PTH110
@@ -151,13 +155,14 @@ def serve(tools: Tools) -> None:
 
     async def call_tool(_context: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
         given = {name: each for name, each in (request.arguments or {}).items() if each is not None}
+        abandoned, answer = Event(), partial(tools.answer, request.name, given)
         try:
-            text, is_error = (
-                await anyio.to_thread.run_sync(tools.answer, request.name, given, abandon_on_cancel=True),
-                False,
-            )
+            text = await anyio.to_thread.run_sync(until_abandoned, abandoned, answer, abandon_on_cancel=True)
+            is_error = False
         except (ArtdumpError, MemoryError) as error:
             text, is_error = printable(str(error) or "there is not enough memory."), True
+        finally:
+            abandoned.set()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
 
     server = Server(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from artdump.core.result import Result
 from artdump.heap.selection import is_id
 from artdump.render.document import Target
 from artdump.render.html.tables import ROWS_A_PAGE
-from artdump.server.offers import offered
+from artdump.server.offers import offered, queried
 from artdump_parsers.errors import UsageError
 
 Arguments = Mapping[str, str]
@@ -36,11 +37,16 @@ class View(NamedTuple):
     """An argument's name in braces stands for its value."""
     parts: Callable[["Explorer", Arguments, int], Parts] | None = None
     """Takes how many rows the page needs. Without it, a view is the analysis of its name."""
+    tells_doubts: bool = False
+    """Whether its documents say themselves what they cannot tell."""
 
 
 class Explorer:
     def __init__(self, heap: Heap, baseline: Heap | None) -> None:
         self.heap, self._baseline, self.tables = heap, baseline, Tables(heap, values=True)
+        self._model = heap._session.heap
+        self.path = self._model.origin.path
+        self.name = PurePath(self.path).name
         self.run = lru_cache(_KEPT_RESULTS)(self._run)
         names = ["changes"] * bool(baseline) + [
             "owners",
@@ -70,7 +76,7 @@ class Explorer:
         return [self.run(view, limit=rows, **given)]
 
     def has_object(self, id: str) -> bool:
-        ids, wanted = self.heap._session.heap.objects.ids, int(id, 16)
+        ids, wanted = self._model.objects.ids, int(id, 16)
         return wanted < 2**64 and wanted in ids[np.searchsorted(ids, np.uint64(wanted)) :][:1]
 
     def _run(self, name: str, **arguments: Any) -> tuple[str, Result]:
@@ -78,7 +84,9 @@ class Explorer:
         usual = {
             key: each for key, each in (analysis.on_page or {}).items() if key not in _FOR_THE_PAGE_ALONE
         }
-        return name, self.heap.run(name, **analysis.own_arguments({**usual, "values": True, **arguments}))
+        return name, self.heap.run(
+            name, **analysis.own_arguments({**usual, "values": True, "details": True, **arguments})
+        )
 
 
 def _needed(arguments: Arguments, name: str) -> str:
@@ -90,8 +98,6 @@ def _needed(arguments: Arguments, name: str) -> str:
 def _an_object(explorer: Explorer, arguments: Arguments, rows: int) -> Parts:
     _, shown = first = explorer.run("show", id=_needed(arguments, "id"), limit=rows)
     id, is_bitmap = shown.object.id[0], shown.object["class"][0] == BITMAP
-    if rows > ROWS_A_PAGE + 1:
-        return [first]
     _, retained = explorer.run("objects", under=id, limit=_IN_PASSING)
     return [
         *([explorer.run("thumbnails", id=id)] if is_bitmap else []),
@@ -105,9 +111,7 @@ def _a_class(explorer: Explorer, arguments: Arguments, rows: int) -> Parts:
     name, (_, classes) = _needed(arguments, "name"), explorer.run("classes")
     own = classes.classes[classes.classes.name == name]
     instances = explorer.run("objects", class_name=name, limit=rows)
-    holders = (
-        [explorer.run("path", what=name)] if len(instances[1].objects) and rows <= ROWS_A_PAGE + 1 else []
-    )
+    holders = [explorer.run("path", what=name)] if len(instances[1].objects) else []
     return [*[("one_class", Result({"classes": own}))] * bool(len(own)), instances, *holders]
 
 
@@ -119,9 +123,7 @@ def _found(explorer: Explorer, arguments: Arguments, rows: int) -> Parts:
 
 
 def _query(explorer: Explorer, arguments: Arguments, rows: int) -> Parts:
-    if query := arguments.get("query"):
-        return [("rows", Result({"rows": explorer.tables.sql(query, limit=rows)}))]
-    return [("columns", Result({"columns": explorer.tables.columns()}))]
+    return [queried(explorer.tables, arguments.get("query"), rows)]
 
 
 def _several(*names: str) -> Callable[[Explorer, Arguments, int], Parts]:
@@ -137,8 +139,8 @@ VIEWS = {
     "class": View("{name}", _a_class),
     "show": View("Object {id}", _an_object),
     "threads": View("Threads"),
-    "leaks": View("Leaks", _several("leaks")),
-    "duplicates": View("Waste", _several("duplicates", "bitmaps", "thumbnails")),
+    "leaks": View("Leaks", _several("leaks"), tells_doubts=True),
+    "duplicates": View("Waste", _several("duplicates", "bitmaps", "thumbnails"), tells_doubts=True),
     "analyze": View("Flags", _several("analyze", "cost")),
     "search": View("Search: {text}", _found),
     "sql": View("SQL", _query),

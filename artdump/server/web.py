@@ -4,12 +4,12 @@ import asyncio
 import html
 import secrets
 import socket
+import traceback
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import PurePath
-from threading import Thread
+from threading import Event, Thread
 from urllib.parse import urlencode
 
 import uvicorn
@@ -25,6 +25,7 @@ from artdump.render.presenters import document_of
 from artdump.render.wording import sentence
 from artdump.server.views import HOME, VIEWS, Arguments, Explorer, title_of
 from artdump_parsers.compute import progress
+from artdump_parsers.compute.blocks import until_abandoned
 from artdump_parsers.errors import ArtdumpError, UsageError, cause_of
 from artdump_parsers.notices import Severity
 
@@ -51,7 +52,7 @@ class _LiveSite(Site):
         self._explorer, self.token, self.view, self.arguments = explorer, token, view, arguments
         page = arguments.get("page", "")
         self.page = min(int(page), _MOST_PAGES) if page.isascii() and page.isdigit() and len(page) < 10 else 0
-        self.name, self.menu = PurePath(explorer.heap._session.heap.origin.path).name, explorer.menu
+        self.name, self.menu = explorer.name, explorer.menu
         self.home = self.address(Target(""))
 
     def address(self, target: Target | None) -> str | None:
@@ -63,8 +64,12 @@ class _LiveSite(Site):
     def has_object(self, id: str) -> bool:
         return self._explorer.has_object(id)
 
-    def turned(self, pages: int) -> str | None:
-        return self.address(Target(self.view, {**self.arguments, "page": self.page + pages}))
+    def page_of(self, listed: str) -> int:
+        return self.page * (self.arguments.get("list") == listed)
+
+    def turned(self, listed: str, pages: int) -> str | None:
+        turned = {"list": listed, "page": self.page_of(listed) + pages}
+        return f"{self.address(Target(self.view, {**self.arguments, **turned}))}#turned"
 
     def blank_page(self, *sentences: str) -> str:
         return as_page(
@@ -76,12 +81,12 @@ class _LiveSite(Site):
         try:
             parts = self._explorer.parts(self.view, self.arguments, self.page)
         except ArtdumpError as error:
-            return 400, self.blank_page(sentence(str(error).removesuffix(".")))
+            cause = str(error).removeprefix(f"{self._explorer.path}: ")
+            return 400, self.blank_page(cause if cause.endswith("?") else sentence(cause.removesuffix(".")))
         except MemoryError:
             return 500, self.blank_page("There is not enough memory for this view.")
         notices = dict.fromkeys(each for _, result in parts for each in result.notices)
-        # The documents of these say themselves what they cannot tell.
-        tells_doubts = self.view in ("leaks", "duplicates")
+        tells_doubts = VIEWS[self.view].tells_doubts
         shown = (each for each in notices if each.severity is not Severity.DOUBT or not tells_doubts)
         documents = [document_of(*each) for each in parts]
         # The later parts of other views are asides, whose findings would crowd out the first's.
@@ -97,14 +102,17 @@ class _Job:
 
     def __init__(self, site: _LiveSite) -> None:
         self.stage, self._site, self.outcome = "Working", site, Future[tuple[int, str]]()
+        self._abandoned = Event()
         Thread(target=self._run, daemon=True).start()
 
     def _run(self) -> None:
         try:
             with progress.reported_to(self._listen):
-                self.outcome.set_result(self._site.whole_page())
+                self.outcome.set_result(until_abandoned(self._abandoned, self._site.whole_page))
         except Exception as error:
-            self.outcome.set_exception(error)
+            if not self._abandoned.is_set():
+                traceback.print_exception(error)
+            self.outcome.set_result((500, self._site.blank_page("This view failed. The terminal says why.")))
 
     @contextmanager
     def _listen(self, label: str, _total: int | None) -> Iterator[progress.Advance]:
@@ -119,9 +127,14 @@ class _Job:
         """The menu at once, then a line for each stage, which the page hides when it arrives."""
         yield self._site.blank_page().partition("<main>")[0]
         shown = None
-        while not await self.is_done_within(_SECONDS_BETWEEN_LOOKS):
-            if shown != (shown := self.stage):
-                yield _PROGRESS.format(html.escape(shown))
+        try:
+            while not await self.is_done_within(_SECONDS_BETWEEN_LOOKS):
+                # Only a write shows that the reader has left.
+                yield " " if shown == (shown := self.stage) else _PROGRESS.format(html.escape(shown))
+        finally:
+            # A query may never end. Other work is kept, and serves the next view.
+            if self._site.view == "sql":
+                self._abandoned.set()
         yield "".join(self.outcome.result()[1].partition("<main>")[1:])
 
 

@@ -105,7 +105,9 @@ class SessionCatalog(ComputedCatalog):
         for analysis in ANALYSES.values():
             if not any(each.is_required for each in analysis.parameters.values()):
                 for table in analysis.tables:
-                    self._sources.setdefault(table.name, (analysis, table))
+                    # The others are for a page.
+                    if all(analysis.parameters[name].option.is_offered for name in table.arguments):
+                        self._sources.setdefault(table.name, (analysis, table))
         self.names = [name for name, (_, table) in self._sources.items() if values or not table.is_private]
         self.notices, self.has_values = session.notices, bool(values)
 

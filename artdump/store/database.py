@@ -10,6 +10,7 @@ import duckdb
 import pandas as pd
 
 from artdump.core.batches import ROOT_DOMINATOR, ROOT_ID, column_types, holds_ids
+from artdump_parsers.compute.blocks import give_up_if_abandoned
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -49,6 +50,7 @@ def interruptibly(connection: Connection, work: Callable[[], Outcome]) -> Outcom
         running = pool.submit(work)
         try:
             while not running.done():
+                give_up_if_abandoned()
                 wait([running], _SECONDS_BETWEEN_LOOKS)
         finally:
             while not running.done():

@@ -155,6 +155,11 @@ def test_each_held_byte_is_in_one_tile():
     assert all(tile.parent < place for place, tile in enumerate(tiles))
 
 
+def test_no_row_is_larger_than_its_tile():
+    owners = artdump.load(SAMPLE).owners()
+    assert (owners.total_bytes >= owners.retained_bytes + owners.native_bytes).all()
+
+
 def test_a_cut_table_keeps_the_largest_by_each_measure():
     frame = pd.DataFrame({"a": range(100, 0, -1), "b": range(100)})
     cut = grid_of(

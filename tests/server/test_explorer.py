@@ -1,12 +1,18 @@
 """`artdump explore`, as a process of its own, with Chromium and a plain HTTP client."""
 
+import html
 import http.client
+import os
+import re
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
+import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -49,7 +55,8 @@ EXPECTED = {
 
 
 class Served:
-    def __init__(self, address):
+    def __init__(self, address, scratch=None):
+        self.scratch = scratch
         self.address, self.port = address, urlsplit(address).port
         self.origin, self.token = address.split("/?")
 
@@ -66,9 +73,18 @@ class Served:
 @contextmanager
 def serving(*paths):
     line = [sys.executable, "-m", "artdump", "explore", *paths, "--no-browser"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        subprocess.Popen(
+            line,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"TMPDIR": scratch},
+        ) as process,
+    ):
         try:
-            yield Served(process.stdout.readline().strip())
+            yield Served(process.stdout.readline().strip(), Path(scratch))
         finally:
             process.send_signal(signal.SIGINT)
             assert "Traceback" not in process.communicate(timeout=30)[1]
@@ -130,6 +146,37 @@ def test_the_dominators_go_level_by_level_and_in_pages(visit, dialer):  # noqa: 
     page.go_back()
     page.get_by_role("link", name="class android.content.res.Resources", exact=True).click()
     expect(page.locator("td.subject").first).to_have_text("android.util.LongSparseArray[]")
+
+
+def test_each_list_turns_its_own_pages(visit, dialer):  # noqa: F811
+    page = visit(dialer.at("class", "name=java.util.HashMap"), dialer.origin)
+    instances, holders = page.locator("td[data-label=Id]"), page.locator(".card").first
+    before = instances.all_text_contents(), holders.text_content()
+    page.get_by_role("link", name="Next page").last.click()
+    expect(holders).not_to_have_text(before[1])
+    expect(holders).to_be_in_viewport()
+    assert instances.all_text_contents() == before[0]
+    page.get_by_role("searchbox", name="Search:").fill(before[0][5])
+    expect(instances).to_have_text(before[0][5:6])
+
+
+def test_every_link_of_the_owners_and_the_waste_leads_somewhere(dialer):
+    for view in ("owners", "duplicates"):
+        links = re.findall(r'<a href="(/objects\?what[^"]*)"', dialer.get(dialer.at(view))[1])
+        assert len(links) > 10
+        for link in links[::10]:
+            assert "Largest first" in dialer.get(html.unescape(link))[1], link
+
+
+def test_a_query_stops_when_its_reader_leaves(sample):
+    with closing(http.client.HTTPConnection("127.0.0.1", sample.port)) as connection:
+        query = quote("SELECT sum(hash(a.id, b.id, c.id)) FROM objects a, objects b, objects c")
+        connection.request("GET", sample.at("sql", f"query={query}").removeprefix(sample.origin))
+        with connection.getresponse():
+            while not list(sample.scratch.glob("artdump-*")):
+                time.sleep(0.05)
+    # Its database has a folder for as long as it runs.
+    assert any(time.sleep(0.1) or not list(sample.scratch.glob("artdump-*")) for _ in range(600))
 
 
 def test_a_querys_ids_are_links_and_the_search_takes_one(visit, sample):  # noqa: F811

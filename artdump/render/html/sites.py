@@ -13,14 +13,16 @@ _ID = re.compile(r"(?<![\w+/])(0x[0-9a-f]+)\b")
 
 class Site:
     is_live = False
-    page = 0
-    """Which page of its long lists a view shows."""
 
     def __init__(self, anchors: Collection[str] = ()) -> None:
         self._anchors = anchors
 
     def address(self, target: Target | None) -> str | None:
         return f"#{target.view}" if target and not target.arguments and target.view in self._anchors else None
+
+    def page_of(self, listed: str) -> int:
+        """Which page a view shows of the long list that has this name."""
+        return 0
 
     def has_object(self, id: str) -> bool:
         return False

@@ -64,7 +64,7 @@ def grid_of(table: Table, site: Site) -> Grid:
         table.rows.reset_index(drop=True),
         ROWS_A_PAGE if table.is_open_ended else table.most_on_page,
     )
-    first = site.page * length
+    first = site.page_of(table.title) * length
     kept = (leaders(frame, table.keeps_largest) if table.keeps_largest else frame).iloc[
         first : first + length
     ]

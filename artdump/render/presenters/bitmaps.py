@@ -11,10 +11,11 @@ from artdump.render.document import (
     Row,
     Section,
     Table,
-    aside,
+    Target,
     figure,
     number,
     subject,
+    to_owner,
     words,
 )
 from artdump.render.presenters.retention_parts import NATIVE, doubts_of
@@ -34,15 +35,19 @@ def present(result: Result) -> Document:
         figure("Pixels", dimensions),
         words("Id", "id"),
         words("Reachability", "reachability", only=Medium.PAGE),
-        subject("Owner", lambda row: f"({row['reachability']})" if pd.isna(row["owner"]) else row["owner"]),
+        subject(
+            "Owner", lambda row: f"({row['reachability']})" if pd.isna(row["owner"]) else row["owner"]
+        ).leading(of_owner),
     ]
-    private = "Pictures may be private, so a page has them only with `artdump report --values`."
     blocks: list[Block] = [
         _answer(result),
-        aside(private if bitmaps.pixels.notna().any() else ""),
         Table("Each bitmap", bitmaps, columns, noun=Noun("bitmap"), top_rows=15, note=NATIVE),
     ]
     return Document([Section("bitmaps", "Bitmaps", blocks)])
+
+
+def of_owner(row: Row) -> Target | None:
+    return to_owner(row["owner"])
 
 
 def dimensions(row: Row) -> str:

@@ -23,7 +23,7 @@ from artdump.render.document import (
     to_class,
     words,
 )
-from artdump.render.presenters.flag_parts import kind_words
+from artdump.render.presenters.flag_parts import kind_words, kinds_legend
 from artdump.render.presenters.retention_parts import HELD, MOST_CLASSES_ON_PAGE, root_line, with_reference
 from artdump.render.wording import (
     count,
@@ -73,7 +73,15 @@ def present(result: Result) -> Document:
         most_on_page=MOST_CLASSES_ON_PAGE,
         details=_details_of(result) if "examples" in result else None,
     )
-    return Document([Section("classes", "Classes", [_totals(result.summary.iloc[0], table), listed])])
+    return Document(
+        [
+            Section(
+                "classes",
+                "Classes",
+                [_totals(result.summary.iloc[0], table), listed, kinds_legend() if by == "class" else ""],
+            )
+        ]
+    )
 
 
 def _details_of(result: Result) -> Callable[[Row], list[Trace]]:

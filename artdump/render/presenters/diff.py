@@ -11,10 +11,10 @@ from artdump.render.document import (
     Headline,
     Medium,
     Row,
-    Target,
     number,
     subject,
     to_class,
+    to_owner,
     words,
 )
 from artdump.render.presenters.change_parts import changes_section, movers_chart, movers_tables
@@ -42,7 +42,9 @@ def present(result: Result) -> Document:
         change,
         number("Native", "native_bytes_delta", _change),
         number("Now", "bytes", size),
-        subject("Owner", _with_instances).leading(_target),
+        subject("Owner", _with_instances).leading(
+            lambda row: to_owner(row["path"]) if row["bytes"] else None
+        ),
     ]
     of_classes = [
         mark,
@@ -96,11 +98,6 @@ def _series_chart(result: Result) -> list[Bars]:
     return [Bars("Owners over time", "bytes", names, size, lines, is_timeline=True)] * bool(lines)
 
 
-def _target(owner: Row) -> Target | None:
-    is_there = owner["bytes"] and not owner["path"].startswith(("(smaller", "(class objects"))
-    return Target("objects", {"what": owner["path"]}) if is_there else None
-
-
 def _change(number: int) -> str:
     return size_change(number) if number else ""
 
@@ -125,10 +122,10 @@ def _answer(result: Result) -> str:
             f"Cannot tell what grew from {names[0]} to {names[1]}, since an input is partial."
             f" Of what was read, the reachable heap {change} {size(last.bytes)}."
         ]
-    if last.native_bytes != first.native_bytes:
-        sentences.append(
-            f"Registered native memory changed by {_change(last.native_bytes - first.native_bytes)}."
-        )
+    if native := last.native_bytes - first.native_bytes:
+        # The larger change leads.
+        place = 0 if result.complete and abs(native) > abs(grown) else 1
+        sentences.insert(place, f"Registered native memory changed by {_change(native)}.")
     if len(result.dumps) > 2:
         growing, levelled = ((result.owners.trend == each).sum() for each in ("growing", "levelled"))
         trends = f"{counted(growing, 'owner')} kept growing, and {levelled:,} levelled off"

@@ -18,7 +18,7 @@ from artdump.render.document import (
     subject,
     words,
 )
-from artdump.render.presenters.bitmaps import dimensions
+from artdump.render.presenters.bitmaps import dimensions, of_owner
 from artdump.render.presenters.retention_parts import doubts_of
 from artdump.render.wording import (
     counted,
@@ -47,7 +47,7 @@ def present(result: Result) -> Document:
             lambda row: (
                 f"{row['state'].replace('_', ' ')} {short_name(row['class'])} in {label(row['owner'])}"
             ),
-        ),
+        ).leading(of_owner),
     ]
     collections = Table(
         "Empty and mostly empty collections",
@@ -92,7 +92,7 @@ def _uncompared(result: Result) -> Table:
         number("Count", "instances"),
         figure("Pixels", dimensions),
         words("Example", "id"),
-        subject("Bitmaps without pixels", lambda row: label(row["owner"])),
+        subject("Bitmaps without pixels", lambda row: label(row["owner"])).leading(of_owner),
     ]
     return Table(
         "Bitmaps that could not be compared",
@@ -111,7 +111,7 @@ def _repeats(kind: str, rows: pd.DataFrame) -> Table:
         number("Copies", "copies"),
         words("Example", "id"),
         *(
-            subject(_KINDS[kind], partial(_what_and_where, longest), only=medium)
+            subject(_KINDS[kind], partial(_what_and_where, longest), only=medium).leading(of_owner)
             for medium, longest in _LONGEST_VALUE.items()
         ),
     ]

@@ -21,6 +21,7 @@ from artdump.render.document import (
     bars,
     figure,
     number,
+    subject,
     words,
 )
 from artdump.render.wording import (
@@ -68,6 +69,12 @@ _KINDS = {
     "finalizer_reference": ("extends FinalizerReference", "keeps the referent until it is finalized"),
     "phantom_reference": ("extends PhantomReference", "queues it once the referent is gone"),
 }
+
+
+def kinds_legend() -> Table:
+    rows = pd.DataFrame([(kind, *each) for kind, each in _KINDS.items()], columns=["kind", "why", "effect"])
+    columns = [subject("Kind", "kind"), words("The class", "why"), words("The collector", "effect")]
+    return Table("What the kinds mean", rows, columns, is_folded=True, only=Medium.PAGE)
 
 
 def kind_words(row: Row) -> str:

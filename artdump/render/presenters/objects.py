@@ -9,6 +9,7 @@ from artdump.render.document import (
     Noun,
     Row,
     Section,
+    Sentence,
     Table,
     Target,
     aside,
@@ -16,10 +17,13 @@ from artdump.render.document import (
     number,
     subject,
     to_object,
+    to_owner,
     words,
 )
 from artdump.render.presenters.retention_parts import among, described, heap_totals, unless_strong
-from artdump.render.wording import size, size_if_any
+from artdump.render.wording import clipped, size, size_if_any
+
+_LONGEST_VALUE = 60
 
 
 def present(result: Result) -> Document:
@@ -31,10 +35,16 @@ def present(result: Result) -> Document:
         words("Class", _what, only=Medium.BRIEF),
         subject("Class", _what, only=Medium.PAGE).leading(_target),
     ]
+    objects, under, named = result.objects, result.arguments.get("under"), result.arguments.get("class_name")
+    if "details" in result:
+        objects = objects.join(result.details)
+        columns.append(words("Value", lambda row: clipped(row["text"] or "", _LONGEST_VALUE)))
+        columns += [words("Owner", "owner").leading(lambda row: to_owner(row["owner"]))] * bool(named)
     blocks: list[Block] = [
+        aside("Its subclasses' instances are here too." * bool(named and objects["class"].nunique() > 1)),
         Table(
             "Largest first",
-            result.objects,
+            objects,
             columns,
             noun=Noun("object"),
             is_open_ended=True,
@@ -48,10 +58,10 @@ def present(result: Result) -> Document:
             else f"No object{among(result)} matches."
         ),
     ]
-    under = result.arguments.get("under")
     if under is None:
         return Document(
-            [Section("objects", "Objects", blocks)], findings=[heap_totals(result, states_any_model=True)]
+            [Section("objects", "Objects", blocks)],
+            findings=[Sentence(heap_totals(result, states_any_model=True), Medium.BRIEF)],
         )
     if under == ROOT_DOMINATOR:
         return Document([Section("objects", "Dominators", ["No other object retains these.", *blocks])])

@@ -22,7 +22,7 @@ from artdump.render.document import (
     number,
     records_of,
     subject,
-    to_object,
+    to_owner,
 )
 from artdump.render.presenters.retention_parts import HELD, NATIVE, heap_totals
 from artdump.render.wording import (
@@ -51,7 +51,7 @@ def present(result: Result) -> Document:
         number("Native", "native_bytes", size_if_any),
         number("Whole tile", "total_bytes", size, only=Medium.PAGE),
         number("Instances", "instances", only=Medium.PAGE),
-        subject("Owner", _with_contents).leading(_target),
+        subject("Owner", _with_contents).leading(lambda row: _target(row["path"], row)),
     ]
     treemap = owner_treemap(result.owners, "All that is held")
     if "owner_tree" in result:
@@ -67,7 +67,7 @@ def present(result: Result) -> Document:
             noun=Noun("owner"),
             top_rows=15,
             note="Retained bytes. A row leaves out what a longer path has a row for."
-            " Its tile, Java and native, does not.",
+            " The smallest tile that has all of it, Java and native, does not.",
             keeps_largest=list(treemap.measures.values()),
             most_on_page=_MOST_ON_PAGE,
         ),
@@ -107,10 +107,9 @@ def _of_every_path(of_rows: Treemap, tree: pd.DataFrame) -> Treemap:
         contents = (
             "" if node["instances"] == 1 and name in node["step"] else f": {count(node['instances'])} {name}"
         )
-        return [
-            *branches(parents[place]),
-            Branch(node["step"], node["step"] + contents, to_object(node["id"])),
-        ]
+        above = branches(parents[place])
+        path = ARROW.join([*(each.name for each in above), node["step"]])
+        return [*above, Branch(node["step"], node["step"] + contents, _target(path, node))]
 
     rows = pd.concat([rows, pd.DataFrame([{"node": -1, **rest}])], ignore_index=True)
     return of_rows._replace(
@@ -118,10 +117,8 @@ def _of_every_path(of_rows: Treemap, tree: pd.DataFrame) -> Treemap:
     )
 
 
-def _target(owner: Row) -> Target | None:
-    if owner["id"] is None or steps_in(owner["steps"])[0].link is Link.GROUP:
-        return None
-    return to_object(owner["id"]) if owner["instances"] == 1 else Target("objects", {"what": owner["path"]})
+def _target(path: str, owner: Row) -> Target | None:
+    return to_owner(path, owner["id"] if owner["instances"] == 1 else None)
 
 
 def _with_held(owners: pd.DataFrame) -> pd.DataFrame:

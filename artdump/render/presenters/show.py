@@ -35,6 +35,8 @@ _TEXTS = (STRING, "java.lang.StringBuilder", "java.lang.StringBuffer", "char[]")
 
 def present(result: Result) -> Document:
     (one,), fields = records_of(result.object), result.fields
+    if pd.notna(one["length"]) and fields.value.isna().all():
+        fields = fields[:0]
     is_inherited = fields.declared_in.nunique() > 1
     listed = partial(Table, top_rows=MOST_TOP_ROWS, is_open_ended=True)
     noun: str = "field" if pd.isna(one["length"]) else "element"

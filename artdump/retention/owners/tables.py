@@ -37,7 +37,7 @@ def owners_table(tree: OwnerTree) -> pd.DataFrame:
             ),
             "steps": text_column(map(steps_cell, paths)),
             "id": id_column(np.array([each.example_id if each else 0 for each in owners], np.uint64)),
-            "total_bytes": np.array([(_bytes_of(each) if each else rest).sum() for each in owners], np.int64),
+            "total_bytes": np.array(list(map(_total_around, owners, java + native)), np.int64),
         }
     )
 
@@ -60,6 +60,13 @@ def tree_table(tree: OwnerTree) -> pd.DataFrame:
             "id": id_column(np.array([each.example_id for each in owners], np.uint64)),
         }
     )
+
+
+def _total_around(owner: Owner | None, of_row: int) -> int:
+    """A row may take in what is above its path, such as the map of its values."""
+    while owner and _bytes_of(owner).sum() < of_row:
+        owner = owner.parent
+    return int(_bytes_of(owner).sum() if owner else of_row)
 
 
 def _sharers_of(start: Owner | None) -> str | None:

@@ -86,14 +86,20 @@ def side_by_side(first: Callable[[], First], second: Callable[[], Second]) -> tu
     """If the first fails or is interrupted, the second gives up at its next kernel."""
     if _threads() == 1:
         return first(), second()
-    abandoned, context = Event(), copy_context()
-    context.run(_abandonments.set, (*_abandonments.get(), abandoned))
+    abandoned = Event()
     with ThreadPoolExecutor(1) as pool:
         try:
-            other = pool.submit(context.run, second)
+            other = pool.submit(copy_context().run, until_abandoned, abandoned, second)
             return first(), other.result()
         finally:
             abandoned.set()
+
+
+def until_abandoned(abandoned: Event, work: Callable[[], First]) -> First:
+    """Once that is set, the work gives up at its next kernel."""
+    context = copy_context()
+    context.run(_abandonments.set, (*_abandonments.get(), abandoned))
+    return context.run(work)
 
 
 def give_up_if_abandoned() -> None:

@@ -38,6 +38,13 @@ function stateOf(element, draw) {
   };
 }
 
+// Another page of a list is sorted and searched as this one is.
+function keepState({ currentTarget: link }) {
+  const next = new URL(link.href);
+  for (const [key, state] of address.searchParams) if (key.startsWith("~")) next.searchParams.set(key, state);
+  link.href = next;
+}
+
 // Squarified, after Bruls, Huizing and van Wijk: a row grows while its worst aspect ratio improves.
 function layOut(amounts, [left, top, width, height]) {
   const scale = (width * height) / amounts.reduce((sum, each) => sum + each, 0);
@@ -148,7 +155,7 @@ function setUpTreemap(element) {
 
 // A long name then wraps between its parts rather than inside one.
 const breakable = (text) =>
-  text.length > LONG_TEXT ? text.split(/(?=[.$])/).flatMap((part) => [part, document.createElement("wbr")]) : [text];
+  text.length > LONG_TEXT ? text.split(/(?=[.$]\S)/).flatMap((part) => [part, document.createElement("wbr")]) : [text];
 
 function setUpTable(element) {
   const data = dataOf(element);
@@ -158,8 +165,11 @@ function setUpTable(element) {
   const firstRows = search ? Number(element.dataset.firstRows) : rows.length;
   const textOf = (cell) => cell.parts?.map(([text]) => text).join("") ?? (Array.isArray(cell) ? cell[0] : cell);
   const columnsOf = (kind) => [...headers.keys()].filter((place) => headers[place].className === kind);
-  // What a row is, and not what it is like: "reference" is in the kind of most classes.
-  const searched = columnsOf("subject").length ? columnsOf("subject") : columnsOf("text");
+  // Beside what a row is, only the start of a cell counts: "reference" is in the kind of most classes.
+  const [subjects, texts] = [columnsOf("subject"), columnsOf("text")];
+  const has = (cells, word) =>
+    (subjects.length ? subjects : texts).some((column) => textOf(cells[column]).toLowerCase().includes(word)) ||
+    texts.some((column) => textOf(cells[column]).toLowerCase().startsWith(word));
   const collator = new Intl.Collator("en", { numeric: true });
   const isOpenAtFirst = element.open;
   let shown = {};
@@ -195,9 +205,7 @@ function setUpTable(element) {
   const change = stateOf(element, (state) => {
     shown = state;
     const words = (state.words ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-    const matches = rows.filter(({ cells }) =>
-      words.every((word) => searched.some((column) => textOf(cells[column]).toLowerCase().includes(word))),
-    );
+    const matches = rows.filter(({ cells }) => words.every((word) => has(cells, word)));
     headers.forEach((each) => each.removeAttribute("aria-sort"));
     if (headers[state.by]) {
       const sign = state.order === "ascending" ? 1 : -1;
@@ -215,7 +223,7 @@ function setUpTable(element) {
     if (!search) return;
     if (search.value !== (state.words ?? "")) search.value = state.words ?? "";
     const [first, all] = [Math.min(limit, matches.length), matches.length].map((each) => each.toLocaleString("en"));
-    status.textContent = matches.length ? `${first} of ${all}` : "No row matches.";
+    status.textContent = !matches.length ? "No row matches." : first !== all || words.length ? `${first} of ${all}` : "";
   });
 
   headers.forEach((header, by) =>
@@ -240,5 +248,6 @@ function drawAll() {
 
 document.querySelectorAll(".table").forEach(setUpTable);
 document.querySelectorAll(".treemap").forEach(setUpTreemap);
+document.querySelectorAll("a[rel]").forEach((link) => link.addEventListener("click", keepState));
 addEventListener("popstate", drawAll);
 drawAll();
