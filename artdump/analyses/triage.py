@@ -42,7 +42,7 @@ def triage(session: "Session") -> "Result":
     )
     from artdump.android.leaks.inquiry import doubts_of, find_leaks
     from artdump.android.threads import frame_that_threw
-    from artdump.android.waste.duplicates import duplicates_table, wanted_objects, why_repeats_are_unknown
+    from artdump.android.waste.duplicates import duplicates_table, wanted_objects
     from artdump.android.waste.sparse_collections import collections_table
     from artdump.core.frames import text_column
     from artdump.core.printable import well_formed
@@ -56,11 +56,8 @@ def triage(session: "Session") -> "Result":
 
     def waste() -> tuple[pd.DataFrame, pd.DataFrame]:
         # An app can do nothing about the zygote's.
-        is_wanted = wanted_objects(android, Space.APP)
-        can_compare = why_repeats_are_unknown(android) is None
-        return duplicates_table(android, is_wanted & can_compare, False)[0], collections_table(
-            android, is_wanted
-        )
+        repeats, _ = duplicates_table(android, Space.APP, False)
+        return repeats, collections_table(android, wanted_objects(android, Space.APP))
 
     owners, wasted = side_by_side(lambda: owner_findings(android), waste)
     tree, doubts, frame = android.owners(Level.SOFT), doubts_of(leaks), frame_that_threw(android)

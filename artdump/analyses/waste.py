@@ -71,9 +71,10 @@ def duplicates(session: "Session", *, space: InSpace = None, values: Values = Fa
     from artdump.android.waste.sparse_collections import collections_table
 
     android = session.android
-    is_wanted = wanted_objects(android, None if space is None else Space[space.upper()])
+    only = None if space is None else Space[space.upper()]
     unknown, unnamed = why_repeats_are_unknown(android), why_unnamed(session.heap)
-    repeats, filled = duplicates_table(android, is_wanted & (unknown is None), values)
+    repeats, filled = duplicates_table(android, only, values)
+    is_wanted = wanted_objects(android, only)
     tables = {
         "duplicates": repeats,
         "collections": collections_table(android, is_wanted),

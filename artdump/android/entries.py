@@ -12,7 +12,7 @@ from artdump.android.heap import AndroidHeap
 from artdump.core.cache import once
 from artdump.heap.slots import FIRST_FIELD, Member, SlotTable, member_of
 from artdump.heap.values import Numbers, Values
-from artdump.retention.owners.conventions import Folding, matching
+from artdump.retention.owners.conventions import Folding
 from artdump_parsers.compute.columns import (
     MISSING,
     NULL,
@@ -268,7 +268,7 @@ class Collections:
         is_onward = np.zeros(names.member_count, np.bool_)
         is_onward[FIRST_FIELD : names.first_static] = (
             np.any([classes.fields.named(each) for each in _ONWARD], axis=0)
-            & matching(classes, CONVENTIONS.libraries)[classes.fields.owners]
+            & classes.names.matching(CONVENTIONS.libraries)[classes.fields.owners]
         )
         is_onward[Member.ELEMENT] = True
         is_part = self._folding.is_internal | classes.is_object_array
@@ -298,7 +298,7 @@ class Collections:
     @once
     def _is_a_range(self) -> Bools:
         """A part of another collection, whose entries are not all its own."""
-        return matching(self._heap.classes, _RANGES)
+        return self._heap.classes.names.matching(_RANGES)
 
     @once
     def _folding(self) -> Folding:
@@ -308,7 +308,7 @@ class Collections:
     def _is_listed(self) -> Bools:
         classes = self._heap.classes
         listed: Bools = (
-            matching(classes, CONVENTIONS.collections) | classes.named(*BACKINGS)
+            classes.names.matching(CONVENTIONS.collections) | classes.named(*BACKINGS)
         ) & ~classes.is_array
         return listed
 

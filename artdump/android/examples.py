@@ -7,7 +7,7 @@ from artdump.android.heap import AndroidHeap
 from artdump.android.thread_names import DiscreetPathWriter
 from artdump.core.frames import id_column
 from artdump.retention.levels import Level
-from artdump_parsers.compute.columns import NULL, Indexes, Longs
+from artdump_parsers.compute.columns import NULL, Indexes, Integers, Longs
 from artdump_parsers.compute.kernels import kernel
 
 _EXAMPLES = 3
@@ -20,7 +20,7 @@ def example_tables(android: AndroidHeap) -> dict[str, pd.DataFrame]:
     heap, retention, ownership = android.heap, android.retention(Level.SOFT), android.ownership(Level.SOFT)
     largest = np.full((len(heap.classes), _EXAMPLES), NULL, np.int32)
     weights = np.full(largest.shape, NULL, np.int64)
-    _find_largest(retention.tree.objects, heap.objects.classes, retention.weights(), largest, weights)
+    _find_largest(retention.tree.objects, heap.objects.classes, retention.weights, largest, weights)
     rows = np.argsort(-np.maximum(weights[:, 0], heap.census.bytes.sum(axis=1)), kind="stable")
     largest = largest[rows[largest[rows, 0] >= 0][:_MOST_CLASSES]]
     objects, search = largest[largest >= 0], ownership.paths
@@ -56,12 +56,15 @@ def example_tables(android: AndroidHeap) -> dict[str, pd.DataFrame]:
 
 @kernel
 def _find_largest(
-    objects: Indexes, class_of: Indexes, retained: Longs, largest: Indexes, weights: Longs
+    objects: Indexes, class_of: Indexes, retained: Integers, largest: Indexes, weights: Longs
 ) -> None:
     """Keeps each class's few largest in order. `objects` and `retained` are by position in the tree."""
     for position in range(1, len(objects)):
         row, place = class_of[objects[position]], _EXAMPLES
-        while place and weights[row, place - 1] < retained[position]:
+        while place and (weights[row, place - 1], -largest[row, place - 1]) < (
+            np.int64(retained[position]),
+            -objects[position],
+        ):
             place -= 1
             if place + 1 < _EXAMPLES:
                 largest[row, place + 1], weights[row, place + 1] = largest[row, place], weights[row, place]

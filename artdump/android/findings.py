@@ -116,7 +116,7 @@ def _key_of(pile: Pile) -> str:
     """Sharers come and go, and so does whichever of a method's locals holds the most."""
     first, *rest = pile.subject.path
     if first.link is Link.SHARED:
-        first = first._replace(sharers=tuple(sorted(first.sharers, key=str)[:1]), is_widely_shared=False)
+        first = first._replace(sharers=tuple(sorted(first.sharers)[:1]), is_widely_shared=False)
     # A path without a name of the app's says too little.
     what = "" if pile.subject.is_own_code else f": {pile.crowd.class_name}"
     if pile.subject.is_pool and what:

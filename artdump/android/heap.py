@@ -11,7 +11,7 @@ from artdump.android.stripping import has_zeroed_fields
 from artdump.android.thread_names import DiscreetPathWriter
 from artdump.collector.immortals import immortal_as
 from artdump.core.cache import Cache, once
-from artdump.core.frames import looked_up
+from artdump.core.frames import text_column
 from artdump.flags.flagged import FlaggedHeap
 from artdump.heap.renaming import clear_frame
 from artdump.heap.slots import SlotNames
@@ -26,7 +26,7 @@ from artdump.retention.owners.tree import OwnerTree
 from artdump.retention.path_tables import PathWriter
 from artdump.retention.stacks import Stacks
 from artdump.retention.view import Retention, View, graph_of, real_view
-from artdump_parsers.compute.columns import NULL, Indexes, Integers, Longs
+from artdump_parsers.compute.columns import Indexes, Integers, Longs
 from artdump_parsers.mapping import Mapping
 from artdump_parsers.model.classes import REFERENCE
 from artdump_parsers.notices import Notice
@@ -58,9 +58,7 @@ class AndroidHeap:
         references = self.values.instances_of(REFERENCE)
         slots += [self.values.slots(references, REFERENCE, name) for name in ("discovered", "pendingNext")]
         idle = np.concatenate(slots)
-        if (graph.targets[idle := idle[idle >= 0]] >= 0).any():
-            graph = graph._replace(targets=np.array(graph.targets))
-            graph.targets[idle] = NULL
+        graph = graph.without(idle[idle >= 0])
         return real_view(self.heap, graph, registered_native_sizes(self.values), immortal_as(self.flagged))
 
     @property
@@ -134,9 +132,13 @@ class AndroidHeap:
             self.view, self.retention(weakest).paths, self.names, self.values
         )
 
+    def by_shortest_path(self) -> FoldedHeap:
+        """As the methods below name owners."""
+        return self.shortest_paths(self.ownership(Level.SOFT))
+
     def owner_nodes(self, objects: Integers) -> Indexes:
         """A number for each object's folded shortest path; NULL if it is not held."""
-        return self._shortest.nodes[objects] if len(objects) else np.empty(0, np.int32)
+        return self.by_shortest_path().nodes[objects] if len(objects) else np.empty(0, np.int32)
 
     def owner_column(self, objects: Integers) -> Any:
         return self._named(self.owner_nodes(objects))
@@ -151,11 +153,4 @@ class AndroidHeap:
         return self._named((pairs[firsts] & 0xFFFFFFFF) - 1), paths
 
     def _named(self, nodes: Integers) -> Any:
-        distinct, which = np.unique(nodes, return_inverse=True)
-        return looked_up(
-            [str(self._shortest.path_of(node)) if node >= 0 else None for node in distinct.tolist()], which
-        )
-
-    @property
-    def _shortest(self) -> FoldedHeap:
-        return self.shortest_paths(self.ownership(Level.SOFT))
+        return text_column(self.by_shortest_path().texts(nodes) if len(nodes) else [])

@@ -9,6 +9,7 @@ from artdump.core.paths import ARROW, root_words, typed_steps
 from artdump.heap.class_names import simple_name
 from artdump.heap.selection import classes_named, is_id, matching_classes, object_with_id
 from artdump.retention.levels import Level
+from artdump.retention.owners.folded_heap import FoldedHeap
 from artdump.retention.stacks import method_words
 from artdump_parsers.compute.columns import Indexes
 from artdump_parsers.errors import UsageError
@@ -51,10 +52,14 @@ def _at_path(android: AndroidHeap, steps: list[str]) -> Indexes | None:
     if (found is None or not len(found)) and any(" " in each for each in steps):
         # Only the owners know what is shared, and by whom.
         owners = android.owners(Level.SOFT).by_spelling().get(ARROW.join(steps))
-        return (
-            android.folded(Level.SOFT).entries(np.array([each.node for each in owners])) if owners else found
-        )
+        return _kept_fold(android).entries(np.array([each.node for each in owners])) if owners else found
     return found
+
+
+def _kept_fold(android: AndroidHeap) -> FoldedHeap:
+    return android.cache.get(
+        (FoldedHeap, "with what is shared"), lambda: android.folded(Level.SOFT), is_large=True
+    )
 
 
 def _roots(android: AndroidHeap, wanted: re.Match[str]) -> Indexes:

@@ -24,8 +24,6 @@ from artdump.analyses import (
     triage,
     waste,
 )
-from artdump.analyses.check import check
-from artdump.analyses.diff import diff
 from artdump.analyses.listing import ANALYSES
 from artdump.analyses.page import page_results
 from artdump.core.arguments import one_of
@@ -338,6 +336,8 @@ class Heap(Noticed):
             update: First write the file from this heap, so that it passes.
         """
         earlier = [] if baseline is None else [baseline._session if isinstance(baseline, Heap) else baseline]
+        from artdump.analyses.check import check
+
         return check([self._session], earlier, budget, update)
 
     def redact(self, path: AnyPath) -> None:
@@ -388,6 +388,8 @@ class Heap(Noticed):
         if path is not None:
             check_replaceable(os.fspath(path))
         earlier = [baseline] if isinstance(baseline, Heap) else baseline
+        from artdump.analyses.diff import diff
+
         changes = diff(map(attrgetter("_session"), chain(earlier, [self])), "soft") if earlier else None
         # Unless the caller keeps it, it is freed before the longer part of the work.
         del baseline, earlier

@@ -1,8 +1,10 @@
 """The entry point. It readies the process before anything slow is imported."""
 
+import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 from artdump.cli import stopping
@@ -13,10 +15,20 @@ _SECONDS_OF_A_TURN = 0.0002
 
 
 def main() -> NoReturn:
-    status = stopping.until_stopped(_run)
-    # Spares Python a last collection of all that the libraries imported.
-    gc.freeze()
-    sys.exit(status)
+    statuses: list[int] = []
+    # Registered first, it runs last.
+    atexit.register(_leave, statuses)
+    statuses.append(stopping.until_stopped(_run))
+    sys.exit(*statuses)
+
+
+def _leave(statuses: list[int]) -> None:
+    """Spares Python taking apart all that was imported and computed."""
+    with suppress(OSError, ValueError, AttributeError):
+        for status in statuses:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
 
 
 def _run() -> int:

@@ -1,6 +1,5 @@
 """The commands that stay running: the explorer, and tools for an assistant."""
 
-import webbrowser
 from contextlib import closing
 from contextvars import Context
 from importlib.util import find_spec
@@ -28,6 +27,8 @@ def explore(paths: tuple[str, ...], port: int, no_browser: bool, loading: Loadin
     """
     if len(paths) > 2:
         raise click.UsageError("Name one dump, or two for a diff.")
+    import webbrowser
+
     from artdump.server.web import Server
 
     with closing(Server(port)) as server:

@@ -50,8 +50,8 @@ class Step(NamedTuple):
     root: RootKind | None = None
     aliases: tuple[str, ...] = ()
     """For a static: its name without the package, and with it. For a local: without its method."""
-    sharers: tuple["Path", ...] = ()
-    """The paths that hold shared objects, the most telling first."""
+    sharers: tuple[str, ...] = ()
+    """The paths that hold shared objects, as they read, the most telling first."""
     is_widely_shared: bool = False
     """Whether the sharers are so many that none is named."""
     method: str = ""
@@ -67,7 +67,7 @@ class Step(NamedTuple):
 def _shared_words(step: Step) -> str:
     if step.is_widely_shared:
         return f"{step.name} shared by {len(step.sharers):,} paths"
-    named = ", ".join(map(str, step.sharers[:_NAMED_SHARERS])) or "one another"
+    named = ", ".join(step.sharers[:_NAMED_SHARERS]) or "one another"
     more = len(step.sharers) - _NAMED_SHARERS
     return f"{step.name} shared by {named}" + (f" and {more:,} more" if more > 0 else "")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from artdump_parsers.model.classes import MERGED
 from artdump_parsers.model.made_up_names import scope_of
@@ -60,6 +61,7 @@ def merged_name(name: str, others: Iterable[str]) -> str:
     return f"{name}{MERGED}{', '.join(names[:_MOST_MERGED] + more)})" if names else name
 
 
+@lru_cache(1 << 16)
 def simple_name(name: str) -> str:
     """Without the package, and stable."""
     return split_name(stable_name(name))[1]

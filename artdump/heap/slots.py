@@ -17,7 +17,7 @@ from artdump_parsers.compute.columns import (
     starts_from_counts,
 )
 from artdump_parsers.compute.kernels import helper, kernel
-from artdump_parsers.model.classes import CLASS
+from artdump_parsers.model.classes import CLASS, CLASS_FIELD_PREFIX
 
 CLASS_SLOT = -1
 """The slot number of an object's class pointer."""
@@ -92,7 +92,7 @@ class SlotNames:
         return self._declaring[members]
 
     def declaring_class(self, member: int) -> int:
-        return int(self._declaring[member])
+        return int(self._declaring.item(member))
 
     def holding_class(self, member: int) -> int:
         """As `declaring_class`, but for a static that R8 moved, the class that has it now."""
@@ -104,15 +104,31 @@ class SlotNames:
         )
 
     def declaring_name(self, member: int) -> str:
-        return unmerged_name(self.class_names[self._declaring[member]])
+        return unmerged_name(self.class_names[self._declaring.item(member)])
 
     def name(self, member: int) -> str:
         classes = self._heap.classes
         if member >= self.first_static:
-            return classes.statics.name(member - self.first_static).removeprefix("$class$")
+            return classes.statics.name(member - self.first_static).removeprefix(CLASS_FIELD_PREFIX)
         if member >= FIRST_FIELD:
             return classes.fields.name(member - FIRST_FIELD)
         return {Member.CLASS_POINTER: "(class)", Member.ELEMENT: "[]"}.get(Member(member), "(runtime)")
+
+    def names(self, members: Integers) -> list[str]:
+        """As `name`, for many in rising order."""
+        others, *parts = np.split(members, np.searchsorted(members, [FIRST_FIELD, self.first_static]))
+        classes = self._heap.classes
+        fields, statics = (
+            each.names.take(each.name_rows[rows - first]).to_list()
+            for each, rows, first in zip(
+                (classes.fields, classes.statics), parts, (FIRST_FIELD, self.first_static), strict=True
+            )
+        )
+        return [
+            *map(self.name, others.tolist()),
+            *fields,
+            *(each.removeprefix(CLASS_FIELD_PREFIX) for each in statics),
+        ]
 
     def distinct_names(self) -> tuple[list[str], Longs]:
         """The slots' names, and by member its place among them. A phone has a million members."""
@@ -136,7 +152,7 @@ class SlotNames:
         """Each slot's field name, or its index in brackets."""
         members = self.members(holders, slots)
         distinct, which = np.unique(members, return_inverse=True)
-        texts = np.array([self.name(member) for member in distinct.tolist()], object)[which]
+        texts = np.array(self.names(distinct), object)[which]
         elements, heads = members == Member.ELEMENT, members == Member.CLASS_HEAD
         texts[elements] = "[" + slots[elements].astype(str).astype(object) + "]"
         texts[heads] = np.array(self._heap.classes.head_slots, object)[slots[heads]]

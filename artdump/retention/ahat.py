@@ -28,7 +28,11 @@ def ahat_view(heap: HeapModel, graph: Graph, native: NativeSizes) -> View:
     objects = Objects(*map(np.concatenate, columns))
     starts, targets = _edges(heap, graph)
     graph = graph._replace(
-        starts=starts, targets=targets, class_of=objects.classes, class_objects=_class_edges(heap)
+        starts=starts,
+        targets=targets,
+        class_of=objects.classes,
+        class_objects=_class_edges(heap),
+        cuts=np.zeros(len(targets) // 8 + 1, np.uint8),
     )
     roots = snapshot.roots.take(np.flatnonzero(snapshot.roots.objects >= 0))
     return View(heap, objects, graph, native, roots, own_sizes=_sizes(heap, objects))

@@ -73,14 +73,9 @@ def _class_census(view: View) -> tuple[Longs, Longs]:
 def _retained_columns(retention: Retention, groups: Integers) -> dict[str, Longs]:
     """Retained bytes by group. `groups` is by class."""
     view, tree = retention.view, retention.tree
-    java = tree.retained_by_group(retention.retained, view.objects.classes, groups)
-    has_native = len(view.native.objects) > 0
-    native = (
-        tree.retained_by_group(retention.retained_native, view.objects.classes, groups)
-        if has_native
-        else 0 * java
-    )
-    return {"retained_bytes": java, "retained_native_bytes": native}
+    amounts = [retention.retained, *[retention.weights] * bool(len(view.native.objects))]
+    java, *both = tree.retained_by_group(amounts, view.objects.classes, groups)
+    return {"retained_bytes": java, "retained_native_bytes": both[0] - java if both else 0 * java}
 
 
 def _class_groups(heap: HeapModel, by: str) -> tuple[Longs, pd.DataFrame]:

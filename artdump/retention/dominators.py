@@ -4,25 +4,27 @@ It takes O(m log n) on any graph. Semi-NCA is a little quicker on most, but quad
 objects hang from the end of a long chain.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from artdump.core.cache import once
 from artdump.heap.slots import CLASS_SLOT
-from artdump.retention.graph import Graph, level_of, slot_count, target_of
+from artdump.retention.graph import NO_SLOT, Graph, target_at
 from artdump.retention.levels import Level
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.blocks import gathered
 from artdump_parsers.compute.columns import NULL, Bools, Counts, Indexes, Integers, Longs
-from artdump_parsers.compute.kernels import helper, kernel
+from artdump_parsers.compute.kernels import helper, kernel, prefetch
 
 TOP = 0
 """The position of the made-up object that holds every root."""
 
 _UNSEEN = 0
 _ROOT = -1
+_SLOTS_AHEAD = 16
 
 
 @dataclass(frozen=True)
@@ -43,33 +45,52 @@ class DominatorTree:
         """By object; NULL for one that is not held."""
         return _inverse(self.objects, self.object_count)
 
-    @once
     def spans(self) -> tuple[Indexes, Indexes]:
         """By position, the first and the end of a range. One dominates another if it holds its first."""
         firsts, ends = np.empty(len(self), np.int32), np.ones(len(self), np.int32)
         _lay_out(self.dominators, firsts, ends)
         return firsts, ends
 
-    def retained(self, own: Longs) -> Longs:
-        """By position: the sum of an amount, given by object, over all that each dominates."""
-        totals = np.empty(len(self), np.int64)
-        _sum_upwards(self.objects, self.dominators, own, totals)
+    def retained(self, own: Longs, *extra: Integers) -> Integers:
+        """By position: the sum of an amount, given by object, over all that each dominates.
+
+        `extra` are a few objects, and what each adds. The type is the narrowest that has room.
+        """
+        is_small = int(own.sum()) + sum(int(each.sum()) for each in extra[1:]) < 2**31
+        totals = gathered(own, self.objects, np.int32 if is_small else np.int64)
+        if extra:
+            totals[self.positions[extra[0]].clip(TOP)] += extra[1].astype(totals.dtype)
+        totals[TOP] = 0
+        sum_upwards(self.dominators, totals)
         return totals
 
-    def chains(self, class_of: Indexes, may_chain: Bools) -> tuple[Indexes, Indexes]:
-        """By position: the first of a chain of nodes of one class, and for that one the chain's length."""
-        heads, lengths = np.empty(len(self), np.int32), np.ones(len(self), np.int32)
-        _find_chains(self.objects, self.dominators, class_of, may_chain, heads, lengths)
-        return heads, lengths
+    def chains_from(self, heads: Integers, class_of: Indexes, may_chain: Bools) -> tuple[Indexes, Longs]:
+        """Follows each of these positions down through the objects of its class that it dominates.
 
-    def retained_by_group(self, retained: Longs, class_of: Indexes, groups: Integers) -> Longs:
-        """Sums by group; `groups` is by class. An object under another of its group is not counted again."""
-        firsts, ends = self.spans
-        totals = np.zeros(int(groups.max()) + 1, np.int64)
-        group_of = gathered(groups.astype(np.int32), gathered(class_of, self.objects))
-        _sum_topmost(
-            _inverse(firsts, len(self)), ends, group_of, retained, np.zeros(len(totals), np.int32), totals
-        )
+        Returns by position one more than the number of its chain, or 0; and each chain's length.
+        """
+        chains, lengths = np.zeros(len(self), np.int32), np.ones(len(heads), np.int64)
+        chains[heads] = np.arange(1, len(heads) + 1)
+        classes = class_of[self.objects[heads]]
+        if (is_open := may_chain[classes]).any():
+            _extend_chains(
+                self.objects,
+                self.dominators,
+                class_of,
+                np.where(is_open, classes, np.int32(NULL)),
+                chains,
+                lengths,
+            )
+        return chains, lengths
+
+    def retained_by_group(self, amounts: Sequence[Integers], class_of: Indexes, groups: Integers) -> Longs:
+        """Sums each by group; `groups` is by class. What is under another of its group counts only there."""
+        firsts, ends = self.spans()
+        walk, totals = _inverse(firsts, len(self)), np.zeros((len(amounts), int(groups.max()) + 1), np.int64)
+        del firsts
+        tree = self.objects, class_of, groups.astype(np.int32), walk, ends
+        for retained, row in zip(amounts, totals, strict=True):
+            _sum_topmost(*tree, retained, np.zeros(len(row), np.int32), row)
         return totals
 
 
@@ -90,8 +111,10 @@ class _Work(NamedTuple):
     stack: Indexes
 
 
-def find_dominators(graph: Graph, roots: Indexes, weakest: Level) -> DominatorTree:
-    """Only references at least as strong as `weakest` hold."""
+def find_dominators(
+    graph: Graph, roots: Indexes, more_roots: Callable[[], Indexes], weakest: Level
+) -> DominatorTree:
+    """Only references at least as strong as `weakest` hold. `more_roots`, a search, is asked last."""
     count = len(graph.class_of)
     # Room for the worst case costs nothing until it is touched.
     edges = len(graph.targets) + count
@@ -108,7 +131,12 @@ def find_dominators(graph: Graph, roots: Indexes, weakest: Level) -> DominatorTr
         stack,
     )
     with progress.stage("Finding dominators"):
-        length = _number(graph, np.unique(roots), weakest.value, work)
+        objects[TOP] = NULL
+        so_far = _number(graph, np.unique(roots), weakest.value, work, 1, 0)
+        later = np.unique(more_roots())
+        numbers = work.numbers[later]
+        semis[numbers[numbers > 0]] = TOP
+        length, _ = _number(graph, later[numbers == _UNSEEN], weakest.value, work, *so_far)
         _dominate(work, length)
     return DominatorTree(objects[:length], work.numbers[:length], count)
 
@@ -126,32 +154,52 @@ def _invert(mapping: Indexes, inverse: Indexes) -> None:
         inverse[mapping[place]] = place
 
 
+@helper
+def _prefetch_target(graph: Graph, work: _Work, place: Any) -> None:
+    target = graph.targets[np.uint64(place)]
+    prefetch(work.numbers, target)
+    prefetch(graph.starts, target)
+    prefetch(graph.class_of, target)
+
+
 @kernel
-def _number(graph: Graph, roots: Indexes, weakest: int, work: _Work) -> int:
-    """Numbers the objects depth first. Of the other edges, only those to earlier positions are kept."""
+def _number(
+    graph: Graph, roots: Indexes, weakest: int, work: _Work, length: int, edges: int
+) -> tuple[int, int]:
+    """Numbers the objects depth first. Of the other edges, only those to earlier positions are kept.
+
+    It goes on from `length` positions and that many `edges`, and returns both anew.
+    """
     numbers, parents, semis, next_slots = work.numbers, work.parents, work.semis, work.stack
     # No edge into a root matters, since a path through it may as well start there.
     for root in roots:
         numbers[root] = _ROOT
-    work.objects[TOP] = NULL
-    length, edges, next_root, current, depth, root_position = 1, 0, 0, TOP, 0, TOP
-    while current != TOP or next_root < len(roots):
-        child = NULL
-        if current == TOP:
-            child = roots[next_root]
-            next_root += 1
-            root_position = length
-        else:
-            holder = work.objects[current]
-            for slot in range(next_slots[depth], slot_count(graph, holder)):
-                target = target_of(graph, holder, slot)
-                if target < 0 or level_of(graph, holder, slot) > weakest:
-                    continue
-                number = numbers[target]
+    for root in roots:
+        root_position, child, current, depth = length, int(root), TOP, 0
+        while child != NULL or current != TOP:
+            if child == NULL:
+                holder, slot = np.int64(work.objects[current]), np.int64(next_slots[depth])
+            else:
+                work.objects[length], work.last_edges[length] = child, 0
+                parents[length] = semis[length] = current
+                holder, slot, current, child = np.int64(child), np.int64(CLASS_SLOT), length, NULL
+                length, depth = length + 1, depth + 1
+            first, owner = (
+                np.int64(graph.starts[np.uint32(holder)]),
+                np.uint32(graph.class_of[np.uint32(holder)]),
+            )
+            count, has_cuts = np.int64(graph.starts[np.uint32(holder + 1)]) - first, graph.has_cuts[owner]
+            too_weak = graph.referent_slots[owner] if graph.referent_levels[owner] > weakest else NO_SLOT
+            for ahead in range(min(int(count), _SLOTS_AHEAD) if slot == CLASS_SLOT else 0):
+                _prefetch_target(graph, work, first + ahead)
+            while slot < count:
+                if slot + _SLOTS_AHEAD < count:
+                    _prefetch_target(graph, work, first + slot + _SLOTS_AHEAD)
+                target = target_at(graph, has_cuts, first + slot) if slot >= 0 else graph.class_objects[owner]
+                number = numbers[np.uint32(target)] if target >= 0 and slot != too_weak else _ROOT
+                slot += 1
                 if number == _UNSEEN:
-                    numbers[target] = length
-                    next_slots[depth] = slot + 1
-                    child = target
+                    numbers[np.uint32(target)], next_slots[depth], child = length, slot, target
                     break
                 if number > current:
                     semis[number] = min(semis[number], current)
@@ -159,27 +207,22 @@ def _number(graph: Graph, roots: Indexes, weakest: int, work: _Work) -> int:
                     # Two roots lead to it.
                     semis[number] = TOP
                 elif _UNSEEN < number < current:
-                    newest = np.int64(work.last_edges[number]) - 1
-                    # An edge from the parent tells nothing that this one does not.
-                    if newest >= 0 and parents[current] == work.edge_sources[newest]:
-                        work.edge_sources[newest] = current
-                        continue
-                    work.edge_sources[edges] = current
-                    work.earlier_edges[edges] = work.last_edges[number]
-                    edges += 1
-                    work.last_edges[number] = edges
-        if child == NULL:
-            current = parents[current]
-            depth -= 1
-        else:
-            work.objects[length] = child
-            parents[length] = semis[length] = current
-            depth += 1
-            next_slots[depth] = CLASS_SLOT
-            work.last_edges[length] = 0
-            current = length
-            length += 1
-    return length
+                    edges = _add_edge(work, edges, current, number)
+            if child == NULL:
+                current, depth = parents[current], depth - 1
+    return length, edges
+
+
+@helper
+def _add_edge(work: _Work, edges: int, source: int, target: int) -> int:
+    newest = np.int64(work.last_edges[target]) - 1
+    # An edge from the parent tells nothing that this one does not.
+    if newest >= 0 and work.parents[source] == work.edge_sources[newest]:
+        work.edge_sources[newest] = source
+        return edges
+    work.edge_sources[edges], work.earlier_edges[edges] = source, work.last_edges[target]
+    work.last_edges[target] = edges + 1
+    return edges + 1
 
 
 @kernel
@@ -230,12 +273,10 @@ def _lowest_above(work: _Work, start: int, current: int) -> int:
 
 
 @kernel
-def _sum_upwards(objects: Indexes, dominators: Indexes, own: Longs, totals: Longs) -> None:
-    totals[TOP] = 0
-    for position in range(1, len(objects)):
-        totals[position] = own[objects[position]]
-    for position in range(len(objects) - 1, TOP, -1):
-        totals[dominators[position]] += totals[position]
+def sum_upwards(parents: Indexes, totals: Integers) -> None:
+    """In any tree whose root is 0, and in which a parent has a lower number than its child."""
+    for node in range(len(parents) - 1, 0, -1):
+        totals[parents[node]] += totals[node]
 
 
 @kernel
@@ -252,27 +293,34 @@ def _lay_out(dominators: Indexes, firsts: Indexes, ends: Indexes) -> None:
 
 @kernel
 def _sum_topmost(
-    walk: Indexes, ends: Indexes, groups: Indexes, retained: Longs, covered: Indexes, totals: Longs
+    objects: Indexes,
+    class_of: Indexes,
+    groups: Indexes,
+    walk: Indexes,
+    ends: Indexes,
+    retained: Integers,
+    covered: Indexes,
+    totals: Longs,
 ) -> None:
     for place in range(1, len(walk)):
         position = walk[place]
-        if place >= covered[groups[position]]:
-            covered[groups[position]] = ends[position]
-            totals[groups[position]] += retained[position]
+        group = groups[class_of[objects[position]]]
+        if place >= covered[group]:
+            covered[group] = ends[position]
+            totals[group] += retained[position]
 
 
 @kernel
-def _find_chains(
+def _extend_chains(
     objects: Indexes,
     dominators: Indexes,
     class_of: Indexes,
-    may_chain: Bools,
-    heads: Indexes,
-    lengths: Indexes,
+    classes: Indexes,
+    chains: Indexes,
+    lengths: Longs,
 ) -> None:
-    heads[TOP] = TOP
     for position in range(1, len(objects)):
-        above, own = dominators[position], class_of[objects[position]]
-        is_link = above != TOP and may_chain[own] and class_of[objects[above]] == own
-        heads[position] = heads[above] if is_link else position
-        lengths[heads[position]] += is_link
+        chain = chains[dominators[position]]
+        if chain and classes[chain - 1] == class_of[objects[position]]:
+            chains[position] = chain
+            lengths[chain - 1] += 1

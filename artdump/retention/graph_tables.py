@@ -53,7 +53,7 @@ def object_batches(retention: Retention) -> Iterator[pd.DataFrame]:
 
 def reference_batches(view: View, names: SlotNames) -> Iterator[pd.DataFrame]:
     """By holder, then by slot. Batches are cut by slot, since one array may have millions."""
-    graph, ids = view.graph._replace(targets=view.heap.references.targets), view.objects.ids
+    graph, ids = view.graph, view.objects.ids
     field_names, name_of = names.distinct_names()
     name_of[Member.ELEMENT] = NULL
     fields = Labels([*field_names, *view.heap.classes.head_slots])
@@ -61,7 +61,7 @@ def reference_batches(view: View, names: SlotNames) -> Iterator[pd.DataFrame]:
     with progress.stage("Listing references", len(graph.targets)) as advance:
         for span in spans(len(graph.targets)):
             places = span.start + np.flatnonzero(graph.targets[span] >= 0)
-            holders = np.searchsorted(graph.starts, places.astype(graph.starts.dtype), side="right") - 1
+            holders = graph.holders_of(places)
             slots, holder_classes = places - graph.starts[holders], graph.class_of[holders]
             members = names.members(holders, slots)
             is_referent = slots == graph.referent_slots[holder_classes]

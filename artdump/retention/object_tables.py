@@ -1,5 +1,6 @@
 """Tables of objects with what they retain."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +13,8 @@ from artdump.retention.levels import LEVEL_NAMES, Level
 from artdump.retention.view import Retention
 from artdump_parsers.compute.blocks import BLOCK_LENGTH, side_by_side
 from artdump_parsers.compute.columns import NULL, Bools, Indexes, Integers, Longs
+from artdump_parsers.model.classes import CLASS
 from artdump_parsers.model.spaces import SPACE_NAMES, Space
-
-_UNLISTED = -2
 
 
 @dataclass(frozen=True)
@@ -45,25 +45,46 @@ def objects_table(retention: Retention, wanted: Filter, limit: int | None) -> pd
     tree, _ = side_by_side(lambda: retention.tree, lambda: retention.levels)
     view = retention.view
     limit = len(view.objects) if limit is None else limit
-    weights = retention.weights()
-    if wanted.folds_chains or wanted.under is not None:
-        heads, lengths = retention.chains if wanted.folds_chains else (np.arange(len(tree)), None)
-        is_listed = heads == np.arange(len(tree), dtype=np.int32)
-        if wanted.under is not None:
-            above = TOP if wanted.under == NULL else tree.positions[wanted.under]
-            is_listed &= (heads[tree.dominators] == heads[above]) & (above >= 0)
-        weights = np.where(is_listed, weights, _UNLISTED)
-    positions = 1 + _heaviest(retention, wanted, tree.objects[1:], weights[1:], limit)
+    weights, classes, class_of = retention.weights, view.heap.classes, view.objects.classes
+    may_chain = ~classes.is_array & ~classes.named(CLASS) & wanted.folds_chains
+    above = (
+        None if wanted.under is None else TOP if wanted.under == NULL else int(tree.positions[wanted.under])
+    )
+    # What is under a node is under its whole chain.
+    chain = (
+        tree.chains_from(np.array([above]), class_of, may_chain & (above != TOP))[0]
+        if above is not None and above >= 0
+        else None
+    )
+
+    def is_listed(positions: Integers) -> Bools:
+        objects, dominators = tree.objects[positions], tree.dominators[positions]
+        own = class_of[objects]
+        is_link = may_chain[own] & (dominators != TOP) & (class_of[tree.objects[dominators]] == own)
+        is_under = above is None if chain is None else chain[dominators] > 0
+        listed: Bools = wanted.admits(retention, objects) & ~is_link & is_under & (positions != TOP)
+        return listed
+
+    positions = _heaviest(is_listed, tree.objects, weights, limit)
     loose = (
         np.flatnonzero(retention.levels > retention.weakest.value)
         if len(positions) < limit and wanted.under is None
         else positions[:0]
     )
-    loose = loose[_heaviest(retention, wanted, loose, view.sizes[loose], limit - len(positions))]
+    loose = loose[
+        _heaviest(
+            lambda places: wanted.admits(retention, loose[places]),
+            loose,
+            view.sizes[loose],
+            limit - len(positions),
+        )
+    ]
     objects = np.concatenate([tree.objects[positions], loose])
     table = object_columns(retention, objects, np.pad(positions, (0, len(loose)), constant_values=NULL))
-    if wanted.folds_chains and lengths is not None:
-        table["chain"] = np.pad(lengths[positions], (0, len(loose)), constant_values=1).astype(np.int64)
+    if wanted.folds_chains:
+        table["chain"] = np.pad(
+            tree.chains_from(positions, class_of, may_chain)[1], (0, len(loose)), constant_values=1
+        )
     return table
 
 
@@ -91,13 +112,13 @@ def object_columns(retention: Retention, objects: Integers, positions: Integers)
     )
 
 
-def _heaviest(retention: Retention, wanted: Filter, objects: Integers, weights: Longs, limit: int) -> Longs:
+def _heaviest(admits: Callable[[Longs], Bools], objects: Integers, weights: Integers, limit: int) -> Longs:
     """Places in `objects`; of equals, the lowest id first. Works in blocks, so as to need little memory."""
     best, least = np.empty(0, np.int64), -1
     step = max(BLOCK_LENGTH, limit)
     for first in range(0, len(objects) if limit else 0, step):
         places = first + np.flatnonzero(weights[first : first + step] >= least)
-        best = np.concatenate([best, places[wanted.admits(retention, objects[places])]])
+        best = np.concatenate([best, places[admits(places)]])
         best = best[np.lexsort((objects[best], -weights[best]))[:limit]]
         least = int(weights[best[-1]]) if len(best) == limit else least
     return best

@@ -128,9 +128,7 @@ def path_tables(writer: PathWriter, folded: FoldedHeap, targets: Indexes) -> dic
             "instances": counts[order],
             "shallow_bytes": np.bincount(which, view.sizes[targets]).astype(np.int64)[order],
             "reachability": looked_up(LEVEL_NAMES, search.levels[examples]),
-            "owner": text_column(
-                str(folded.path_of(node)) if node >= 0 else None for node in folded.nodes[examples].tolist()
-            ),
+            "owner": text_column(folded.texts(folded.nodes[examples])),
             "id": id_column(view.objects.ids[examples]),
             "class": looked_up(view.heap.classes.names, view.objects.classes[examples]),
             "length": nullable([len(path) - 1 for path in paths] + [UNKNOWN] * (len(order) - len(paths))),

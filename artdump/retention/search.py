@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from artdump.heap.slots import CLASS_SLOT
-from artdump.retention.graph import Graph, level_of, prefetch_ahead, slot_count, target_of
+from artdump.retention.graph import Graph, prefetch_ahead, slot_count, target_at
 from artdump.retention.levels import Level
 from artdump_parsers.compute.blocks import rows_where
-from artdump_parsers.compute.columns import NULL, Bools, Bytes, Indexes, Integers, concatenated_ranges
-from artdump_parsers.compute.kernels import kernel
+from artdump_parsers.compute.columns import NULL, Bools, Bytes, Indexes, Integers
+from artdump_parsers.compute.kernels import kernel, prefetch
 
 _UNSEEN = Level.UNREACHABLE + 1
 
@@ -70,8 +70,7 @@ class Search:
     def adopt(self, candidates: Bools, level: Level = Level.STRONG) -> None:
         """Makes roots of as few candidates as it can, so that all of them are reached."""
         left = np.flatnonzero(candidates & (self.levels > level.value)).astype(np.int32)
-        starts = self._graph.starts
-        held = self._graph.targets[concatenated_ranges(starts[left], starts[left + 1] - starts[left])]
+        held = self._graph.targets_at(self._graph.places_of(left))
         is_held = np.zeros(len(self.levels), np.bool_)
         is_held[held[held >= 0]] = True
         # Those that nothing holds come first; what remains after them is cycles.
@@ -128,14 +127,19 @@ def _spread(graph: Graph, state: _State, level: int, head: int, tail: int, spare
                 tail -= 1
                 holder = queue[tail]
             # The class pointer comes last, so that a field wins a tie with it.
-            count = slot_count(graph, holder)
+            first, count, owner = (
+                np.int64(graph.starts[holder]),
+                slot_count(graph, holder),
+                graph.class_of[holder],
+            )
+            has_cuts, referent_slot = graph.has_cuts[owner], graph.referent_slots[owner]
             for position in range(count + 1):
                 slot = position if position < count else CLASS_SLOT
-                target = target_of(graph, holder, slot)
-                if target < 0 or levels[target] <= level:
+                target = target_at(graph, has_cuts, first + slot) if slot >= 0 else graph.class_objects[owner]
+                if target < 0 or levels[np.uint32(target)] <= level:
                     continue
                 # Past a weaker reference, the target waits for that level's turn.
-                weakest = max(level, level_of(graph, holder, slot))
+                weakest = max(level, graph.referent_levels[owner]) if slot == referent_slot else level
                 if weakest < levels[target]:
                     levels[target] = weakest
                     if keeps_paths:
@@ -144,6 +148,8 @@ def _spread(graph: Graph, state: _State, level: int, head: int, tail: int, spare
                     if weakest == level:
                         queue[tail] = target
                         tail += 1
+                        prefetch(graph.starts, target)
+                        prefetch(graph.class_of, target)
         if spare < len(spares):
             root = spares[spare]
             if levels[root] <= level:

@@ -14,7 +14,6 @@ from artdump.retention.levels import Level
 from artdump.retention.search import Search
 from artdump_parsers.compute import progress
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Bytes, Indexes, Integers, Longs
-from artdump_parsers.model.classes import CLASS
 from artdump_parsers.model.snapshot import Objects, RootKind, Roots
 
 _LEVELS = {
@@ -119,7 +118,10 @@ def graph_of(heap: HeapModel, kinds: Bytes) -> Graph:
     levels = np.array([_LEVELS.get(kind, Level.STRONG) for kind in Kind], np.uint8)[kinds]
     slots = heap.shapes.referent_slots
     referent_slots = np.where((levels != Level.STRONG) & (slots >= 0), slots, np.int32(NO_SLOT))
-    return Graph(*heap.references, heap.objects.classes, heap.classes.objects, referent_slots, levels)
+    no_cuts = np.zeros(len(levels), np.bool_), np.zeros(len(heap.references.targets) // 8 + 1, np.uint8)
+    return Graph(
+        *heap.references, heap.objects.classes, heap.classes.objects, referent_slots, levels, *no_cuts
+    )
 
 
 def real_view(heap: HeapModel, graph: Graph, native: NativeSizes, immortal_as: Bytes | None) -> View:
@@ -162,37 +164,33 @@ class Retention:
 
     @property
     def roots(self) -> Indexes:
-        if self.view.immortal_as is None and self.weakest is not Level.UNREACHABLE:
-            # Nothing is adopted, so the dominators need not wait for a search.
-            return self.view.roots.objects
-        return np.concatenate([self.view.roots.objects, self._reached[1]])
+        return np.concatenate([self.view.roots.objects, self._adopted()])
+
+    def _adopted(self) -> Indexes:
+        adopts = self.view.immortal_as is not None or self.weakest is Level.UNREACHABLE
+        return self._reached[1] if adopts else np.empty(0, np.int32)
 
     @once
     def tree(self) -> DominatorTree:
-        return find_dominators(self.view.graph, self.roots, self.weakest)
+        return self.new_tree()
+
+    def new_tree(self) -> DominatorTree:
+        """For a caller that needs it only for a while."""
+        return find_dominators(self.view.graph, self.view.roots.objects, self._adopted, self.weakest)
 
     @once
-    def retained(self) -> Longs:
+    def retained(self) -> Integers:
         """Java bytes, by position in the tree."""
         return self.tree.retained(self.view.sizes)
 
     @once
-    def retained_native(self) -> Longs:
-        native = self.view.native
-        if not len(native.objects):
-            return np.zeros(len(self.tree), np.int64)
-        own = np.zeros(len(self.view.objects), np.int64)
-        own[native.objects] = native.sizes
-        return self.tree.retained(own)
-
-    @once
-    def chains(self) -> tuple[Indexes, Indexes]:
-        classes = self.view.heap.classes
-        return self.tree.chains(self.view.objects.classes, ~classes.is_array & ~classes.named(CLASS))
-
-    def weights(self) -> Longs:
+    def weights(self) -> Integers:
         """Java and native bytes together, by position in the tree."""
-        return self.retained + self.retained_native if len(self.view.native.objects) else self.retained
+        return (
+            self.tree.retained(self.view.sizes, *self.view.native)
+            if len(self.view.native.objects)
+            else self.retained
+        )
 
     def held_by_class(self) -> tuple[Longs, Longs]:
         """Instances and their bytes, without what is not held."""
@@ -209,4 +207,7 @@ class Retention:
         return self.retained_at(self.tree.positions[objects])
 
     def retained_at(self, positions: Integers) -> tuple[Longs, Longs]:
-        return self.retained[positions] * (positions >= 0), self.retained_native[positions] * (positions >= 0)
+        java, both = (
+            each[positions].astype(np.int64) * (positions >= 0) for each in (self.retained, self.weights)
+        )
+        return java, both - java

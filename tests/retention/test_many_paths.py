@@ -55,7 +55,6 @@ def tangled(seed):
 
 
 def test_a_large_owner_that_is_reached_last_keeps_its_row(load, monkeypatch):
-    monkeypatch.setattr(trie, "_FIRST_ROOM", 4)
     monkeypatch.setattr(naming, "_MOST_NAMED", 10)
     heap = load(crowded())
     tree = android(heap).owners(Level.SOFT)
@@ -68,12 +67,12 @@ def test_a_large_owner_that_is_reached_last_keeps_its_row(load, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_trie_that_must_grow_gives_the_same_paths(load, monkeypatch, seed):
+def test_a_trie_with_one_bucket_gives_the_same_paths(load, monkeypatch, seed):
     def tables(heap):
         return heap.owners().to_csv(), heap.path("byte[]").paths.to_csv()
 
     roomy = tables(load(tangled(seed)))
-    monkeypatch.setattr(trie, "_FIRST_ROOM", 1 + seed)
+    monkeypatch.setattr(trie, "_ENTRIES_A_BUCKET", 10**9)
     assert tables(load(tangled(seed))) == roomy
 
 

@@ -11,7 +11,7 @@ from artdump.android.conventions import CONVENTIONS
 from artdump.android.heap import AndroidHeap
 from artdump.android.leaks.rules import Library, RuleBook
 from artdump.heap.slots import FIRST_FIELD, Member
-from artdump.retention.owners.conventions import CAPTURE_PREFIXES, library_declarers, matching
+from artdump.retention.owners.conventions import CAPTURE_PREFIXES, library_declarers
 from artdump_parsers.compute.columns import NULL, Bools, Indexes, concatenated_ranges
 
 BINDER = "android.os.Binder"
@@ -35,13 +35,13 @@ class Machinery:
         self._android, self.libraries = android, book.libraries
         classes, names = android.heap.classes, android.names
         declaring = names.declaring_classes(np.arange(names.member_count))
-        is_container = matching(classes, CONVENTIONS.collections) | classes.is_array
+        is_container = classes.names.matching(CONVENTIONS.collections) | classes.is_array
         self.is_library_declarer = library_declarers(android.heap, names, CONVENTIONS)
         self.is_library = self.is_library_declarer[: len(classes)]
         """By class, as is `is_machinery`."""
         self.library_of = np.full(names.member_count, NULL, np.int32)
         """By member, as is `grips`: the place of the library that knows how to let go of it."""
-        listed = np.flatnonzero(matching(classes, _pattern(book.libraries)) & ~classes.is_array)
+        listed = np.flatnonzero(classes.names.matching(_pattern(book.libraries)) & ~classes.is_array)
         candidates, is_listed = np.flatnonzero(np.isin(declaring, listed)), np.zeros(len(declaring), np.bool_)
         for place, library in enumerate(book.libraries):
             pattern = _pattern([library])

@@ -12,10 +12,11 @@ from artdump.android.waste.equal_contents import first_equals
 from artdump.android.waste.fillers import fillers_of, is_filled
 from artdump.core.frames import id_column, looked_up, nullable, text_column
 from artdump.retention.levels import Level
-from artdump_parsers.compute.blocks import rows_where
+from artdump_parsers.compute.blocks import rows_where, side_by_side
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Indexes, Longs
 from artdump_parsers.model.classes import STRING
 from artdump_parsers.model.snapshot import Payloads
+from artdump_parsers.model.spaces import Space
 from artdump_parsers.notices import Notice, doubt
 
 _LONGEST_VALUE = 200
@@ -43,10 +44,26 @@ def why_repeats_are_unknown(android: AndroidHeap) -> Notice | None:
 
 
 def duplicates_table(
-    android: AndroidHeap, is_wanted: Bools, with_values: bool
+    android: AndroidHeap, space: Space | None, with_values: bool
 ) -> tuple[pd.DataFrame, Notice | None]:
-    """A row for each content that repeats, the most wasteful first. `is_wanted` is by object."""
-    is_free = is_wanted.copy()
+    """A row for each content that repeats, the most wasteful first."""
+    if space is not None and android.heap.census.objects[:, space].sum() == len(android.heap.objects):
+        space = None
+    table, filled = android.cache.get(
+        (Candidates, space),
+        lambda: side_by_side(lambda: _all_repeated(android, space), android.by_shortest_path)[0],
+    )
+    examples = np.where((table.kind != "bitmap") & with_values, table.example, NULL)
+    texts = (
+        (text and text[:_LONGEST_VALUE] for text in android.values.texts(examples))
+        if with_values
+        else [None] * len(table)
+    )
+    return table.drop(columns="example").assign(value=text_column(texts)), filled
+
+
+def _all_repeated(android: AndroidHeap, space: Space | None) -> tuple[pd.DataFrame, Notice | None]:
+    is_free = wanted_objects(android, space) & (why_repeats_are_unknown(android) is None)
     # Strings and bitmaps take their arrays out of `is_free`, so that no byte is wasted twice.
     kinds = [_strings(android, is_free), _bitmaps(android, is_free), _arrays(android, is_free)]
     fillers, filled = fillers_of(kinds[0].payloads), 0
@@ -54,7 +71,7 @@ def duplicates_table(
         is_lost = is_filled(each.payloads, fillers)
         each.payloads.starts[is_lost] = UNKNOWN
         filled += int(is_lost.sum())
-    table = pd.concat([_repeated(android, each, with_values) for each in kinds], ignore_index=True)
+    table = pd.concat([_repeated(android, each) for each in kinds], ignore_index=True)
     order = np.argsort(-(table.wasted_bytes + table.wasted_native_bytes).to_numpy(), kind="stable")
     cause = f"cannot tell whether {filled:,} strings and arrays repeat: a sanitiser overwrote them"
     return table.iloc[order].reset_index(drop=True), doubt("contents_removed", cause) if filled else None
@@ -131,7 +148,7 @@ def _arrays(android: AndroidHeap, is_free: Bools) -> Candidates:
     return Candidates("array", arrays, payloads, payloads.types.astype(np.int64), java, 0 * java)
 
 
-def _repeated(android: AndroidHeap, found: Candidates, with_values: bool) -> pd.DataFrame:
+def _repeated(android: AndroidHeap, found: Candidates) -> pd.DataFrame:
     heap, count = android.heap, len(found.objects)
     originals = first_equals(found.payloads, found.shapes)
     copies = np.flatnonzero(originals != np.arange(count))
@@ -143,7 +160,7 @@ def _repeated(android: AndroidHeap, found: Candidates, with_values: bool) -> pd.
 
     members = np.concatenate([examples, found.objects[copies]])
     owners, owner_counts = android.main_owners(members, np.concatenate([np.arange(len(firsts)), group]))
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
             "kind": text_column([found.kind] * len(firsts)),
             "class": looked_up(heap.classes.names, heap.objects.classes[examples]),
@@ -154,12 +171,11 @@ def _repeated(android: AndroidHeap, found: Candidates, with_values: bool) -> pd.
             "wasted_native_bytes": total(found.native_bytes),
             "owner": owners,
             "owners": owner_counts,
+            "example": examples,
         }
     )
-    texts = android.values.texts(examples) if with_values and found.kind != "bitmap" else [None] * len(firsts)
-    return table.assign(value=text_column(text and text[:_LONGEST_VALUE] for text in texts))
 
 
 def wanted_objects(android: AndroidHeap, space: int | None) -> Bools:
-    is_held: Bools = android.ownership(Level.SOFT).paths.levels <= Level.SOFT.value
+    is_held: Bools = android.retention(Level.SOFT).levels <= Level.SOFT.value
     return is_held if space is None else is_held & (android.heap.objects.spaces == space)

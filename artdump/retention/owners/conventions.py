@@ -68,7 +68,7 @@ class Folding(NamedTuple):
 
 def library_classes(heap: HeapModel, conventions: Conventions) -> Bools:
     """A mask of the classes that are not the app's own. One without a name, as in an image, is among them."""
-    return matching(heap.classes, conventions.libraries) | heap.classes.is_unnamed
+    return heap.classes.names.matching(conventions.libraries) | heap.classes.is_unnamed
 
 
 def library_declarers(heap: HeapModel, names: SlotNames, conventions: Conventions) -> Bools:
@@ -77,17 +77,13 @@ def library_declarers(heap: HeapModel, names: SlotNames, conventions: Convention
     return np.append(library_classes(heap, conventions), np.array(moved, np.bool_))
 
 
-def matching(classes: Classes, pattern: re.Pattern[str]) -> Bools:
-    return np.array([pattern.match(name) is not None for name in classes.names], np.bool_)
-
-
 def pool_classes(classes: Classes, conventions: Conventions) -> Bools:
-    return classes.hierarchy.any(matching(classes, conventions.pools))
+    return classes.hierarchy.any(classes.names.matching(conventions.pools))
 
 
 def folding_for(heap: HeapModel, names: SlotNames, conventions: Conventions) -> Folding:
     classes, fields = heap.classes, heap.classes.fields
-    is_collection = matching(classes, conventions.collections) & ~classes.is_array
+    is_collection = classes.names.matching(conventions.collections) & ~classes.is_array
     is_internal = np.zeros(len(classes), np.bool_)
     for row in np.flatnonzero(is_collection).tolist():
         is_internal[row] = (
@@ -96,9 +92,10 @@ def folding_for(heap: HeapModel, names: SlotNames, conventions: Conventions) -> 
     is_internal = classes.hierarchy.any(is_internal)
 
     of_fields = np.where(is_collection[fields.owners], MemberKind.PLUMBING, MemberKind.NAMED)
-    for kind, field_names in _PAYLOADS.items():
-        for name in field_names:
-            of_fields[fields.named(name) & is_internal[fields.owners] & is_collection[fields.owners]] = kind
+    for row in np.flatnonzero((is_internal & is_collection)[fields.owners]).tolist():
+        of_fields[row] = next(
+            (kind for kind, own in _PAYLOADS.items() if fields.name(row) in own), of_fields[row]
+        )
     of_fields[classes.named(STRING)[fields.owners]] = MemberKind.NOTHING
     member_kinds = np.full(names.member_count, MemberKind.NOTHING, np.uint8)
     member_kinds[Member.ELEMENT] = MemberKind.ELEMENTS

@@ -1,11 +1,13 @@
 """Gives every held object its place in the tree of paths."""
 
+from typing import Any
+
 import numpy as np
 
-from artdump.core.cache import once
-from artdump.core.paths import Path
+from artdump.core.paths import ARROW
 from artdump.heap.census import sum_by
 from artdump.heap.slots import SlotNames
+from artdump.retention.dominators import sum_upwards
 from artdump.retention.owners import folding, trie
 from artdump.retention.owners.conventions import Conventions, folding_for
 from artdump.retention.owners.labels import Labels
@@ -60,15 +62,23 @@ class FoldedHeap:
                 self._paths = self._shortest_paths(search)
                 return self._fold(nothing)
 
-            self._find_shared(side_by_side(first_round, lambda: (self._dominance, self._weights))[0])
+            self._find_shared(side_by_side(first_round, self._weigh)[0])
             self._fold(self.nodes)
 
-    def path_of(self, node: int) -> Path:
-        steps = []
-        while node != trie.ROOT:
-            steps.append(self.words.step(int(self.labels[node])))
-            node = int(self.parents[node])
-        return Path(reversed(steps))
+    def texts(self, nodes: Integers) -> Any:
+        """Each one's path, or None for NULL, in a fold that has nothing shared."""
+        is_needed = np.zeros(len(self.parents), np.bool_)
+        above = nodes[nodes >= 0]
+        while len(above := above[~is_needed[above]]):
+            is_needed[above], above = True, self.parents[above]
+        needed = np.flatnonzero(is_needed[1:]) + 1
+        texts = self.words.texts(self.labels[needed])
+        parents, depths = np.searchsorted(needed, self.parents[needed]), self.depths[needed]
+        # Paths that begin alike share that work.
+        for depth in range(2, int(depths.max(initial=0)) + 1):
+            rows = np.flatnonzero(depths == depth)
+            texts[rows] = texts[parents[rows]] + ARROW + texts[rows]
+        return np.append(texts, np.array([None]))[np.where(nodes >= 0, np.searchsorted(needed, nodes), -1)]
 
     def lineages(self, nodes: Integers) -> Indexes:
         """A row for each node: the nodes of its path, and then ROOT, at least once."""
@@ -85,10 +95,8 @@ class FoldedHeap:
         native, count = self.view.native, len(self.parents)
         java = sum_by(self.nodes, self.view.sizes, count)
         natives = sum_by(self.nodes[native.objects], native.sizes, count)
-        for depth in range(int(self.depths.max()), 0, -1):
-            nodes = np.flatnonzero(self.depths == depth)
-            for totals in (java, natives):
-                np.add.at(totals, self.parents[nodes], totals[nodes])
+        for totals in (java, natives):
+            sum_upwards(self.parents, totals)
         return java, natives
 
     def contents(self, nodes: Longs) -> tuple[Longs, Longs, Bools]:
@@ -100,7 +108,7 @@ class FoldedHeap:
             self._places_in(nodes),
             self._is_entry,
             self._inputs.graph.class_of,
-            self._retention.tree.positions,
+            self._dominance.positions,
             self._weights,
             counts,
             heaviest,
@@ -122,24 +130,19 @@ class FoldedHeap:
             return np.empty((0, folding.PARTS_OF_A_WAY + 1), np.int64)
         is_listed = self._shared_under >= 0
         is_listed[is_listed] = self._places_in(shared)[self.nodes[is_listed]] >= 0
-        ways, cursor = trie.new_trie(len(self._inputs.graph.targets)), np.array([0, -1])
+        # A reference or a root adds two parts at most to its target's first.
+        ways = trie.new_trie(2 * (len(self._inputs.graph.targets) + len(self.nodes)) + len(shared))
         counts = np.zeros(len(ways.parents), np.int64)
-        heap = self._inputs, self._paths, self._dominance, self.nodes, is_listed
-        while not folding.list_sharers(*heap, ways, counts, cursor):
-            ways = trie.grown(ways)
-            counts = np.pad(counts, (0, len(ways.parents) - len(counts)))
-        ends = np.flatnonzero(ways.depths == folding.PARTS_OF_A_WAY)
+        folding.list_sharers(self._inputs, self._paths, self._dominance, self.nodes, is_listed, ways, counts)
+        ends = np.flatnonzero(ways.depths[: ways.length[0]] == folding.PARTS_OF_A_WAY)
         parts = ways.labels[np.stack([ways.parents[ways.parents[ends]], ways.parents[ends], ends])]
         return np.column_stack([*(parts - trie.ROOT_LABEL_BASE - 1), counts[ends]])
 
-    @once
-    def _dominance(self) -> folding.Dominance:
-        tree = self._retention.tree
-        return folding.Dominance(tree.positions, tree.objects, tree.dominators, *tree.spans)
-
-    @once
-    def _weights(self) -> Longs:
-        return self._retention.weights()
+    def _weigh(self) -> None:
+        # No other analysis needs this tree, so it goes when the fold does.
+        tree = self._retention.new_tree()
+        self._dominance = folding.Dominance(tree.positions, tree.objects, tree.dominators, *tree.spans())
+        self._weights = tree.retained(self.view.sizes, *self.view.native)
 
     def _shortest_paths(self, search: Search) -> folding.ShortestPaths:
         view = self._retention.view
@@ -154,12 +157,9 @@ class FoldedHeap:
         self.nodes: Indexes = np.full(count, NULL, np.int32)
         self._is_entry = np.zeros(count, np.bool_)
         given = self._inputs, self._paths, self._shared_under, first_nodes
-        paths, done = trie.new_trie(count), 0
-        while (done := folding.fold(*given, paths, self.nodes, self._is_entry, done)) < len(
-            self._paths.order
-        ):
-            paths = trie.grown(paths)
-        # The hash table is several times as large as these, and is not kept.
+        paths = trie.new_trie(count)
+        folding.fold(*given, paths, self.nodes, self._is_entry)
+        # The entries are not kept.
         used = slice(int(paths.length[0]))
         self.parents, self.labels, self.depths = paths.parents[used], paths.labels[used], paths.depths[used]
         return paths

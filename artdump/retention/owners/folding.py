@@ -23,9 +23,8 @@ from artdump.retention.owners.trie import (
     Trie,
     child,
     find_child,
-    has_room,
 )
-from artdump_parsers.compute.columns import NULL, Bools, Bytes, Indexes, Longs
+from artdump_parsers.compute.columns import NULL, Bools, Bytes, Indexes, Integers, Longs
 from artdump_parsers.compute.kernels import helper, kernel, prefetch
 
 PARTS_OF_A_WAY = 3
@@ -105,16 +104,12 @@ def fold(
     trie: Trie,
     nodes: Indexes,
     is_entry: Bools,
-    first: int,
-) -> int:
+) -> None:
     """Gives each object its node, and says whether it is one that the node's label leads to.
 
     In the second round, `shared_under` has each shared object's dominator, or itself if it has none.
-    It begins at `first` in the order of the paths, and returns how far the trie had room.
     """
-    for place in range(first, len(paths.order)):
-        if not has_room(trie, 1):
-            return place
+    for place in range(len(paths.order)):
         target = paths.order[place]
         if place + LOOK_AHEAD < len(paths.order):
             coming = paths.order[place + LOOK_AHEAD]
@@ -143,7 +138,6 @@ def fold(
         nodes[target] = child(trie, inputs.folding.is_own_member, node, label)
         is_chained = label == FOLDED and held == inputs.graph.class_of[holder] and is_entry[holder]
         is_entry[target] = is_chained or (label != FOLDED and trie.labels[nodes[target]] == label)
-    return len(paths.order)
 
 
 @helper
@@ -212,21 +206,17 @@ def list_sharers(
     is_listed: Bools,
     ways: Trie,
     counts: Longs,
-    cursor: Longs,
-) -> bool:
+) -> None:
     """Counts, for the objects that `is_listed`, each way in which they are held.
 
     A way is three levels of `ways`: their node, the holder's node, and the label. All are offset by
     ROOT_LABEL_BASE, which keeps them from being taken for recursion.
-
-    It begins at `cursor`, a holder and a slot. If `ways` fills, it leaves its place there and returns False.
     """
     graph = inputs.graph
-    first_holder, first_slot = cursor[0], cursor[1]
-    for holder in range(first_holder, len(nodes)):
+    for holder in range(len(nodes)):
         # Slot -1 stands for being a root.
         end = slot_count(graph, holder) if nodes[holder] >= 0 else -1
-        for slot in range(first_slot if holder == first_holder else -1, end):
+        for slot in range(-1, end):
             target = holder if slot < 0 else target_of(graph, holder, slot)
             if target < 0 or not is_listed[target]:
                 continue
@@ -238,14 +228,10 @@ def list_sharers(
                 continue
             else:
                 node, label = _step(inputs, nodes, holder, slot, target)
-            if not has_room(ways, PARTS_OF_A_WAY):
-                cursor[0], cursor[1] = holder, slot
-                return False
             way = ROOT
             for part in (np.int64(nodes[target]), np.int64(node), np.int64(label)):
                 way = child(ways, inputs.folding.is_own_member, way, ROOT_LABEL_BASE + 1 + part)  # type: ignore[arg-type]
             counts[way] += 1
-    return True
 
 
 @kernel
@@ -255,7 +241,7 @@ def survey(
     is_entry: Bools,
     class_of: Indexes,
     positions: Indexes,
-    retained: Longs,
+    retained: Integers,
     counts: Longs,
     heaviest: Longs,
     examples: Longs,

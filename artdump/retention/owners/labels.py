@@ -1,14 +1,15 @@
 """Turns the labels of the tree of paths into steps."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from typing import Any
 
 import numpy as np
 
 from artdump.core.cache import once
 from artdump.core.paths import Link, Step
-from artdump.heap.class_names import simple_name, stable_name
+from artdump.heap.class_names import simple_name, stable_name, unmerged_name
 from artdump.heap.model import HeapModel
-from artdump.heap.slots import SlotNames
+from artdump.heap.slots import FIRST_FIELD, SlotNames
 from artdump.retention.owners import trie
 from artdump.retention.owners.conventions import (
     CAPTURE_PREFIXES,
@@ -17,7 +18,7 @@ from artdump.retention.owners.conventions import (
     MemberKind,
     library_declarers,
 )
-from artdump_parsers.compute.columns import NULL, Bools
+from artdump_parsers.compute.columns import NULL, Bools, Longs
 from artdump_parsers.model.snapshot import RootKind
 
 _CLASS_OBJECTS = Step(Link.GROUP, "(class objects)")
@@ -31,19 +32,26 @@ class Labels:
         self._methods = list(methods.items())
         self._heap, self._names, self._conventions = heap, names, conventions
         self._steps: dict[int, Step] = {}
-        self._qualified_steps: dict[int, Step] = {}
 
     def step(self, label: int) -> Step:
         """Shared objects have only their class, since a label does not tell their sharers."""
         return self._steps.get(label) or self._steps.setdefault(label, self._new_step(label))
 
-    def qualified_step(self, label: int) -> Step:
-        """As `step`, but a field has its class in front."""
-        if not 0 <= label < self._names.first_static:
-            return self.step(label)
-        if label not in self._qualified_steps:
-            self._qualified_steps[label] = Step(Link.FIELD, self._names.qualified_name(label))
-        return self._qualified_steps[label]
+    def texts(self, labels: Longs, is_qualified: Bools | bool = False) -> Any:
+        """As `str` of each one's step. A field that `is_qualified` has its class in front."""
+        names = self._names
+        distinct, which = np.unique(labels, return_inverse=True)
+        is_member = (distinct >= 0) & (distinct < trie.COLLECTION_LABEL_BASE)
+        is_member &= ~np.isin(distinct, list(self._clashing_statics))
+        plain = np.empty(len(distinct), object)
+        plain[is_member] = names.names(distinct[is_member])
+        plain[~is_member] = [str(self.step(each)) for each in distinct[~is_member].tolist()]
+        texts = plain[which]
+        rows = np.flatnonzero(
+            is_member[which] & (labels >= FIRST_FIELD) & (is_qualified | (labels >= names.first_static))
+        )
+        texts[rows] = self._class_prefixes[names.declaring_classes(labels[rows])] + texts[rows]
+        return texts
 
     def _new_step(self, label: int) -> Step:
         if label < 0:
@@ -81,6 +89,13 @@ class Labels:
             return True
         return (row := self._class_of(label)) >= 0 and not self._is_library[row]
 
+    def are_own_code(self, labels: Longs) -> Bools:
+        is_member = (labels >= 0) & (labels < trie.COLLECTION_LABEL_BASE)
+        found = np.append(~self._is_library, False)[self._names.declaring_classes(labels * is_member)]
+        others, which = np.unique(labels[~is_member], return_inverse=True)
+        found[~is_member] = np.array(list(map(self.is_own_code, others.tolist())), np.bool_)[which]
+        return found
+
     def is_capture(self, label: int) -> bool:
         if label >= self._names.first_static or not self.is_own_code(label):
             return False
@@ -103,6 +118,10 @@ class Labels:
         return stable_name(self._names.class_names[self._class_of(label)])
 
     @once
+    def _class_prefixes(self) -> Any:
+        return np.array([f"{simple_name(unmerged_name(each))}." for each in self._names.class_names], object)
+
+    @once
     def _is_library(self) -> Bools:
         return library_declarers(self._heap, self._names, self._conventions)
 
@@ -110,12 +129,9 @@ class Labels:
     def _clashing_statics(self) -> set[int]:
         """Those that would read like a static of a class in another package."""
         classes = self._heap.classes
-        _, which, counts = np.unique(
-            np.array([simple_name(name) for name in classes.names], object),
-            return_inverse=True,
-            return_counts=True,
-        )
-        has_namesake = classes.statics.is_slot & (counts[which] > 1)[classes.statics.owners]
+        simple = list(map(simple_name, classes.names))
+        counts = np.fromiter(map(Counter(simple).__getitem__, simple), np.int64, len(simple))
+        has_namesake = classes.statics.is_slot & (counts > 1)[classes.statics.owners]
         by_word = defaultdict(list)
         for member in (self._names.first_static + np.flatnonzero(has_namesake)).tolist():
             by_word[self._names.qualified_name(member)].append(member)

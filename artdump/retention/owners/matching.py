@@ -27,7 +27,7 @@ def counterparts(siblings: Sequence[list[Owner]]) -> Iterator[list[list[Owner]]]
 
 def _by_sharers(alike: list[list[Owner]]) -> Iterator[list[list[Owner]]]:
     """Sharers come and go, so each owner joins the most similar one in the dumps before and after it."""
-    sharers = [[frozenset(map(str, owner.step.sharers)) for owner in owners] for owners in alike]
+    sharers = [[frozenset(owner.step.sharers) for owner in owners] for owners in alike]
     leaders = {each: each for of_dump in sharers for each in of_dump}
 
     def leader(each: frozenset[str]) -> frozenset[str]:

@@ -8,7 +8,7 @@ from artdump.core.paths import Link, Step
 from artdump.heap.class_names import stable_name
 from artdump.retention.owners import trie
 from artdump.retention.owners.folded_heap import FoldedHeap
-from artdump.retention.owners.sharers import Sharers
+from artdump.retention.owners.sharers import Sharers, texts_of
 from artdump.retention.owners.tree import FEW, Owner, OwnerTree
 from artdump_parsers.compute.blocks import side_by_side
 from artdump_parsers.compute.columns import Bools, Longs
@@ -45,7 +45,7 @@ def owner_tree(folded: FoldedHeap, wanted: Collection[str] = ()) -> OwnerTree:
         step, is_own_code, is_generic = words.step(label), words.is_own_code(label), False
         if label >= trie.SHARED_LABEL_BASE:
             ways = ways_in.get(node, [])
-            paths, is_generic = sharers.paths_of(ways), bool(folded.folding.is_generic[class_rows[row]])
+            paths, is_generic = texts_of(ways), bool(folded.folding.is_generic[class_rows[row]])
             is_wide = is_generic and int(instances[row]) > FEW and len(paths) > _MANY_SHARERS
             step = Step(Link.SHARED, step.name, sharers=paths, is_widely_shared=is_wide)
             is_own_code |= not is_wide and any(way.is_own_code for way in ways[:1])

@@ -13,7 +13,7 @@ from artdump.retention.search import Search
 from artdump.retention.stacks import Stacks
 from artdump.retention.view import STACK_ROOTS, TRANSIENT_ROOTS, View
 from artdump_parsers.compute.blocks import rows_where
-from artdump_parsers.compute.columns import NULL, Bytes, Indexes, Integers, Longs, concatenated_ranges
+from artdump_parsers.compute.columns import Bytes, Indexes, Integers, Longs
 from artdump_parsers.compute.kernels import kernel
 from artdump_parsers.model.snapshot import RootKind
 
@@ -53,6 +53,14 @@ def settle(view: View, stacks: Stacks, conventions: Conventions) -> Settled:
     cleanables = rows_where(classes.extending(_CLEANABLE), graph.class_of)
     late = np.append(threads, cleanables)
 
+    holders, held = _strong_references(graph, np.append(pools, late))
+
+    def entered(barred: Integers) -> Indexes:
+        """Those that something with a rank holds."""
+        return np.intersect1d(barred, held[(ranks[holders] != Rank.NONE) & ~np.isin(holders, lists)]).astype(
+            np.int32
+        )
+
     def spread(rank: Rank, starts: Integers, barred: Integers) -> None:
         unseen = search.levels[barred]
         search.levels[barred] = Level.STRONG
@@ -60,13 +68,13 @@ def settle(view: View, stacks: Stacks, conventions: Conventions) -> Settled:
         if rank is Rank.THREAD and view.immortal_as is not None:
             search.adopt(view.immortal)
         search.levels[barred] = unseen
-        ranks[(search.levels == Level.STRONG.value) & (ranks == Rank.NONE.value)] = rank
+        _rank_the_new(search.levels, rank.value, ranks)
 
     lasting = roots.objects[~is_thread & ~is_passing]
     spread(Rank.STATIC, lasting, np.append(pools, late))
-    spread(Rank.POOL, np.append(lasting, _entered(graph, ranks, pools, lists)), late)
-    named = _entered(graph, ranks, threads, lists)
-    spread(Rank.THREAD, np.append(threads, _entered(graph, ranks, cleanables, lists)), threads[:0])
+    spread(Rank.POOL, np.append(lasting, entered(pools)), late)
+    named = entered(threads)
+    spread(Rank.THREAD, np.append(threads, entered(cleanables)), threads[:0])
 
     is_kept = ~is_passing & ~(is_thread & np.isin(roots.objects, named))
     is_own = stacks.is_own_code(roots) & np.isin(roots.kinds, STACK_ROOTS)
@@ -79,49 +87,33 @@ def settle(view: View, stacks: Stacks, conventions: Conventions) -> Settled:
         is_kept[records[np.isin(roots.objects[records], needed)]] = True
         spread(rank, needed, needed[:0])
 
-    slots = np.append(
-        _slots_of(graph, lists)[np.isin(graph.targets[_slots_of(graph, lists)], threads)],
-        _downward(graph, ranks),
-    )
-    if len(slots):
-        graph = graph._replace(targets=np.array(graph.targets))
-        graph.targets[slots] = NULL
-    return Settled(replace(view, graph=graph, roots=roots.take(np.flatnonzero(is_kept))), ranks)
-
-
-def _slots_of(graph: Graph, holders: Integers) -> Longs:
-    return concatenated_ranges(graph.starts[holders], graph.starts[holders + 1] - graph.starts[holders])
+    of_lists = graph.places_of(lists)
+    cut = np.append(of_lists[np.isin(graph.targets[of_lists], threads)], _downward(graph, ranks))
+    return Settled(replace(view, graph=graph.without(cut), roots=roots.take(np.flatnonzero(is_kept))), ranks)
 
 
 def _held_by(graph: Graph, holders: Integers) -> Indexes:
-    targets = graph.targets[_slots_of(graph, holders)]
+    targets = graph.targets_at(graph.places_of(holders))
     return np.unique(targets[targets >= 0])
 
 
-def _entered(graph: Graph, ranks: Bytes, barred: Integers, ignored: Integers) -> Indexes:
-    """Those of the barred objects that something with a rank holds strongly."""
-    marks = np.zeros(len(ranks), np.uint8)
-    marks[barred], marks[ignored] = _BARRED, _IGNORED
-    _mark_entered(graph, ranks, marks)
-    return np.extract(marks[barred] == _ENTERED, barred).astype(np.int32)
-
-
-_BARRED, _ENTERED, _IGNORED = 1, 2, 3
+def _strong_references(graph: Graph, wanted: Integers) -> tuple[Longs, Indexes]:
+    """The holders and the targets of those that lead to these objects."""
+    # The spare cells are for the targets that are negative.
+    is_wanted = np.zeros(len(graph.class_of) + 2, np.bool_)
+    is_wanted[wanted] = True
+    places = rows_where(is_wanted, graph.targets)
+    holders, targets = graph.holders_of(places), graph.targets_at(places)
+    is_strong = (targets >= 0) & (
+        places - graph.starts[holders] != graph.referent_slots[graph.class_of[holders]]
+    )
+    return holders[is_strong], targets[is_strong]
 
 
 @kernel
-def _mark_entered(graph: Graph, ranks: Bytes, marks: Bytes) -> None:
-    for holder in range(len(ranks)):
-        if ranks[holder] != Rank.NONE.value and marks[holder] != _IGNORED:
-            first = np.int64(graph.starts[holder])
-            for place in range(first, np.int64(graph.starts[holder + 1])):
-                target = graph.targets[place]
-                if (
-                    target >= 0
-                    and marks[target] == _BARRED
-                    and place - first != graph.referent_slots[graph.class_of[holder]]
-                ):
-                    marks[target] = _ENTERED
+def _rank_the_new(levels: Bytes, rank: int, ranks: Bytes) -> None:
+    for each in range(len(ranks)):
+        ranks[each] = min(ranks[each], rank if levels[each] == Level.STRONG.value else Rank.NONE.value)
 
 
 def _downward(graph: Graph, ranks: Bytes) -> Longs:

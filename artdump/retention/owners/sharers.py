@@ -6,15 +6,14 @@ explain nothing, so each part is named after the nearest ways into it.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from artdump.core.paths import Path
+from artdump.core.paths import ARROW
 from artdump.retention.owners import trie
 from artdump.retention.owners.folded_heap import FoldedHeap
-from artdump_parsers.compute.columns import Longs
+from artdump_parsers.compute.columns import Longs, starts_from_counts
 from artdump_parsers.notices import Notice, warning
 
 _MOST_WAYS = 1 << 17
@@ -35,8 +34,7 @@ class Way(NamedTuple):
 class Sharers:
     def __init__(self, folded: FoldedHeap, shared: Longs) -> None:
         self._ways: dict[int, Counter[Way]] = defaultdict(Counter)
-        self._paths: dict[tuple[str, ...], Path] = {}
-        ways, words = folded.ways_into(shared), folded.words
+        ways = folded.ways_into(shared)
         self.notices: tuple[Notice, ...] = ()
         if len(ways) > _MOST_WAYS:
             cause = (
@@ -45,19 +43,9 @@ class Sharers:
             )
             ways, self.notices = _most_used(ways), (warning("paths_folded", cause),)
 
-        @cache
-        def described(labels: tuple[int, ...], field: int, is_short: bool) -> tuple[tuple[str, ...], bool]:
-            first = words.qualified_step(labels[0]) if is_short else words.step(labels[0])
-            path = Path([first, *map(words.step, labels[1:])])
-            texts = tuple(map(str, path))
-            self._paths.setdefault(texts, path)
-            return texts, words.is_own_code(field)
-
         for first in range(0, len(ways), _WAYS_AT_ONCE):
-            for node, labels, field, is_short, through, count in _traced(
-                folded, ways[first : first + _WAYS_AT_ONCE]
-            ):
-                self._ways[node][Way(*described(labels, field, is_short), through or None)] += count
+            for node, way, count in _traced(folded, ways[first : first + _WAYS_AT_ONCE]):
+                self._ways[node][way] = self._ways[node].get(way, 0) + count
 
     def ranked(self, instances: Mapping[int, int]) -> dict[int, list[Way]]:
         """The ways into each node of shared objects, the most telling first. `instances` is by node."""
@@ -81,8 +69,9 @@ class Sharers:
             inside[shared] = [part for part, count in links.items() if count >= instances[part]]
         return {shared: _ways_in(shared, outside, inside, own) for shared, own in ways.items()}
 
-    def paths_of(self, ways: Iterable[Way]) -> tuple[Path, ...]:
-        return tuple(self._paths[words] for words in dict.fromkeys(way.words for way in ways))
+
+def texts_of(ways: Iterable[Way]) -> tuple[str, ...]:
+    return tuple(map(ARROW.join, dict.fromkeys(way.words for way in ways)))
 
 
 def _most_used(ways: Longs) -> Longs:
@@ -93,8 +82,8 @@ def _most_used(ways: Longs) -> Longs:
     return ways[np.sort(order[np.argsort(ranks, kind="stable")[:_MOST_WAYS]])]
 
 
-def _traced(folded: FoldedHeap, ways: Longs) -> Iterator[tuple[int, tuple[int, ...], int, bool, int, int]]:
-    """For each way: its node, its labels, its last field, whether it is cut short, `through`, and its count.
+def _traced(folded: FoldedHeap, ways: Longs) -> Iterator[tuple[int, Way, int]]:
+    """Each way, between its node and its count.
 
     Within an owner or other shared objects, a way is cut short to its last field.
     """
@@ -108,12 +97,16 @@ def _traced(folded: FoldedHeap, ways: Longs) -> Iterator[tuple[int, tuple[int, .
     ends = ends + (last_labels >= 0)
     places = np.arange(labels.shape[1], dtype=np.uint8)
     last_fields = (places * ((places < ends[:, None]) & ~trie.is_contents(labels))).max(axis=1)
-    listed = (
-        tuple(each[start:end].tolist())
-        for each, start, end in zip(labels, (last_fields * is_short).tolist(), ends.tolist(), strict=True)
-    )
-    others = labels[rows, last_fields], is_short, through, counts
-    return zip(shared.tolist(), listed, *(each.tolist() for each in others), strict=True)
+    firsts = last_fields * is_short
+    steps = labels[(places >= firsts[:, None]) & (places < ends[:, None])]
+    bounds = starts_from_counts(ends - firsts)
+    is_qualified = np.zeros(len(steps), np.bool_)
+    is_qualified[bounds[:-1][is_short]] = True
+    texts = folded.words.texts(steps, is_qualified).tolist()
+    words = map(tuple, map(texts.__getitem__, map(slice, bounds[:-1].tolist(), bounds[1:].tolist())))
+    is_own_code = folded.words.are_own_code(labels[rows, last_fields]).tolist()
+    found = map(Way, words, is_own_code, [each or None for each in through.tolist()])
+    return zip(shared.tolist(), found, counts.tolist(), strict=True)
 
 
 def _most_telling_first(counts: Counter[Way]) -> list[Way]:

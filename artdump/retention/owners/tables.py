@@ -70,7 +70,7 @@ def _total_around(owner: Owner | None, of_row: int) -> int:
 
 
 def _sharers_of(start: Owner | None) -> str | None:
-    return "; ".join(map(str, start.step.sharers)) if start else None
+    return "; ".join(start.step.sharers) if start else None
 
 
 def _bytes_of(owner: Owner) -> Longs:

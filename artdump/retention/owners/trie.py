@@ -1,20 +1,20 @@
-"""A tree of paths, as columns that compiled code fills. It grows as needed, so no path is ever left out."""
+"""A tree of paths, as columns that compiled code fills. It has room for all, so no path is ever left out."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from artdump_parsers.compute.columns import NULL, Bools, Bytes, Indexes, Longs
-from artdump_parsers.compute.kernels import helper, kernel
+from artdump_parsers.compute.kernels import helper
+from artdump_parsers.model.snapshot import MOST_OBJECTS
 
 ROOT = 0
 CLASSES = 1
 """The node of all class objects, and of what the runtime keeps for them."""
 
 _DEEPEST = 32
-# Most heaps have few paths, and a small table stays in the processor's cache.
-_FIRST_ROOM = (1 << 17) - 3
-_GROWTH = 2
+_MOST_LISTED = 4
+_ENTRIES_A_BUCKET = 16
 
 FOLDED = -1
 """The label of a reference that adds nothing to a path."""
@@ -30,15 +30,21 @@ CLASS_SPAN = 1 << 32
 
 
 class Trie(NamedTuple):
-    """The nodes, and a hash table from a node and a label to a child or, for recursion, an ancestor."""
+    """The nodes, and entries that lead from a node and a label to a child or, for recursion, an ancestor.
+
+    A node lists its first few entries itself, which are then at hand when it is. The others are in a
+    hash table. Entries are numbered from 1.
+    """
 
     length: Longs
-    """The nodes in use, and the table's entries."""
+    """The nodes in use, and the entries."""
     parents: Indexes
     labels: Longs
     depths: Bytes
+    first_entries: Indexes
+    buckets: Indexes
+    next_entries: Indexes
     entry_nodes: Indexes
-    """One more than the node, so that 0 is free."""
     entry_labels: Longs
     entry_results: Indexes
 
@@ -47,48 +53,41 @@ def is_contents(labels: Longs) -> Bools:
     return (labels >= COLLECTION_LABEL_BASE) & (labels < ROOT_LABEL_BASE)
 
 
-def new_trie(expected: int) -> Trie:
-    """A trie with only ROOT and CLASSES. `expected` entries keep that of a small heap small."""
-    trie = _empty_trie(min(expected, _FIRST_ROOM) + 2)
+def new_trie(entries: int) -> Trie:
+    """A trie with only ROOT and CLASSES. Room for the worst case costs nothing until it is touched."""
+    room = min(entries + 2, MOST_OBJECTS)
+    trie = Trie(
+        length=np.array([2, 0]),
+        parents=np.zeros(room, np.int32),
+        labels=np.zeros(room, np.int64),
+        depths=np.zeros(room, np.uint8),
+        first_entries=np.zeros(room, np.int32),
+        buckets=np.zeros(1 << (room // _ENTRIES_A_BUCKET).bit_length(), np.int32),
+        next_entries=np.empty(room, np.int32),
+        entry_nodes=np.empty(room, np.int32),
+        entry_labels=np.empty(room, np.int64),
+        entry_results=np.empty(room, np.int32),
+    )
     trie.labels[: CLASSES + 1], trie.depths[CLASSES] = FOLDED, 1
     return trie
 
 
-def grown(trie: Trie) -> Trie:
-    """A copy with more room, in which the nodes keep their numbers."""
-    larger = _empty_trie(_GROWTH * len(trie.parents))
-    for name in ("length", "parents", "labels", "depths"):
-        column = getattr(trie, name)
-        getattr(larger, name)[: len(column)] = column
-    _copy_entries(trie, larger)
-    return larger
-
-
-def _empty_trie(nodes: int) -> Trie:
-    entries = 2 << nodes.bit_length()
-    return Trie(
-        np.array([2, 0]),
-        np.zeros(nodes, np.int32),
-        np.zeros(nodes, np.int64),
-        np.zeros(nodes, np.uint8),
-        np.zeros(entries, np.int32),
-        np.empty(entries, np.int64),
-        np.empty(entries, np.int32),
-    )
-
-
 @helper
-def _entry(trie: Trie, node: int, label: int) -> int:
-    """The place of this pair in the table, or the free one that it would get."""
+def _entry(trie: Trie, node: int, label: int) -> tuple[int, int]:
+    """That of this pair, or 0; and its bucket, or NULL if it belongs on the node's own list."""
+    entry, listed = trie.first_entries[node], 0
+    while entry and trie.entry_labels[entry] != label:
+        entry, listed = trie.next_entries[entry], listed + 1
+    if entry or listed < _MOST_LISTED:
+        return entry, NULL
     mixed = (np.uint64(label) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(node)) * np.uint64(
         0xD6E8FEB86659FD93
     )
-    place = np.int64(mixed >> np.uint64(33)) & (len(trie.entry_nodes) - 1)
-    while trie.entry_nodes[place] and (
-        trie.entry_nodes[place] != node + 1 or trie.entry_labels[place] != label
-    ):
-        place = (place + 1) & (len(trie.entry_nodes) - 1)
-    return place  # type: ignore[return-value]
+    bucket = int(np.int64(mixed >> np.uint64(33)) & (len(trie.buckets) - 1))
+    entry = trie.buckets[bucket]
+    while entry and (trie.entry_labels[entry] != label or trie.entry_nodes[entry] != node):
+        entry = trie.next_entries[entry]
+    return entry, bucket
 
 
 @helper
@@ -105,37 +104,23 @@ def _recurring(trie: Trie, is_own_member: Bools, node: int, field: int) -> int:
     return node
 
 
-@kernel
-def _copy_entries(old: Trie, new: Trie) -> None:
-    for place in range(len(old.entry_nodes)):
-        if old.entry_nodes[place]:
-            free = _entry(new, np.int64(old.entry_nodes[place]) - 1, old.entry_labels[place])  # type: ignore[arg-type]
-            new.entry_nodes[free], new.entry_labels[free] = old.entry_nodes[place], old.entry_labels[place]
-            new.entry_results[free] = old.entry_results[place]
-
-
-@helper
-def has_room(trie: Trie, entries: int) -> bool:
-    return trie.length[1] + 2 + entries <= len(trie.parents)  # type: ignore[no-any-return]
-
-
 @helper
 def find_child(trie: Trie, node: int, label: int) -> int:
     """Where the label leads from the node; NULL if no path goes that way."""
     if label == FOLDED:
         return node
-    place = _entry(trie, node, label)
-    return trie.entry_results[place] if trie.entry_nodes[place] else NULL
+    entry, _ = _entry(trie, node, label)
+    return trie.entry_results[entry] if entry else NULL
 
 
 @helper
 def child(trie: Trie, is_own_member: Bools, node: int, label: int) -> int:
-    """Finds or adds it, given room for one entry. Past the limit of depth, it is the node itself."""
+    """Finds or adds it. Past the limit of depth, it is the node itself."""
     if label == FOLDED:
         return node
-    place = _entry(trie, node, label)
-    if trie.entry_nodes[place]:
-        return trie.entry_results[place]  # type: ignore[no-any-return]
+    entry, bucket = _entry(trie, node, label)
+    if entry:
+        return trie.entry_results[entry]  # type: ignore[no-any-return]
     found = _recurring(trie, is_own_member, node, label) if label < COLLECTION_LABEL_BASE else ROOT
     if found == ROOT and trie.depths[node] >= _DEEPEST:
         found = node
@@ -143,6 +128,10 @@ def child(trie: Trie, is_own_member: Bools, node: int, label: int) -> int:
         found = trie.length[0]
         trie.length[0] += 1
         trie.parents[found], trie.labels[found], trie.depths[found] = node, label, trie.depths[node] + 1
-    trie.entry_nodes[place], trie.entry_labels[place], trie.entry_results[place] = node + 1, label, found
-    trie.length[1] += 1
+    entry = trie.length[1] = trie.length[1] + 1
+    trie.entry_nodes[entry], trie.entry_labels[entry], trie.entry_results[entry] = node, label, found
+    if bucket == NULL:
+        trie.next_entries[entry], trie.first_entries[node] = trie.first_entries[node], entry
+    else:
+        trie.next_entries[entry], trie.buckets[bucket] = trie.buckets[bucket], entry
     return found

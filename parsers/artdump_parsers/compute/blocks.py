@@ -8,12 +8,11 @@ from threading import Event
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from artdump_parsers.compute import progress
-from artdump_parsers.compute.columns import Bools, Indexes, Integers
+from artdump_parsers.compute.columns import Bools, Indexes, Integers, offset_type
 
-Column = TypeVar("Column", bound=NDArray[Any])
 First = TypeVar("First")
 Second = TypeVar("Second")
 
@@ -60,15 +59,15 @@ def for_each_block(
         pool.shutdown(cancel_futures=True)
 
 
-def gathered(column: Column, rows: Integers) -> Column:
+def gathered(column: NDArray[Any], rows: Integers, dtype: DTypeLike) -> NDArray[Any]:
     """`column[rows]`, on every core."""
-    found: Any = np.empty(len(rows), column.dtype)
+    found = np.empty(len(rows), dtype)
 
     def gather(first: int, end: int) -> None:
         found[first:end] = column.take(rows[first:end])
 
     for_each_block("Gathering", len(rows), gather)
-    return found  # type: ignore[no-any-return]
+    return found
 
 
 def rows_where(is_wanted: Bools, column: Integers) -> Indexes:
@@ -76,7 +75,9 @@ def rows_where(is_wanted: Bools, column: Integers) -> Indexes:
     found = {}
 
     def select(first: int, end: int) -> None:
-        found[first] = (first + np.flatnonzero(is_wanted.take(column[first:end]))).astype(np.int32)
+        found[first] = (first + np.flatnonzero(is_wanted.take(column[first:end]))).astype(
+            offset_type(len(column))
+        )
 
     for_each_block("Selecting", len(column), select)
     return np.concatenate([found[first] for first in sorted(found)])

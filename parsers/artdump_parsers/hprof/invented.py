@@ -4,7 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.compute.columns import NULL, Bytes, Counts, Ids, Indexes, Integers, Longs
+from artdump_parsers.compute.blocks import BLOCK_LENGTH, for_each_block
+from artdump_parsers.compute.columns import (
+    NULL,
+    Bytes,
+    Counts,
+    Ids,
+    Indexes,
+    Integers,
+    Longs,
+    starts_from_counts,
+)
 from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.hprof.class_dumps import INTERNAL_OBJECTS
 from artdump_parsers.hprof.instance_data import InstanceData
@@ -31,10 +41,6 @@ class Records(NamedTuple):
     def objects(self) -> Objects:
         return Objects(self.ids, self.classes, self.lengths, self.spaces)
 
-    def first(self, count: int) -> "Records":
-        columns: tuple[np.ndarray, ...] = self
-        return Records(*(column[:count] for column in columns))
-
 
 class Parted(NamedTuple):
     real: Records
@@ -54,7 +60,6 @@ class _Claims(NamedTuple):
 
 
 def set_invented_apart(data: InstanceData, classes: Classes, records: Records, index: IdIndex) -> Parted:
-    """Overwrites `records`."""
     class_objects = classes.objects[classes.is_present]
     statics = classes.statics
     overhead = np.flatnonzero(
@@ -69,13 +74,34 @@ def set_invented_apart(data: InstanceData, classes: Classes, records: Records, i
     arrays = index.find_all(classes.static_values[overhead])
     is_fitting = (arrays >= 0) & (claims.elements[records.classes[np.maximum(arrays, 0)]] == _PRIMITIVES)
     owner_of[arrays[is_fitting]] = 1 + classes.objects[statics.owners[overhead[is_fitting]]]
-    _claim(data.dump.data, data.dump.shapes.id_size, claims, records, index, owner_of)
+    dump = data.dump.data, data.dump.shapes.id_size
+    for_each_block(
+        "Claiming",
+        len(owner_of),
+        lambda first, end: _claim(*dump, claims, records, index, owner_of, first, end),
+    )
 
-    count = int(np.count_nonzero(owner_of))
-    invented, owners = _room_like(records, count + 1), np.empty(count + 1, np.int32)
-    _part(records, owner_of, invented, owners)
-    real = records.first(len(owner_of) - count)
-    return Parted(real, invented.first(count), owner_of.take(owners[:count]), owner_of[class_objects])
+    # By block, how many come before it.
+    before = starts_from_counts(
+        np.array(
+            [
+                np.count_nonzero(owner_of[first : first + BLOCK_LENGTH])
+                for first in range(0, len(owner_of), BLOCK_LENGTH)
+            ]
+        )
+    )
+    count = int(before[-1])
+    real, invented, owners = (
+        _room_like(records, len(owner_of) - count),
+        _room_like(records, count),
+        np.empty(count, np.int32),
+    )
+
+    def part(first: int, end: int) -> None:
+        _part(records, owner_of, real, invented, owners, first, end, int(before[first // BLOCK_LENGTH]))
+
+    for_each_block("Parting", len(owner_of), part, BLOCK_LENGTH)
+    return Parted(real, invented, owner_of.take(owners), owner_of[class_objects])
 
 
 def _claims(data: InstanceData, classes: Classes) -> _Claims:
@@ -100,9 +126,16 @@ def _room_like(records: Records, length: int) -> Records:
 
 @kernel
 def _claim(
-    data: Bytes, id_size: int, claims: _Claims, records: Records, index: IdIndex, owner_of: Indexes
+    data: Bytes,
+    id_size: int,
+    claims: _Claims,
+    records: Records,
+    index: IdIndex,
+    owner_of: Indexes,
+    first: int,
+    end: int,
 ) -> None:
-    for row in range(len(owner_of)):
+    for row in range(first, end):
         own_class, offset = records.classes[row], records.offsets[row]
         if claims.field_offsets[own_class] and data[offset] == SubTag.INSTANCE_DUMP.value:
             wanted = read_id(data, offset + claims.field_offsets[own_class], id_size)
@@ -114,16 +147,26 @@ def _claim(
 
 
 @kernel
-def _part(records: Records, owner_of: Indexes, invented: Records, owners: Indexes) -> None:
-    """Moves the real objects to the front of `records`, and leaves their new rows in `owner_of`."""
-    parted = 0
-    # Each record is written to both sides, and overwritten on the wrong one: a branch would be unpredictable.
-    for row in range(len(owner_of)):
-        owner, place = owner_of[row], row - parted
-        owners[parted], owner_of[row] = owner - 1, place
-        _copy(records, row, invented, parted)
-        _copy(records, row, records, place)
-        parted += owner != 0
+def _part(
+    records: Records,
+    owner_of: Indexes,
+    real: Records,
+    invented: Records,
+    owners: Indexes,
+    first: int,
+    end: int,
+    parted: int,
+) -> None:
+    """Leaves the real objects' new rows in `owner_of`."""
+    for row in range(first, end):
+        if owner_of[row]:
+            owners[parted] = owner_of[row] - 1
+            _copy(records, row, invented, parted)
+            owner_of[row] = row - parted
+            parted += 1
+        else:
+            _copy(records, row, real, row - parted)
+            owner_of[row] = row - parted
 
 
 @helper

@@ -1,5 +1,6 @@
 """The classes of a snapshot, as columns."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -83,7 +84,7 @@ class Fields:
         return row_of_each_item(self.starts)
 
     def name(self, row: int) -> str:
-        return self.names[self.name_rows[row]]
+        return self.names[self.name_rows.item(row)]
 
     def named(self, name: str) -> Bools:
         return self.names.equal_to(name).take(self.name_rows)
@@ -150,6 +151,16 @@ class ClassNames(list[str]):
         number_of_class = np.fromiter(map(numbers.__getitem__, self), np.int32, len(self))
         merged = {name.partition(MERGED)[0]: number for name, number in numbers.items() if name[-1:] == ")"}
         return merged | numbers, number_of_class
+
+    @cached_property
+    def _matches(self) -> dict[re.Pattern[str], Bools]:
+        return {}
+
+    def matching(self, pattern: re.Pattern[str]) -> Bools:
+        """At the start of each name."""
+        if pattern not in self._matches:
+            self._matches[pattern] = np.fromiter(map(bool, map(pattern.match, self)), np.bool_, len(self))
+        return self._matches[pattern].copy()
 
     def among(self, names: Iterable[str]) -> Bools:
         numbers, number_of_class = self._numbered

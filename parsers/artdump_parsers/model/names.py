@@ -59,8 +59,8 @@ class Names:
         return len(self.starts)
 
     def __getitem__(self, row: int) -> str:
-        start = self.starts[row]
-        return decode_modified_utf8(self.data[start : start + self.lengths[row]].tobytes())
+        start = self.starts.item(row)
+        return decode_modified_utf8(self.data[start : start + self.lengths.item(row)].tobytes())
 
     def take(self, rows: Integers) -> "Names":
         return Names(self.data, self.starts[rows], self.lengths[rows])

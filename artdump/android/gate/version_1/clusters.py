@@ -13,7 +13,7 @@ def clusters_of(graph: Graph, heads: Indexes, is_passable: Bools) -> Indexes:
     starts = graph.starts[objects].astype(np.int64)
     counts = graph.starts[objects + 1].astype(np.int64) - starts
     places = concatenated_ranges(starts, counts)
-    holders, targets = np.repeat(np.arange(len(objects)), counts), graph.targets[places]
+    holders, targets = np.repeat(np.arange(len(objects)), counts), graph.targets_at(places)
     is_strong = places != (starts + graph.referent_slots[graph.class_of[objects]])[holders]
     is_kept = is_strong & (targets >= 0) & is_passable[np.maximum(targets, 0)]
     held = np.searchsorted(objects, targets[is_kept])
