@@ -4,7 +4,6 @@ from typing import Any
 
 from artdump.analyses.listing import ANALYSES
 from artdump.core.result import Result
-from artdump.retention.levels import Level
 from artdump.session.session import Session
 from artdump_parsers.compute.blocks import side_by_side
 
@@ -18,13 +17,14 @@ def page_results(session: Session, **arguments: Any) -> dict[str, Result]:
         and (arguments["values"] or not any(table.is_private for table in each.tables))
     ]
 
-    left, found = iter(wanted), dict[str, Result]()
+    by_name, found = {each.name: each for each in wanted}, dict[str, Result]()
 
-    def lane() -> None:
-        for each in left:
+    def run(*names: str) -> None:
+        for each in map(by_name.pop, names):
             found[each.name] = each(session, **each.own_arguments(arguments), **each.on_page or {})
 
-    # Naming the owners takes most memory, gives most of it back, and can keep two cores busy.
-    session.android.owners(Level.SOFT)
-    side_by_side(lane, lane)
+    # The owners take most memory and give most of it back, so only the frugal analyses run beside them.
+    side_by_side(lambda: run("owners"), lambda: run("analyze", "leaks"))
+    others = [name for name in by_name if name != "classes"]
+    side_by_side(lambda: run(*others), lambda: run("classes"))
     return {each.name: found[each.name] for each in wanted}

@@ -57,7 +57,7 @@ def triage(session: "Session") -> "Result":
     def waste() -> tuple[pd.DataFrame, pd.DataFrame]:
         # An app can do nothing about the zygote's.
         repeats, _ = duplicates_table(android, Space.APP, False)
-        return repeats, collections_table(android, wanted_objects(android, Space.APP))
+        return repeats, collections_table(android, wanted_objects(android.ownership(Level.SOFT), Space.APP))
 
     owners, wasted = side_by_side(lambda: owner_findings(android), waste)
     tree, doubts, frame = android.owners(Level.SOFT), doubts_of(leaks), frame_that_threw(android)

@@ -74,7 +74,7 @@ def duplicates(session: "Session", *, space: InSpace = None, values: Values = Fa
     only = None if space is None else Space[space.upper()]
     unknown, unnamed = why_repeats_are_unknown(android), why_unnamed(session.heap)
     repeats, filled = duplicates_table(android, only, values)
-    is_wanted = wanted_objects(android, only)
+    is_wanted = wanted_objects(android.any_retention(like_ahat=False), only)
     tables = {
         "duplicates": repeats,
         "collections": collections_table(android, is_wanted),

@@ -302,7 +302,7 @@ class Collections:
 
     @once
     def _folding(self) -> Folding:
-        return self._android.follower().folding
+        return self._android.folding
 
     @once
     def _is_listed(self) -> Bools:

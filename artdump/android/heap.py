@@ -18,6 +18,7 @@ from artdump.heap.slots import SlotNames
 from artdump.heap.values import Values
 from artdump.retention.ahat import ahat_view
 from artdump.retention.levels import Level
+from artdump.retention.owners.conventions import Folding, folding_for
 from artdump.retention.owners.folded_heap import FoldedHeap
 from artdump.retention.owners.following import Follower
 from artdump.retention.owners.naming import owner_tree
@@ -26,6 +27,7 @@ from artdump.retention.owners.tree import OwnerTree
 from artdump.retention.path_tables import PathWriter
 from artdump.retention.stacks import Stacks
 from artdump.retention.view import Retention, View, graph_of, real_view
+from artdump_parsers.compute.blocks import side_by_side
 from artdump_parsers.compute.columns import Indexes, Integers, Longs
 from artdump_parsers.mapping import Mapping
 from artdump_parsers.model.classes import REFERENCE
@@ -48,6 +50,10 @@ class AndroidHeap:
     @once
     def names(self) -> SlotNames:
         return SlotNames(self.heap)
+
+    @once
+    def folding(self) -> Folding:
+        return folding_for(self.heap, self.names, CONVENTIONS)
 
     @once
     def view(self) -> View:
@@ -96,9 +102,13 @@ class AndroidHeap:
 
     def ownership(self, weakest: Level) -> Retention:
         """As `retention`, with the same reachability, but where the more lasting of two holders wins."""
-        return self.cache.get(
-            (Settled, weakest), lambda: Retention(self.settled.view, weakest), is_large=True
-        )
+
+        def prepared() -> Retention:
+            # What needs Python runs while the search does not.
+            settled, _ = side_by_side(lambda: self.settled, lambda: (self.folding, self.view.sizes))
+            return Retention(settled.view, weakest)
+
+        return self.cache.get((Settled, weakest), prepared, is_large=True)
 
     def any_retention(self, like_ahat: bool) -> Retention:
         """Whichever is at hand, for reachability, which is the same whatever holds."""
@@ -110,20 +120,22 @@ class AndroidHeap:
 
     def folded(self, weakest: Level) -> FoldedHeap:
         """It is large, and is not kept."""
-        return FoldedHeap(self.ownership(weakest), self.names, self.stacks, CONVENTIONS)
+        return FoldedHeap(self.ownership(weakest), self.names, self.folding, self.stacks, CONVENTIONS)
 
     def owners(self, weakest: Level, wanted: frozenset[str] = frozenset()) -> OwnerTree:
         """The heaviest paths, and those `wanted`."""
         return self.cache.get((OwnerTree, weakest, wanted), lambda: owner_tree(self.folded(weakest), wanted))
 
     def follower(self) -> Follower:
-        return self.cache.get(Follower, lambda: Follower(self.view, self.names, self.values, CONVENTIONS))
+        return self.cache.get(Follower, lambda: Follower(self.view, self.names, self.values, self.folding))
 
     def shortest_paths(self, retention: Retention) -> FoldedHeap:
         """Each object under its shortest path, however many others hold it."""
         return self.cache.get(
             (FoldedHeap, retention.weakest, retention.view is self.view),
-            lambda: FoldedHeap(retention, self.names, self.stacks, CONVENTIONS, separates_shared=False),
+            lambda: FoldedHeap(
+                retention, self.names, self.folding, self.stacks, CONVENTIONS, separates_shared=False
+            ),
             is_large=True,
         )
 

@@ -192,14 +192,15 @@ class Values:
         found = self._heap.snapshot.contents.payloads(np.maximum(holders, 0))
         starts, sizes = np.where(holders >= 0, found.starts, UNKNOWN), found.sizes
         # Old strings may share an array, of which each uses a part.
-        offsets, counts = (self.numbers(strings, STRING, name) for name in ("offset", "count"))
-        is_part = offsets.is_known & counts.is_known & (starts != UNKNOWN)
-        width = PRIMITIVE_WIDTHS[ValueType.CHAR]
-        skipped = np.clip(offsets.values * width, 0, sizes) * is_part
-        sizes = np.where(is_part, np.clip(counts.values * width, 0, sizes - skipped), sizes)
-        return found._replace(starts=starts + skipped, sizes=sizes), self.numbers(
-            strings, STRING, "coder"
-        ).values == 1
+        if self._primitive_fields(STRING, "offset"):
+            offsets, counts = (self.numbers(strings, STRING, name) for name in ("offset", "count"))
+            is_part = offsets.is_known & counts.is_known & (starts != UNKNOWN)
+            width = PRIMITIVE_WIDTHS[ValueType.CHAR]
+            skipped = np.clip(offsets.values * width, 0, sizes) * is_part
+            sizes = np.where(is_part, np.clip(counts.values * width, 0, sizes - skipped), sizes)
+            starts = starts + skipped
+        is_wide = self.numbers(strings, STRING, "coder").values == 1
+        return found._replace(starts=starts, sizes=sizes), is_wide
 
     def texts(self, strings: Integers) -> list[str | None]:
         """None for anything but a string, or a char array, whose characters are in the input."""

@@ -178,10 +178,13 @@ def _number(
         root_position, child, current, depth = length, int(root), TOP, 0
         while child != NULL or current != TOP:
             if child == NULL:
-                holder, slot = np.int64(work.objects[current]), np.int64(next_slots[depth])
+                holder, slot = (
+                    np.int64(work.objects[np.uint32(current)]),
+                    np.int64(next_slots[np.uint32(depth)]),
+                )
             else:
-                work.objects[length], work.last_edges[length] = child, 0
-                parents[length] = semis[length] = current
+                new = np.uint32(length)
+                work.objects[new], work.last_edges[new], parents[new], semis[new] = child, 0, current, current
                 holder, slot, current, child = np.int64(child), np.int64(CLASS_SLOT), length, NULL
                 length, depth = length + 1, depth + 1
             first, owner = (
@@ -209,7 +212,7 @@ def _number(
                 elif _UNSEEN < number < current:
                     edges = _add_edge(work, edges, current, number)
             if child == NULL:
-                current, depth = parents[current], depth - 1
+                current, depth = parents[np.uint32(current)], depth - 1
     return length, edges
 
 

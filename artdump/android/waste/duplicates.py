@@ -12,7 +12,8 @@ from artdump.android.waste.equal_contents import first_equals
 from artdump.android.waste.fillers import fillers_of, is_filled
 from artdump.core.frames import id_column, looked_up, nullable, text_column
 from artdump.retention.levels import Level
-from artdump_parsers.compute.blocks import rows_where, side_by_side
+from artdump.retention.view import Retention
+from artdump_parsers.compute.blocks import by_blocks, rows_where, side_by_side
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Indexes, Longs
 from artdump_parsers.model.classes import STRING
 from artdump_parsers.model.snapshot import Payloads
@@ -49,9 +50,14 @@ def duplicates_table(
     """A row for each content that repeats, the most wasteful first."""
     if space is not None and android.heap.census.objects[:, space].sum() == len(android.heap.objects):
         space = None
+    # Asked for now, it is a search that need not wait for the owners.
+    retention = android.any_retention(like_ahat=False)
+
+    def find() -> tuple[pd.DataFrame, Notice | None]:
+        return _all_repeated(android, wanted_objects(retention, space))
+
     table, filled = android.cache.get(
-        (Candidates, space),
-        lambda: side_by_side(lambda: _all_repeated(android, space), android.by_shortest_path)[0],
+        (Candidates, space), lambda: side_by_side(find, android.by_shortest_path)[0]
     )
     examples = np.where((table.kind != "bitmap") & with_values, table.example, NULL)
     texts = (
@@ -62,12 +68,12 @@ def duplicates_table(
     return table.drop(columns="example").assign(value=text_column(texts)), filled
 
 
-def _all_repeated(android: AndroidHeap, space: Space | None) -> tuple[pd.DataFrame, Notice | None]:
-    is_free = wanted_objects(android, space) & (why_repeats_are_unknown(android) is None)
+def _all_repeated(android: AndroidHeap, is_wanted: Bools) -> tuple[pd.DataFrame, Notice | None]:
+    is_free = is_wanted & (why_repeats_are_unknown(android) is None)
     # Strings and bitmaps take their arrays out of `is_free`, so that no byte is wasted twice.
     kinds = [_strings(android, is_free), _bitmaps(android, is_free), _arrays(android, is_free)]
     fillers, filled = fillers_of(kinds[0].payloads), 0
-    for each in kinds:
+    for each in kinds if len(fillers) else ():
         is_lost = is_filled(each.payloads, fillers)
         each.payloads.starts[is_lost] = UNKNOWN
         filled += int(is_lost.sum())
@@ -114,17 +120,25 @@ def uncompared_table(android: AndroidHeap, is_wanted: Bools) -> pd.DataFrame:
 def _strings(android: AndroidHeap, is_free: Bools) -> Candidates:
     values, sizes = android.values, android.view.sizes
     everyone = values.instances_of(STRING)
-    is_wanted = is_free[everyone]
-    arrays = values.references(everyone, STRING, "value")
+
+    def read(block: slice) -> list[np.ndarray]:
+        own = everyone[block]
+        arrays, is_wanted = values.references(own, STRING, "value"), is_free[own]
+        found, is_wide = values.characters(own[is_wanted])
+        return [arrays, is_wanted, found.starts, found.sizes, found.types, 2 * found.types + is_wide]
+
+    arrays, is_wanted, starts, lengths, types, shapes = by_blocks("Reading strings", len(everyone), read)
     is_free[arrays[arrays >= 0]] = False
     strings, arrays = everyone[is_wanted], arrays[is_wanted]
-    payloads, is_wide = values.characters(strings)
-    # An array that several strings share counts for one of them.
-    holder_of = np.full(len(sizes) + 2, NULL, np.int32)
-    holder_of[arrays[::-1]] = strings[::-1]
-    java = sizes[strings] + sizes[np.maximum(arrays, 0)] * ((arrays >= 0) & (holder_of[arrays] == strings))
+    payloads = values.characters(strings[:0])[0]._replace(starts=starts, sizes=lengths, types=types)
+    java, rows = sizes[strings], np.flatnonzero(arrays >= 0)
+    # An array that several strings share counts for the first of them.
+    first_rows = np.empty(len(sizes), np.int32)
+    first_rows[arrays[rows[::-1]]] = rows[::-1]
+    rows = rows[first_rows[arrays[rows]] == rows]
+    java[rows] += sizes[arrays[rows]]
     return Candidates(
-        "string", strings, payloads, 2 * payloads.types.astype(np.int64) + is_wide, java, 0 * java
+        "string", strings, payloads, shapes.astype(np.int64), java, np.zeros(len(java), np.int64)
     )
 
 
@@ -145,7 +159,9 @@ def _arrays(android: AndroidHeap, is_free: Bools) -> Candidates:
     arrays = rows_where(is_primitive, heap.objects.classes)
     arrays = arrays[is_free[arrays]]
     payloads, java = heap.snapshot.contents.payloads(arrays), android.view.sizes[arrays]
-    return Candidates("array", arrays, payloads, payloads.types.astype(np.int64), java, 0 * java)
+    return Candidates(
+        "array", arrays, payloads, payloads.types.astype(np.int64), java, np.zeros(len(java), np.int64)
+    )
 
 
 def _repeated(android: AndroidHeap, found: Candidates) -> pd.DataFrame:
@@ -176,6 +192,6 @@ def _repeated(android: AndroidHeap, found: Candidates) -> pd.DataFrame:
     )
 
 
-def wanted_objects(android: AndroidHeap, space: int | None) -> Bools:
-    is_held: Bools = android.retention(Level.SOFT).levels <= Level.SOFT.value
-    return is_held if space is None else is_held & (android.heap.objects.spaces == space)
+def wanted_objects(retention: Retention, space: int | None) -> Bools:
+    is_held: Bools = retention.levels <= Level.SOFT.value
+    return is_held if space is None else is_held & (retention.view.objects.spaces == space)

@@ -9,7 +9,7 @@ from artdump.heap.census import sum_by
 from artdump.heap.slots import SlotNames
 from artdump.retention.dominators import sum_upwards
 from artdump.retention.owners import folding, trie
-from artdump.retention.owners.conventions import Conventions, folding_for
+from artdump.retention.owners.conventions import Conventions, Folding
 from artdump.retention.owners.labels import Labels
 from artdump.retention.search import Search
 from artdump.retention.stacks import Stacks, method_words
@@ -31,6 +31,7 @@ class FoldedHeap:
         self,
         retention: Retention,
         names: SlotNames,
+        rules: Folding,
         stacks: Stacks,
         conventions: Conventions,
         separates_shared: bool = True,
@@ -47,13 +48,13 @@ class FoldedHeap:
         self._locals = np.array(list(frames), np.int32), len(RootKind) + numbers.astype(np.int64)
         own = {method_words(each) for each in frames.values() if stacks.is_own(each)}
         self.words = Labels(view.heap, names, conventions, {each: each in own for each in methods.tolist()})
-        self.folding = folding_for(view.heap, names, conventions)
+        self.folding = rules
         self._inputs = folding.FoldInputs(view.graph, names.table, self.folding, retention.weakest.value)
         self._shared_under = nothing = np.empty(0, np.int32)
         with progress.stage("Folding paths"):
             if not separates_shared:
                 self._paths = self._shortest_paths(retention.paths)
-                self._fold(nothing)
+                side_by_side(lambda: self._fold(nothing), self.words.prepare)
                 return
 
             def first_round() -> trie.Trie:
@@ -63,7 +64,7 @@ class FoldedHeap:
                 return self._fold(nothing)
 
             self._find_shared(side_by_side(first_round, self._weigh)[0])
-            self._fold(self.nodes)
+            side_by_side(lambda: self._fold(self.nodes), self.words.prepare)
 
     def texts(self, nodes: Integers) -> Any:
         """Each one's path, or None for NULL, in a fold that has nothing shared."""

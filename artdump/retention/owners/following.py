@@ -11,7 +11,7 @@ from artdump.heap.slots import FIRST_FIELD, SlotNames, member_of
 from artdump.heap.values import Values
 from artdump.retention.graph import level_of, slot_count, target_of
 from artdump.retention.levels import Level
-from artdump.retention.owners.conventions import CONTENTS_NAMES, Conventions, MemberKind, folding_for
+from artdump.retention.owners.conventions import CONTENTS_NAMES, Folding, MemberKind
 from artdump.retention.owners.folding import FoldInputs, label_of
 from artdump.retention.owners.trie import COLLECTION_LABEL_BASE, FOLDED
 from artdump.retention.view import View
@@ -30,9 +30,8 @@ class _Wanted(NamedTuple):
 
 
 class Follower:
-    def __init__(self, view: View, names: SlotNames, values: Values, conventions: Conventions) -> None:
+    def __init__(self, view: View, names: SlotNames, values: Values, folding: Folding) -> None:
         self._heap, self._names, self._values = view.heap, names, values
-        self.folding = folding = folding_for(view.heap, names, conventions)
         self._inputs = FoldInputs(view.graph, names.table, folding, Level.SOFT.value)
 
     def objects_at(self, steps: Sequence[str]) -> Indexes | None:
@@ -79,7 +78,7 @@ class Follower:
                 ].astype(np.int64)
                 + index
             ]
-        elif not self.folding.is_container[
+        elif not self._inputs.folding.is_container[
             self._heap.objects.classes[objects]
         ].all() or not self._values.field_owners(objects, step):
             return None

@@ -33,6 +33,10 @@ class Labels:
         self._heap, self._names, self._conventions = heap, names, conventions
         self._steps: dict[int, Step] = {}
 
+    def prepare(self) -> None:
+        """Does ahead of time the work for each class."""
+        _ = self._class_prefixes, self._clashing_statics, self._is_library
+
     def step(self, label: int) -> Step:
         """Shared objects have only their class, since a label does not tell their sharers."""
         return self._steps.get(label) or self._steps.setdefault(label, self._new_step(label))

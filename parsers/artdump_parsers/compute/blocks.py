@@ -1,7 +1,7 @@
 """Spreads work over the cores. Kernels and most of NumPy run without the GIL."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from threading import Event
@@ -70,17 +70,24 @@ def gathered(column: NDArray[Any], rows: Integers, dtype: DTypeLike) -> NDArray[
     return found
 
 
+def by_blocks(
+    label: str, length: int, columns_of: Callable[[slice], Sequence[NDArray[Any]]]
+) -> list[NDArray[Any]]:
+    """Joins each block's columns. What is needed only on the way is then small, and stays in the cache."""
+    found = {}
+    for_each_block(label, length, lambda first, end: found.update({first: columns_of(slice(first, end))}))
+    return list(map(np.concatenate, zip(*(found[first] for first in sorted(found)), strict=True)))
+
+
 def rows_where(is_wanted: Bools, column: Integers) -> Indexes:
     """`np.flatnonzero(is_wanted[column])`, on every core."""
-    found = {}
 
-    def select(first: int, end: int) -> None:
-        found[first] = (first + np.flatnonzero(is_wanted.take(column[first:end]))).astype(
-            offset_type(len(column))
-        )
+    def select(block: slice) -> list[Integers]:
+        return [
+            (block.start + np.flatnonzero(is_wanted.take(column[block]))).astype(offset_type(len(column)))
+        ]
 
-    for_each_block("Selecting", len(column), select)
-    return np.concatenate([found[first] for first in sorted(found)])
+    return by_blocks("Selecting", len(column), select)[0]
 
 
 def side_by_side(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:

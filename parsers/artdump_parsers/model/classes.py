@@ -17,6 +17,7 @@ from artdump_parsers.compute.columns import (
     Ids,
     Indexes,
     Longs,
+    concatenated_ranges,
     row_of_each_item,
     sum_rows,
 )
@@ -88,6 +89,11 @@ class Fields:
 
     def named(self, name: str) -> Bools:
         return self.names.equal_to(name).take(self.name_rows)
+
+    def rows_named(self, name: str, classes: Longs) -> Longs:
+        """Among those of a few classes."""
+        rows = concatenated_ranges(self.starts[classes], self.starts[classes + 1] - self.starts[classes])
+        return np.extract(self.names.take(self.name_rows[rows]).equal_to(name), rows)
 
     def count(self, selected: Bools) -> Longs:
         """Per class, how many of its fields are selected."""
@@ -250,15 +256,19 @@ class Classes:
 
     def declared_statics(self, class_name: str, name: str) -> Longs:
         """The rows in `statics` of one, wherever R8 moved it."""
-        is_declared = self.named(class_name)[self.statics.owners]
-        for row, first_class in self.statics.first_classes.items():
-            is_declared[row] = first_class == class_name
-        return (
-            np.flatnonzero(is_declared & self.statics.named(name))
-            if is_declared.any()
-            else np.empty(0, np.int64)
-        )
+        statics, moved = self.statics, self.statics.first_classes
+        rows = [
+            row
+            for row in statics.rows_named(name, np.flatnonzero(self.named(class_name))).tolist()
+            if row not in moved
+        ]
+        rows += [
+            row
+            for row, first_class in moved.items()
+            if first_class == class_name and statics.name(row) == name
+        ]
+        return np.array(sorted(rows), np.int64)
 
     def declared_fields(self, class_name: str, field_name: str) -> Longs:
         """The rows in `fields` of a field, one for each class of that name that has it."""
-        return np.flatnonzero(self.fields.named(field_name) & self.named(class_name)[self.fields.owners])
+        return self.fields.rows_named(field_name, np.flatnonzero(self.named(class_name)))
