@@ -12,6 +12,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
+from artdump.analyses.graph import graph, strings
 from artdump.analyses.inspection import instances
 from artdump.analyses.listing import ANALYSES
 from artdump.core.arguments import one_of
@@ -58,6 +59,9 @@ class Catalog(ABC):
 
 
 class ComputedCatalog(Catalog):
+    long_names: Sequence[str] = ()
+    """The tables that are as long as the heap."""
+
     @abstractmethod
     def result_with(self, name: str) -> Result: ...
 
@@ -109,6 +113,7 @@ class SessionCatalog(ComputedCatalog):
                     if all(analysis.parameters[name].option.is_offered for name in table.arguments):
                         self._sources.setdefault(table.name, (analysis, table))
         self.names = [name for name, (_, table) in self._sources.items() if values or not table.is_private]
+        self.long_names = [table.name for each in (graph, strings) for table in each.tables]
         self.notices, self.has_values = session.notices, bool(values)
 
     def source(self) -> int:

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
+from itertools import islice
 from typing import Any, TypeVar
 
 import duckdb
@@ -23,6 +24,7 @@ _SETTINGS: dict[str, Any] = {
 }
 Outcome = TypeVar("Outcome")
 _SECONDS_BETWEEN_LOOKS = 0.1
+_BATCHES_A_LOAD = 5
 
 
 @contextmanager
@@ -63,20 +65,31 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def stage(connection: Connection, name: str, batches: Iterable[pd.DataFrame]) -> None:
-    """Stores the batches as they are, which is compact, under a view that turns ids and codes into text."""
+def stage(
+    connection: Connection, name: str, batches: Iterable[pd.DataFrame], keeps_codes: bool = False
+) -> None:
+    """Stores the batches as they are, which is compact, under a view that turns ids and codes into text.
+
+    Parquet has codes of its own, and so needs no text for each row.
+    """
     connection.execute("CREATE SCHEMA IF NOT EXISTS staged")
     stored = f"staged.{quoted(name)}"
-    for position, batch in enumerate(batches):
+    for position, batch in enumerate(_in_loads(iter(batches))):
         connection.register("batch", batch)
         if position == 0:
             declared = ", ".join(_stored_column(batch, column) for column in batch.columns)
-            shown = ", ".join(_shown_column(batch, column) for column in batch.columns)
+            shown = ", ".join(_shown_column(batch, column, keeps_codes) for column in batch.columns)
             connection.execute(f"CREATE TABLE {stored} AS SELECT {declared} FROM batch")
             connection.execute(f"CREATE VIEW {quoted(name)} AS SELECT {shown} FROM {stored}")
         else:
             connection.execute(f"INSERT INTO {stored} FROM batch")
         connection.unregister("batch")
+
+
+def _in_loads(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """DuckDB reads each load's categories anew."""
+    while load := list(islice(batches, _BATCHES_A_LOAD)):
+        yield pd.concat(load, ignore_index=True)
 
 
 def unstage(connection: Connection, name: str) -> None:
@@ -88,9 +101,11 @@ def _stored_column(batch: pd.DataFrame, name: str) -> str:
     return f"{quoted(name)}::VARCHAR AS {quoted(name)}" if is_text else quoted(name)
 
 
-def _shown_column(batch: pd.DataFrame, name: str) -> str:
+def _shown_column(batch: pd.DataFrame, name: str, keeps_codes: bool) -> str:
     column = quoted(name)
     if holds_ids(batch[name]):
         special = f"WHEN 0 THEN NULL WHEN {ROOT_ID}::UBIGINT THEN '{ROOT_DOMINATOR}'"
         return f"CASE {column} {special} ELSE '0x' || lower(hex({column})) END AS {column}"
+    if keeps_codes and isinstance(batch[name].dtype, pd.CategoricalDtype) and len(batch[name].cat.categories):
+        return column
     return f"{column}::{column_types(batch)[name]} AS {column}"

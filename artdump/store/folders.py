@@ -20,6 +20,7 @@ from artdump.store.earlier_exports import checksum_of, earlier_tables
 from artdump.store.file_formats import FILE_FORMATS
 from artdump.store.manifest import MANIFEST_NAME, TABLE_NAME, Manifest, StoredTable
 from artdump.store.parquet_files import parquet_writer
+from artdump_parsers.compute.blocks import side_by_side
 from artdump_parsers.errors import AnyPath, UsageError
 
 
@@ -69,11 +70,7 @@ def _write_folder(
             with atomic.draft_in(folder) as drafts:
                 drafts.mkdir(mode=0o700)
                 paths = [drafts / file for file in files]
-                with parquet_writer(paths) if file_format == "parquet" else nullcontext(write_csv) as write:
-                    tables = {
-                        name: _write_table(catalog, name, path, write)
-                        for name, path in zip(names, paths, strict=True)
-                    }
+                tables = _write_tables(catalog, dict(zip(names, paths, strict=True)), file_format, is_partial)
                 with ThreadPoolExecutor() as pool:
                     for name, each in zip(names, pool.map(checksum_of, paths), strict=True):
                         tables[name] = replace(tables[name], checksum=each)
@@ -109,6 +106,23 @@ def _move_in(
         (folder / file).unlink(missing_ok=True)
     for file in [*files, MANIFEST_NAME]:
         atomic.replace(drafts / file, folder / file)
+
+
+def _write_tables(
+    catalog: ComputedCatalog, paths: dict[str, Path], file_format: str, is_partial: bool
+) -> dict[str, StoredTable]:
+    def write_all(names: list[str]) -> dict[str, StoredTable]:
+        own = [paths[name] for name in names]
+        with parquet_writer(own) if file_format == "parquet" else nullcontext(write_csv) as write:
+            return {name: _write_table(catalog, name, paths[name], write) for name in names}
+
+    # The long tables are written while the others are computed. A table that was asked for may be a timing.
+    long = [name for name in paths if name in catalog.long_names and not is_partial]
+    of_short, of_long = side_by_side(
+        lambda: write_all([name for name in paths if name not in long]),
+        lambda: write_all(long) if long else {},
+    )
+    return {name: (of_short | of_long)[name] for name in paths}
 
 
 def _write_table(

@@ -34,7 +34,7 @@ def parquet_writer(paths: Sequence[Path]) -> Iterator[Callable[[Iterable[pd.Data
 
 
 def _write(connection: Connection, batches: Iterable[pd.DataFrame], path: Path) -> int:
-    stage(connection, "exported", batches)
+    stage(connection, "exported", batches, keeps_codes=True)
     with progress.stage(f"Writing {path.name}"):
         copy = "COPY exported TO ? (FORMAT parquet, COMPRESSION zstd, USE_TMP_FILE false)"
         ((rows,),) = interruptibly(connection, lambda: connection.execute(copy, [str(path)]).fetchall())
