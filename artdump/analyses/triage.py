@@ -39,27 +39,21 @@ def triage(session: "Session") -> "Result":
         leak_findings,
         owner_findings,
         waste_findings,
+        worth_a_mention,
     )
     from artdump.android.leaks.inquiry import doubts_of, find_leaks
     from artdump.android.threads import frame_that_threw
-    from artdump.android.waste.duplicates import duplicates_table, wanted_objects
-    from artdump.android.waste.sparse_collections import collections_table
     from artdump.core.frames import text_column
     from artdump.core.printable import well_formed
     from artdump.retention.levels import Level
     from artdump.retention.stacks import frame_words
     from artdump_parsers.compute.blocks import side_by_side
-    from artdump_parsers.model.spaces import Space
 
     android = session.android
     leaks = find_leaks(android, (), ())
-
-    def waste() -> tuple[pd.DataFrame, pd.DataFrame]:
-        # An app can do nothing about the zygote's.
-        repeats, _ = duplicates_table(android, Space.APP, False)
-        return repeats, collections_table(android, wanted_objects(android.ownership(Level.SOFT), Space.APP))
-
-    owners, wasted = side_by_side(lambda: owner_findings(android), waste)
+    owners, others = side_by_side(
+        lambda: owner_findings(android), lambda: [*leak_findings(leaks), *waste_findings(android)]
+    )
     tree, doubts, frame = android.owners(Level.SOFT), doubts_of(leaks), frame_that_threw(android)
     unowned = [each for each in owners if each.subject == UNFINALIZED]
     java = tree.java_bytes + sum(each.retained_bytes for each in unowned)
@@ -71,6 +65,6 @@ def triage(session: "Session") -> "Result":
         "threw_in": text_column([frame and frame_words(frame)]),
         "leaks_known": not doubts,
     }
-    findings = [*owners, *leak_findings(leaks), *waste_findings(*wasted, java + native)]
+    findings = [*owners, *worth_a_mention(others, java + native)]
     tables = {"findings": findings_table(findings), "held": pd.DataFrame(held)}
     return session.result(tables, [each.as_warning() for each in doubts], "findings")

@@ -1,7 +1,7 @@
 """What fills a heap, as a few findings: where memory piles up, then leaks and waste."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ from artdump.android.leaks.inquiry import Leaks
 from artdump.android.leaks.tables import causes_table, path_writer
 from artdump.android.piles import Pile, pile_words, piles_in, weight_of, whereabouts
 from artdump.android.threads import frame_that_threw
+from artdump.android.waste.duplicates import repeats_in, wanted_objects
+from artdump.android.waste.sparse_collections import sparse_collections
 from artdump.core.paths import Link, Path
 from artdump.heap.class_names import simple_name
 from artdump.retention.levels import Level
@@ -19,6 +21,7 @@ from artdump.retention.search import Search
 from artdump.retention.stacks import method_words
 from artdump_parsers.model.classes import REFERENCE
 from artdump_parsers.model.snapshot import RootKind
+from artdump_parsers.model.spaces import Space
 from artdump_parsers.plurals import counted
 
 OWNER, LEAK, WASTE = "owner", "leak", "waste"
@@ -146,12 +149,17 @@ def leak_findings(leaks: Leaks) -> Iterator[Finding]:
         )
 
 
-def waste_findings(repeats: pd.DataFrame, collections: pd.DataFrame, held: int) -> list[Finding]:
-    """One for each kind of waste that is worth a mention, with its largest example."""
-    found = []
+def waste_findings(android: AndroidHeap) -> list[Finding]:
+    """One for each kind of waste, with its largest example. An app can do nothing about the zygote's."""
+    found, (repeats, _) = [], repeats_in(android, Space.APP)
+    collections = sparse_collections(android, wanted_objects(android.ownership(Level.SOFT), Space.APP))
+
+    def owner_of(row: Any) -> Any:
+        return android.owner_names(np.array([row.owner]))[0]
+
     for kind, rows in repeats.groupby("kind", sort=False):
         first = rows.iloc[0]
-        text = f"Repeated {kind}s, most of all {first.copies:,} copies in {first.owner}."
+        text = f"Repeated {kind}s, most of all {first.copies:,} copies in {owner_of(first)}."
         found.append(
             _waste(
                 f"repeated {kind}s", rows.wasted_bytes.sum(), rows.wasted_native_bytes.sum(), first.id, text
@@ -159,12 +167,14 @@ def waste_findings(repeats: pd.DataFrame, collections: pd.DataFrame, held: int) 
         )
     if len(collections):
         first = collections.iloc[0]
-        example = f"{first.instances:,} {simple_name(first['class'])} in {first.owner}"
+        example = f"{first.instances:,} {simple_name(first['class'])} in {owner_of(first)}"
         text = f"Empty and mostly empty collections, most of all {example}."
         found.append(_waste("empty collections", collections.wasted_bytes.sum(), 0, first.id, text))
-    return sorted(
-        (each for each in found if _weight(each) >= _WORTH_A_MENTION * held), key=_weight, reverse=True
-    )
+    return sorted(found, key=_weight, reverse=True)
+
+
+def worth_a_mention(findings: list[Finding], held: int) -> list[Finding]:
+    return [each for each in findings if each.kind != WASTE or _weight(each) >= _WORTH_A_MENTION * held]
 
 
 def _waste(subject: str, java: int, native: int, id: str, text: str) -> Finding:

@@ -153,16 +153,16 @@ class AndroidHeap:
         return self.by_shortest_path().nodes[objects] if len(objects) else np.empty(0, np.int32)
 
     def owner_column(self, objects: Integers) -> Any:
-        return self._named(self.owner_nodes(objects))
+        return self.owner_names(self.owner_nodes(objects))
 
-    def main_owners(self, objects: Integers, groups: Integers) -> tuple[Any, Longs]:
-        """For each group, numbered from 0: the path that holds most of its objects, and how many paths do."""
+    def main_owners(self, objects: Integers, groups: Integers) -> tuple[Longs, Longs]:
+        """For each group, numbered from 0: the node that holds most of its objects, and how many nodes do."""
         pairs, counts = np.unique(
             (groups.astype(np.int64) << 32) + self.owner_nodes(objects) + 1, return_counts=True
         )
         pairs = pairs[np.lexsort((-counts, pairs >> 32))]
         _, firsts, paths = np.unique(pairs >> 32, return_index=True, return_counts=True)
-        return self._named((pairs[firsts] & 0xFFFFFFFF) - 1), paths
+        return (pairs[firsts] & 0xFFFFFFFF) - 1, paths
 
-    def _named(self, nodes: Integers) -> Any:
+    def owner_names(self, nodes: Integers) -> Any:
         return text_column(self.by_shortest_path().texts(nodes) if len(nodes) else [])

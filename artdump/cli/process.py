@@ -34,12 +34,12 @@ def _leave(statuses: list[int]) -> None:
 def _run() -> int:
     tune_interpreter()
     _fill_closed_descriptors()
-    from artdump.cli.lost_pages import report_lost_pages
     from artdump.cli.main import run
+    from artdump.cli.sudden_ends import report_sudden_ends
     from artdump_parsers.io.watching import Watch
 
     watch = Watch(may_end_process=True)
-    report_lost_pages(watch)
+    report_sudden_ends(watch)
     return run(watch=watch)
 
 

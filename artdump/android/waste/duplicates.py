@@ -47,7 +47,17 @@ def why_repeats_are_unknown(android: AndroidHeap) -> Notice | None:
 def duplicates_table(
     android: AndroidHeap, space: Space | None, with_values: bool
 ) -> tuple[pd.DataFrame, Notice | None]:
-    """A row for each content that repeats, the most wasteful first."""
+    table, filled = repeats_in(android, space)
+    examples = np.where(table.kind != "bitmap", table.example, NULL)
+    texts = android.values.texts(examples) if with_values else [None] * len(table)
+    return table.drop(columns="example").assign(
+        owner=android.owner_names(table.owner.to_numpy()),
+        value=text_column(text and text[:_LONGEST_VALUE] for text in texts),
+    ), filled
+
+
+def repeats_in(android: AndroidHeap, space: Space | None) -> tuple[pd.DataFrame, Notice | None]:
+    """A row for each content that repeats, the most wasteful first. Its owner is a node yet."""
     if space is not None and android.heap.census.objects[:, space].sum() == len(android.heap.objects):
         space = None
     # Asked for now, it is a search that need not wait for the owners.
@@ -56,16 +66,7 @@ def duplicates_table(
     def find() -> tuple[pd.DataFrame, Notice | None]:
         return _all_repeated(android, wanted_objects(retention, space))
 
-    table, filled = android.cache.get(
-        (Candidates, space), lambda: side_by_side(find, android.by_shortest_path)[0]
-    )
-    examples = np.where((table.kind != "bitmap") & with_values, table.example, NULL)
-    texts = (
-        (text and text[:_LONGEST_VALUE] for text in android.values.texts(examples))
-        if with_values
-        else [None] * len(table)
-    )
-    return table.drop(columns="example").assign(value=text_column(texts)), filled
+    return android.cache.get((Candidates, space), lambda: side_by_side(find, android.by_shortest_path)[0])
 
 
 def _all_repeated(android: AndroidHeap, is_wanted: Bools) -> tuple[pd.DataFrame, Notice | None]:

@@ -36,7 +36,12 @@ class _Filling(NamedTuple):
 
 
 def collections_table(android: AndroidHeap, is_wanted: Bools) -> pd.DataFrame:
-    """A row for each class, state and owner."""
+    table = sparse_collections(android, is_wanted)
+    return table.assign(owner=android.owner_names(table.owner.to_numpy()))
+
+
+def sparse_collections(android: AndroidHeap, is_wanted: Bools) -> pd.DataFrame:
+    """A row for each class, state and owner, which is a node yet."""
     heap, sizes = android.heap, android.view.sizes
     nothing = _Filling(np.empty(0, np.int32), *np.empty((3, 0), np.int64))
     is_there = heap.classes.hierarchy.any(heap.classes.named(*BACKINGS)) & heap.census.objects.any(axis=1)
@@ -74,7 +79,7 @@ def collections_table(android: AndroidHeap, is_wanted: Bools) -> pd.DataFrame:
             "id": id_column(heap.objects.ids[examples]),
             "instances": groups["count"].to_numpy(np.int64),
             "wasted_bytes": groups.wasted.to_numpy(np.int64),
-            "owner": android.owner_column(examples),
+            "owner": groups.node.to_numpy(np.int64),
         }
     )
 

@@ -95,6 +95,34 @@ def _root_label(inputs: FoldInputs, paths: ShortestPaths, target: int) -> int:
     return ROOT_LABEL_BASE + kind * CLASS_SPAN + inputs.graph.class_of[target]  # type: ignore[no-any-return]
 
 
+@helper
+def _prefetch_for_fold(
+    inputs: FoldInputs,
+    paths: ShortestPaths,
+    shared_under: Indexes,
+    trie: Trie,
+    nodes: Indexes,
+    is_entry: Bools,
+    place: int,
+) -> None:
+    """An object's columns, then its holder's, and then those of its holder's node."""
+    far, class_of = paths.order[place + 3 * LOOK_AHEAD], inputs.graph.class_of
+    prefetch(paths.parents, far)
+    prefetch(paths.slots, far)
+    prefetch(class_of, far)
+    prefetch(shared_under, far)
+    prefetch(nodes, far)
+    prefetch(is_entry, far)
+    holder = paths.parents[paths.order[place + 2 * LOOK_AHEAD]]
+    prefetch(nodes, holder)
+    prefetch(class_of, holder)
+    prefetch(is_entry, holder)
+    holder = paths.parents[paths.order[place + LOOK_AHEAD]]
+    prefetch(trie.first_entries, nodes[holder])
+    prefetch(trie.labels, nodes[holder])
+    prefetch(inputs.table.members, inputs.table.field_starts[class_of[holder]])
+
+
 @kernel
 def fold(
     inputs: FoldInputs,
@@ -111,14 +139,8 @@ def fold(
     """
     for place in range(len(paths.order)):
         target = paths.order[place]
-        if place + LOOK_AHEAD < len(paths.order):
-            coming = paths.order[place + LOOK_AHEAD]
-            prefetch(paths.parents, coming)
-            prefetch(paths.slots, coming)
-            prefetch(inputs.graph.class_of, coming)
-            prefetch(shared_under, coming)
-            prefetch(nodes, coming)
-            prefetch(is_entry, coming)
+        if place + 3 * LOOK_AHEAD < len(paths.order):
+            _prefetch_for_fold(inputs, paths, shared_under, trie, nodes, is_entry, place)
         holder, held = paths.parents[target], inputs.graph.class_of[target]
         if _is_anchor(inputs, target):
             nodes[target], is_entry[target] = CLASSES, True
