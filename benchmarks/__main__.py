@@ -11,8 +11,8 @@ from benchmarks.against import LINES, comparison_rows, executable_of
 from benchmarks.cost_error import error_row
 from benchmarks.measure import artdump, median_seconds, peak_bytes
 from benchmarks.scaling import scaling_rows
-from benchmarks.targets import bytes_an_object, seconds_rows, target_rows, time_all
-from benchmarks.workloads import device_dumps, dump_and_trace, workloads
+from benchmarks.targets import RELEASE, bytes_an_object, seconds_rows, target_rows, time_all
+from benchmarks.workloads import device_dumps, dump_and_trace, leaky_phone_dumps, workloads
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 runs_option = click.option("--runs", default=3, show_default=True, help="Timed runs of each command.")
@@ -37,13 +37,13 @@ def benchmarks() -> None:
 def targets(
     generator: Path | None, tiny: Path | None, peer: tuple[str, ...], scaling: bool, runs: int
 ) -> None:
-    """The speed targets, beside VisualVM if it is installed. Built dumps stand in for those not given."""
+    """The speed targets, beside the release, and VisualVM if it is installed. Built dumps stand in."""
     dumps = workloads(generator, tiny)
-    seconds = time_all(dumps, peer, runs)
-    _show([row.cells() for row in target_rows(dumps, seconds, bytes_an_object(dumps.large))])
+    seconds = time_all(dumps, executable_of(RELEASE), peer, runs)
+    _show([row.cells() for row in target_rows(dumps, seconds, bytes_an_object(dumps))])
     _show(seconds_rows(seconds))
     if scaling:
-        _show(list(scaling_rows(dumps, runs)))
+        _show(list(scaling_rows(dumps.tiny, *leaky_phone_dumps(), runs)))
 
 
 @benchmarks.command()

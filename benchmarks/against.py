@@ -13,9 +13,9 @@ import click
 
 from benchmarks.measure import Command, artdump, median_seconds, output_of, peak_bytes, seconds_of
 from benchmarks.scaling import COMMAND_LINES, some_id
-from benchmarks.targets import FIRST
 from benchmarks.workloads import FOLDER
 
+FIRST = "first analyze"
 LINES = {line[0]: line for line in COMMAND_LINES} | {FIRST: ["analyze", "DUMP"]}
 
 _CHECKOUT = Path(__file__).parents[1]
@@ -41,23 +41,27 @@ def executable_of(other: str) -> Path:
     return programs / "artdump"
 
 
+def measured(
+    measure: Callable[[Command], float], line: Sequence[str | Path], other: Path | None, caches: str | None
+) -> float:
+    """Runs this artdump or the `other`, each with its own folder in `caches`. OUTPUT is a scratch path."""
+    with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ):
+        os.environ["ARTDUMP_CACHE_DIR"] = str(Path(caches or scratch, "other" if other else "this"))
+        if other:
+            # It could make the other one import this one's code.
+            os.environ.pop("PYTHONPATH", None)
+        words = [Path(scratch, "output") if each == "OUTPUT" else each for each in line]
+        return measure([other, *words] if other else artdump(*words))
+
+
 def comparison_rows(other: Path, dump: Path, names: Sequence[str], runs: int) -> list[dict[str, str]]:
     words = {"DUMP": str(dump), "ID": some_id(dump)}
     rows = []
     with tempfile.TemporaryDirectory() as caches:
 
         def run(measure: Callable[[Command], float], name: str, is_other: bool) -> float:
-            with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ):
-                os.environ["ARTDUMP_CACHE_DIR"] = str(
-                    Path(scratch if name == FIRST else caches, str(is_other))
-                )
-                if is_other:
-                    # It could make the other one import this one's code.
-                    os.environ.pop("PYTHONPATH", None)
-                line = [
-                    (words | {"OUTPUT": str(Path(scratch, "output"))}).get(each, each) for each in LINES[name]
-                ]
-                return measure([other, *line] if is_other else artdump(*line))
+            line = [words.get(each, each) for each in LINES[name]]
+            return measured(measure, line, other if is_other else None, None if name == FIRST else caches)
 
         for name in names:
             try:

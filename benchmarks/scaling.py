@@ -15,7 +15,6 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from benchmarks.measure import artdump, objects_in, output_and_peak, output_of
-from benchmarks.workloads import Workloads
 
 COMMAND_LINES = [
     *([name, "DUMP"] for name in ("analyze", "bitmaps", "check", "classes", "cost", "device", "duplicates")),
@@ -30,15 +29,14 @@ COMMAND_LINES = [
 ]
 
 
-def scaling_rows(dumps: Workloads, runs: int) -> Iterator[dict[str, str]]:
+def scaling_rows(tiny: Path, small: Path, large: Path, runs: int) -> Iterator[dict[str, str]]:
     """The large dump is run once, and the others `runs` times."""
-    to_tenfold = 10 * objects_in(dumps.medium) / objects_in(dumps.large)
-    ids = {dump: some_id(dump) for dump in (dumps.tiny, dumps.medium, dumps.large)}
+    to_tenfold = 10 * objects_in(small) / objects_in(large)
+    ids = {dump: some_id(dump) for dump in (tiny, small, large)}
 
     def measure(line: list[str], dump: Path, times: int) -> tuple[float, float]:
         lines = [
-            [{"DUMP": str(each), "ID": ids[each]}.get(word, word) for word in line]
-            for each in (dumps.tiny, dump)
+            [{"DUMP": str(each), "ID": ids[each]}.get(word, word) for word in line] for each in (tiny, dump)
         ]
         found = [output_and_peak([sys.executable, "-m", __name__, json.dumps(lines)]) for _ in range(times)]
         return statistics.median(float(each[0]) for each in found), statistics.median(
@@ -47,15 +45,15 @@ def scaling_rows(dumps: Workloads, runs: int) -> Iterator[dict[str, str]]:
 
     for line in COMMAND_LINES:
         # The first run compiles.
-        _, (_, idle) = measure(line, dumps.tiny, 1), measure(line, dumps.tiny, 1)
-        medium, large = measure(line, dumps.medium, runs), measure(line, dumps.large, 1)
+        _, (_, idle) = measure(line, tiny, 1), measure(line, tiny, 1)
+        of_small, of_large = measure(line, small, runs), measure(line, large, 1)
         yield {
             "Command": f"`{line[0]}`",
-            f"{dumps.medium.stem}, s": f"{medium[0]:.2f}",
-            f"{dumps.large.stem}, s": f"{large[0]:.2f}",
-            f"{dumps.large.stem}, MB": f"{(large[1] - idle) / 1e6:,.0f}",
-            "Time": f"{to_tenfold * large[0] / medium[0]:.1f}",
-            "Memory": f"{to_tenfold * (large[1] - idle) / (medium[1] - idle):.1f}",
+            f"{small.stem}, s": f"{of_small[0]:.2f}",
+            f"{large.stem}, s": f"{of_large[0]:.2f}",
+            f"{large.stem}, MB": f"{(of_large[1] - idle) / 1e6:,.0f}",
+            "Time": f"{to_tenfold * of_large[0] / of_small[0]:.1f}",
+            "Memory": f"{to_tenfold * (of_large[1] - idle) / (of_small[1] - idle):.1f}",
         }
 
 

@@ -10,10 +10,23 @@ from dumpbuilder import write_phone
 from dumpbuilder.perfetto import write_phone_trace
 
 FOLDER = Path(__file__).parent / "work"
+_CLASSES = 30_000
 
 
-def phone_dump(objects: int, classes: int = 30_000) -> Path:
-    return _built(f"phone-{objects}-{classes}.hprof", objects=objects, classes=classes)
+def phone_dump(objects: int, classes: int = _CLASSES) -> Path:
+    return _built(
+        f"phone-{objects / 1e6:g}m{f'-{classes}' * (classes != _CLASSES)}.hprof",
+        objects=objects,
+        classes=classes,
+    )
+
+
+def leaky_phone_dumps() -> tuple[Path, Path]:
+    """Of 2 and 20 million objects, with ten times the leaks in the second."""
+    small, large = (
+        _built(f"leaky-{each}m.hprof", objects=each * 10**6, leaks=each * 100) for each in (2, 20)
+    )
+    return small, large
 
 
 class Workloads(NamedTuple):

@@ -51,7 +51,7 @@ def _at_path(android: AndroidHeap, steps: list[str]) -> Indexes | None:
         found = follower.objects_at(steps)
     if (found is None or not len(found)) and any(" " in each for each in steps):
         # Only the owners know what is shared, and by whom.
-        owners = android.owners(Level.SOFT).by_spelling().get(ARROW.join(steps))
+        owners = android.cache.get("spellings", android.owners(Level.SOFT).by_spelling).get(ARROW.join(steps))
         return _kept_fold(android).entries(np.array([each.node for each in owners])) if owners else found
     return found
 

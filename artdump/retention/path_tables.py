@@ -109,7 +109,9 @@ class PathWriter:
         ]
 
 
-def path_tables(writer: PathWriter, folded: FoldedHeap, targets: Indexes) -> dict[str, pd.DataFrame]:
+def path_tables(
+    writer: PathWriter, folded: FoldedHeap, targets: Indexes, most: int | None
+) -> dict[str, pd.DataFrame]:
     """The targets, grouped by their folded paths; and for each group, every step of its shortest member's."""
     view, search = writer.view, writer.search
     ranks = np.full(len(view.objects), len(view.objects), np.int32)
@@ -117,7 +119,7 @@ def path_tables(writer: PathWriter, folded: FoldedHeap, targets: Indexes) -> dic
     targets = targets[np.argsort(ranks[targets], kind="stable")]
     keys = folded.nodes[targets].astype(np.int64) * len(Level) + search.levels[targets]
     _, firsts, which, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-    order = np.lexsort((firsts, -counts, search.levels[targets[firsts]]))
+    order = np.lexsort((firsts, -counts, search.levels[targets[firsts]]))[:most]
     examples = targets[firsts[order]]
     is_held = search.levels[examples] != Level.UNREACHABLE
     paths = [search.path_to(each) for each in examples[is_held][:_MOST_TRACED].tolist()]

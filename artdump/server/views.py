@@ -14,7 +14,7 @@ from artdump.api.heap import Heap
 from artdump.api.tables import Tables
 from artdump.core.base_names import with_base_names
 from artdump.core.batches import ROOT_DOMINATOR
-from artdump.core.cache import once
+from artdump.core.cache import Cache, once
 from artdump.core.result import Result
 from artdump.heap.selection import is_id
 from artdump.render.document import Target
@@ -29,6 +29,7 @@ Parts = list[tuple[str, Result]]
 HOME = "triage"
 _KEPT_RESULTS = 32
 _IN_PASSING = 10
+_MOST_OBJECTS_AHEAD = 5_000_000
 _FOR_THE_PAGE_ALONE = {"examples"}
 
 
@@ -47,7 +48,7 @@ class Explorer:
         self._model = heap._session.heap
         self.path = self._model.origin.path
         self.name = PurePath(self.path).name
-        self.run = lru_cache(_KEPT_RESULTS)(self._run)
+        self.run, self.pages = lru_cache(_KEPT_RESULTS)(self._run), Cache()
         names = ["changes"] * bool(baseline) + [
             "owners",
             "objects",
@@ -74,6 +75,18 @@ class Explorer:
             return compose(self, arguments, rows)
         given = {name: arguments[name] for name in offered(ANALYSES[view]) if name in arguments}
         return [self.run(view, limit=rows, **given)]
+
+    def work_ahead(self, render: Callable[[Target], object]) -> None:
+        """While the user reads the first screen. A huge heap's memory is spent only on what is asked for."""
+        if len(self._model.objects) <= _MOST_OBJECTS_AHEAD:
+            for id in self.run(HOME)[1].findings.id.dropna()[:1]:
+                self.parts("show", {"id": id}, 0)
+            for target in self.menu.values():
+                render(target)
+            for path in (
+                self.run("owners", limit=ROWS_A_PAGE + 1)[1].owners.dropna(subset="shared_by").path[:1]
+            ):
+                self.parts("objects", {"what": path}, 0)
 
     def has_object(self, id: str) -> bool:
         ids, wanted = self._model.objects.ids, int(id, 16)
@@ -111,7 +124,7 @@ def _a_class(explorer: Explorer, arguments: Arguments, rows: int) -> Parts:
     name, (_, classes) = _needed(arguments, "name"), explorer.run("classes")
     own = classes.classes[classes.classes.name == name]
     instances = explorer.run("objects", class_name=name, limit=rows)
-    holders = [explorer.run("path", what=name)] if len(instances[1].objects) else []
+    holders = [explorer.run("path", what=name, most_paths=rows)] if len(instances[1].objects) else []
     return [*[("one_class", Result({"classes": own}))] * bool(len(own)), instances, *holders]
 
 

@@ -77,14 +77,20 @@ class _LiveSite(Site):
         )
 
     def whole_page(self) -> tuple[int, str]:
-        """With its HTTP status."""
+        """With its HTTP status. The menu's pages are kept."""
+        is_of_menu = self.arguments.keys() <= {"token"}
         try:
-            parts = self._explorer.parts(self.view, self.arguments, self.page)
+            return 200, self._explorer.pages.get(
+                self.view, self._rendered
+            ) if is_of_menu else self._rendered()
         except ArtdumpError as error:
             cause = str(error).removeprefix(f"{self._explorer.path}: ")
             return 400, self.blank_page(cause if cause.endswith("?") else sentence(cause.removesuffix(".")))
         except MemoryError:
             return 500, self.blank_page("There is not enough memory for this view.")
+
+    def _rendered(self) -> str:
+        parts = self._explorer.parts(self.view, self.arguments, self.page)
         notices = dict.fromkeys(each for _, result in parts for each in result.notices)
         tells_doubts = VIEWS[self.view].tells_doubts
         shown = (each for each in notices if each.severity is not Severity.DOUBT or not tells_doubts)
@@ -94,7 +100,7 @@ class _LiveSite(Site):
             documents if self.view == HOME else documents[:1], title_of(self.view, self.arguments)
         )
         document = replace(leading, sections=[section for each in documents for section in each.sections])
-        return 200, as_page(document, shown, site=self)
+        return as_page(document, shown, site=self)
 
 
 class _Job:
@@ -187,17 +193,15 @@ class Server:
             ws="none",
             h11_max_incomplete_event_size=_LONGEST_REQUEST,
         )
-        Thread(target=_work_ahead, args=[explorer], daemon=True).start()
+
+        def work_ahead() -> None:
+            # A view that fails here says so when it is asked for.
+            with suppress(ArtdumpError, MemoryError):
+                explorer.work_ahead(lambda each: _LiveSite(explorer, self._token, *each).whole_page())
+
+        Thread(target=work_ahead, daemon=True).start()
         # In a thread of its own, uvicorn leaves the signals to the command.
         serving = Thread(target=uvicorn.Server(config).run, args=[[self._socket]], daemon=True)
         serving.start()
         while serving.is_alive():
             serving.join(_SECONDS_BETWEEN_LOOKS)
-
-
-def _work_ahead(explorer: Explorer) -> None:
-    """While the user reads the first screen. A view that fails here says so when it is asked for."""
-    with suppress(ArtdumpError, MemoryError):
-        for id in explorer.run(HOME)[1].findings.id[:1]:
-            explorer.parts("show", {"id": id}, 0)
-        explorer.run("classes")

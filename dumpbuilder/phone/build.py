@@ -50,11 +50,13 @@ def write_phone(
     boot_objects: int | None = None,
     boot_classes: int | None = None,
     android: str = "14",
+    leaks: int = 0,
 ) -> Path:
     """Writes exactly `objects` real objects, of which `classes` are classes.
 
     Dumps that agree in `android`, `boot_seed`, `boot_objects` and `boot_classes` have the same image and
     zygote. By default those hold four fifths of the classes, and a third of the other objects up to 600,000.
+    `leaks` destroyed activities come on top, each with a share of the app's objects.
     """
     if android not in PHONE_RELEASES:
         raise ValueError(f"choose a release from {', '.join(PHONE_RELEASES)}")
@@ -71,6 +73,8 @@ def write_phone(
             bulk.write(writer.write(block.links, text_pool).data)
 
         fill_phone(heap, write_block, objects, classes, seed, boot_seed, boot_objects, boot_classes)
+        if leaks:
+            _leak(heap, leaks)
         add_snapshot(raw, heap, {})
         end = raw.parts.pop()
         with path.open("wb") as out:
@@ -99,6 +103,21 @@ def fill_phone(
     phone = _Phone(heap, write_block)
     phone.boot(boot_objects, boot_classes, boot_seed)
     phone.start_app(objects - boot_objects, classes - boot_classes, seed)
+
+
+def _leak(heap: Heap, count: int) -> None:
+    """Moves what some statics hold to destroyed activities, which a list of listeners keeps."""
+    activity = heap.define("android.app.Activity", {"mDestroyed": "boolean", "mDecor": "object"})
+    screen = heap.define("com.example.MainActivity", extends=activity)
+    listener = heap.define("com.example.MainActivity$1", {"this$0": "object"})
+    own = [cls.statics for name, cls in heap.classes.items() if name.startswith("com.example")]
+    held = [(statics, name) for statics in own for name, kind in statics.types.items() if kind == "object"]
+    listeners = []
+    for statics, name in held[:count]:
+        listeners.append(heap.new(listener))
+        listeners[-1]["this$0"] = heap.new(screen, mDestroyed=True, mDecor=statics[name])
+        statics[name] = None
+    heap.define("com.example.Bus", statics={"sListeners": heap.array("java.lang.Object", listeners)})
 
 
 class _Phone:

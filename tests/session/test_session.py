@@ -59,8 +59,8 @@ def test_many_requests_at_once_give_what_each_gives_alone(kernel_calls):
     kernel_calls.clear()
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(lambda name: heap.run(name, **arguments.get(name, {})), names * 3))
-    # One tree with the local variables, and one for `owners` without them.
-    assert kernel_calls["_dominate"] == 2
+    # One tree has the local variables. Without them, `owners` makes one and frees it; `show` keeps one.
+    assert kernel_calls["_dominate"] == 3
     assert together == alone * 3
 
 

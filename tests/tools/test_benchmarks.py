@@ -19,9 +19,14 @@ def test_the_table_holds_each_time_to_its_own_yardstick():
     seconds = defaultdict(lambda: 1.0)
     seconds |= {("diff", NAMED.large): 11.0, ("objects", NAMED.large): 4.0, ("md5sum", NAMED.large): 0.5}
     seconds["VisualVM's histogram", NAMED.large] = 2.0
-    rows = {(row.work, row.yardstick): row.cells() for row in targets.target_rows(NAMED, seconds, 70)}
+    seconds["export of 6eaec0d", NAMED.phone] = 2.5
+    rows = {
+        (row.work, row.yardstick): row.cells()
+        for row in targets.target_rows(NAMED, seconds, defaultdict(lambda: 70))
+    }
     for key, expected in {
         ("`diff`, per dump, large", "`objects`"): ("1.50", "yes"),
+        ("`export`, phone", "Times as fast as 6eaec0d"): ("2.50", "yes"),
         ("`objects`, large", "`md5sum`"): ("8.00", "**no**"),
         ("`objects`, large", "Bytes an object"): ("70.00", "**no**"),
         ("`classes`, large", "Times as fast as VisualVM's histogram"): ("2.00", "**no**"),
@@ -33,8 +38,8 @@ def test_the_table_holds_each_time_to_its_own_yardstick():
 def test_every_time_that_the_table_needs_is_taken(monkeypatch):
     monkeypatch.setattr(targets, "median_seconds", lambda commands, _runs: dict.fromkeys(commands, 1.0))
     monkeypatch.setattr(targets, "heap_library", lambda: Path("heap.jar"))
-    seconds = targets.time_all(NAMED, ["peer {}"], runs=1)
-    assert len(list(targets.target_rows(NAMED, seconds, 1))) == 20
+    seconds = targets.time_all(NAMED, Path("release"), ["peer {}"], runs=1)
+    assert len(list(targets.target_rows(NAMED, seconds, defaultdict(int)))) == 33
     assert ("peer {}", NAMED.large) in seconds
 
 
