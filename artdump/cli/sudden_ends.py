@@ -22,7 +22,7 @@ def report_sudden_ends(watch: Watch) -> None:
     _report_lost_pages(watch)
     watch_memory(
         lambda: _end(
-            watch.files[-1:],
+            watch.files[:1],
             "it needs more memory than is free",
             "Close other programs, or use a larger machine",
         )

@@ -58,7 +58,13 @@ def inherit_mode(draft: Path, target: Path, is_private: bool) -> None:
 def draft_in(folder: Path) -> Iterator[Path]:
     """An unused name. A file or folder that has it at the end is removed."""
     _remove_leftovers(folder)
-    draft = folder.absolute() / f".artdump-{os.getpid()}-{secrets.token_hex(6)}.part"
+    with as_draft(folder.absolute() / f".artdump-{os.getpid()}-{secrets.token_hex(6)}.part") as draft:
+        yield draft
+
+
+@contextmanager
+def as_draft(draft: Path) -> Iterator[Path]:
+    """It is removed at the end, also by `remove_drafts`."""
     _drafts.add(draft)
     try:
         yield draft

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 import duckdb
 import pandas as pd
 
+from artdump.core.atomic import as_draft
 from artdump.core.batches import ROOT_DOMINATOR, ROOT_ID, column_types, holds_ids
 from artdump_parsers.compute.blocks import give_up_if_abandoned
 
@@ -30,8 +32,8 @@ _BATCHES_A_LOAD = 5
 @contextmanager
 def scratch_database(files: Sequence[str], **settings: Any) -> Iterator[Connection]:
     with (
-        tempfile.TemporaryDirectory(prefix="artdump-") as spill,
-        closing(duckdb.connect(config=_SETTINGS | settings | {"temp_directory": spill})) as connection,
+        as_draft(Path(tempfile.mkdtemp(prefix="artdump-"))) as spill,
+        closing(duckdb.connect(config=_SETTINGS | settings | {"temp_directory": str(spill)})) as connection,
     ):
         connection.execute("SET enable_progress_bar = false")
         connection.execute("SET allowed_paths = ?", [list(files)])

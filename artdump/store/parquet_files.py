@@ -14,7 +14,8 @@ from artdump.store.database import Connection, interruptibly, scratch_database, 
 from artdump.store.duckdb_messages import first_line
 from artdump_parsers.compute import progress
 
-_MEMORY = "1GB"
+# An export has two writers.
+_MEMORY = "750MB"
 # Each thread holds a row group of its own, which must fit in that memory.
 _MOST_THREADS = 4
 

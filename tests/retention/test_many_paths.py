@@ -2,16 +2,19 @@
 
 import random
 
+import numpy as np
 import pytest
 
 import artdump
 from artdump.android.heap import AndroidHeap
 from artdump.core.cache import Cache
 from artdump.retention.diff import digest
+from artdump.retention.dominators import DominatorTree
 from artdump.retention.levels import Level
 from artdump.retention.owners import naming, sharers, trie
 from artdump.retention.owners.tables import owners_table
 from dumpbuilder import Dump
+from tests.support import SAMPLE
 
 SMALL = 16
 
@@ -129,3 +132,19 @@ def test_a_difference_keeps_its_total(load, monkeypatch):
     result = artdump.diff([load(crowded()), load(crowded(large=9000))])
     assert result.owners[["path", "bytes_delta"]].to_numpy().tolist() == [["Last.sHeld → a → b → c", 5000]]
     assert codes(result.notices) == ["paths_folded"] * 2
+
+
+def test_labels_read_the_same_in_bulk_as_one_by_one():
+    folded = android(artdump.load(SAMPLE)).folded(Level.SOFT)
+    labels, words = folded.labels[1:], folded.words
+    assert words.texts(labels).tolist() == [str(words.step(each)) for each in labels.tolist()]
+    assert words.are_own_code(labels).tolist() == list(map(words.is_own_code, labels.tolist()))
+
+
+def test_sums_past_two_gibibytes_do_not_wrap_around():
+    tree = DominatorTree(np.array([-1, 0, 1], np.int32), np.array([0, 0, 1], np.int32), 2)
+    assert tree.retained(np.array([2**30, 2**30])).tolist() == [2**31, 2**31, 2**30]
+    assert tree.retained(np.array([8, 8]), np.array([1]), np.array([2**31])).tolist()[1:] == [
+        2**31 + 16,
+        2**31 + 8,
+    ]

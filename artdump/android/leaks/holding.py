@@ -10,7 +10,7 @@ from artdump.android.leaks.rules import Reference
 from artdump.android.leaks.verdicts import Verdicts
 from artdump.android.thread_names import MAIN_THREAD
 from artdump.retention.view import STACK_ROOTS, View
-from artdump_parsers.compute.columns import NULL, Bools, Indexes
+from artdump_parsers.compute.columns import Bools, Indexes
 from artdump_parsers.model.classes import REFERENCE, THREAD
 from artdump_parsers.model.snapshot import RootKind, Runtime
 
@@ -26,20 +26,18 @@ _OF_A_FRAME = (*STACK_ROOTS, RootKind.JNI_MONITOR)
 
 def lasting_view(android: AndroidHeap, verdicts: Verdicts, references: Sequence[Reference]) -> View:
     view, values = android.view, android.values
-    targets = view.graph.targets
+    graph = view.graph
     for holders, field, holds_referent in references:
         (class_name,) = holders.classes
         slots = values.slots(verdicts.meeting(holders), class_name, field)
         slots = slots[slots >= 0]
-        held = np.full(len(slots), NULL, np.int32)
-        if holds_referent:
-            slots = slots[values.is_instance(targets[slots], REFERENCE)]
-            held = values.references(targets[slots], REFERENCE, "referent")
-        if (targets[slots] != held).any():
-            targets = np.array(targets) if targets is view.graph.targets else targets
-            targets[slots] = held
+        if not holds_referent:
+            graph = graph.without(slots)
+        elif len(slots := slots[values.is_instance(graph.targets[slots], REFERENCE)]):
+            graph = graph._replace(targets=graph.targets.copy())
+            graph.targets[slots] = values.references(graph.targets[slots], REFERENCE, "referent")
     roots = view.roots.take(np.flatnonzero(~_is_passing(android, verdicts.accused)))
-    return replace(view, graph=view.graph._replace(targets=targets), roots=roots)
+    return replace(view, graph=graph, roots=roots)
 
 
 def _is_passing(android: AndroidHeap, accused: Indexes) -> Bools:

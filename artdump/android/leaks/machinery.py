@@ -41,11 +41,13 @@ class Machinery:
         """By class, as is `is_machinery`."""
         self.library_of = np.full(names.member_count, NULL, np.int32)
         """By member, as is `grips`: the place of the library that knows how to let go of it."""
-        listed = np.flatnonzero(classes.names.matching(_pattern(book.libraries)) & ~classes.is_array)
+        beginnings = _beginnings(book.libraries)
+        listed = [
+            row for row, name in enumerate(classes.names) if name.startswith(beginnings) and name[-1] != "]"
+        ]
         candidates, is_listed = np.flatnonzero(np.isin(declaring, listed)), np.zeros(len(declaring), np.bool_)
         for place, library in enumerate(book.libraries):
-            pattern = _pattern([library])
-            own = [row for row in listed.tolist() if pattern.match(classes.names[row])]
+            own = _rows_of(library, {row: classes.names[row] for row in listed})
             members = candidates[np.isin(declaring[candidates], own)]
             if library.fields:
                 members = members[[names.name(each) in library.fields for each in members.tolist()]]
@@ -107,6 +109,16 @@ class Machinery:
         return found
 
 
-def _pattern(libraries: Sequence[Library]) -> re.Pattern[str]:
-    names = (name for library in libraries for name in library.classes)
-    return re.compile("|".join(fnmatch.translate(name + nested) for name in names for nested in ("", "$*")))
+def _beginnings(libraries: Sequence[Library]) -> tuple[str, ...]:
+    return tuple(re.split(r"[*?\[]", name)[0] for library in libraries for name in library.classes)
+
+
+def _rows_of(library: Library, names: dict[int, str]) -> list[int]:
+    """Its pattern is slow to compile, and most heaps have few of the libraries."""
+    beginnings = _beginnings([library])
+    if not (rows := [row for row, name in names.items() if name.startswith(beginnings)]):
+        return []
+    pattern = re.compile(
+        "|".join(fnmatch.translate(name + nested) for name in library.classes for nested in ("", "$*"))
+    )
+    return [row for row in rows if pattern.match(names[row])]

@@ -13,6 +13,7 @@ from artdump.core.frames import id_column, looked_up, nullable, text_column
 from artdump.retention.levels import Level
 from artdump.retention.path_tables import PathWriter
 from artdump.retention.search import Search
+from artdump_parsers.compute.blocks import side_by_side
 from artdump_parsers.compute.columns import UNKNOWN, Indexes
 from artdump_parsers.model.snapshot import RootKind
 from artdump_parsers.notices import is_complete
@@ -40,6 +41,8 @@ def count_table(leaks: Leaks) -> pd.DataFrame:
 
 
 def leak_tables(leaks: Leaks) -> dict[str, pd.DataFrame]:
+    if any(outcome.leaked for outcome in leaks.outcomes):
+        side_by_side(lambda: leaks.found, lambda: leaks.android.retention(Level.SOFT).weights)
     writer = path_writer(leaks)
     return {
         "leaks": _leaked_objects(leaks),

@@ -126,12 +126,14 @@ def _strings(android: AndroidHeap, is_free: Bools) -> Candidates:
         own = everyone[block]
         arrays, is_wanted = values.references(own, STRING, "value"), is_free[own]
         found, is_wide = values.characters(own[is_wanted])
-        return [arrays, is_wanted, found.starts, found.sizes, found.types, 2 * found.types + is_wide]
+        return [arrays, is_wanted, found.starts, found.sizes, found.types, is_wide]
 
-    arrays, is_wanted, starts, lengths, types, shapes = by_blocks("Reading strings", len(everyone), read)
+    arrays, is_wanted, starts, lengths, types, is_wide = by_blocks("Reading strings", len(everyone), read)
     is_free[arrays[arrays >= 0]] = False
     strings, arrays = everyone[is_wanted], arrays[is_wanted]
-    payloads = values.characters(strings[:0])[0]._replace(starts=starts, sizes=lengths, types=types)
+    payloads = android.heap.snapshot.contents.payloads(strings[:0])._replace(
+        starts=starts, sizes=lengths, types=types
+    )
     java, rows = sizes[strings], np.flatnonzero(arrays >= 0)
     # An array that several strings share counts for the first of them.
     first_rows = np.empty(len(sizes), np.int32)
@@ -139,7 +141,7 @@ def _strings(android: AndroidHeap, is_free: Bools) -> Candidates:
     rows = rows[first_rows[arrays[rows]] == rows]
     java[rows] += sizes[arrays[rows]]
     return Candidates(
-        "string", strings, payloads, shapes.astype(np.int64), java, np.zeros(len(java), np.int64)
+        "string", strings, payloads, 2 * types.astype(np.int64) + is_wide, java, np.zeros(len(java), np.int64)
     )
 
 

@@ -47,7 +47,7 @@ class Follower:
         if not names:
             return None
         held = np.concatenate(
-            [self._inputs.graph.targets[self._values.static_slots(name, field)] for name in names]
+            [self._inputs.graph.targets_at(self._values.static_slots(name, field)) for name in names]
         )
         return self.followed(np.unique(held[held >= 0]), steps[1:])
 
