@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from artdump_parsers.compute.blocks import BLOCK_LENGTH, for_each_block
+from artdump_parsers.compute.blocks import for_each_block
 from artdump_parsers.compute.columns import (
     NULL,
     Bytes,
@@ -13,7 +13,6 @@ from artdump_parsers.compute.columns import (
     Indexes,
     Integers,
     Longs,
-    starts_from_counts,
 )
 from artdump_parsers.compute.kernels import helper, kernel
 from artdump_parsers.hprof.class_dumps import INTERNAL_OBJECTS
@@ -41,6 +40,9 @@ class Records(NamedTuple):
     def objects(self) -> Objects:
         return Objects(self.ids, self.classes, self.lengths, self.spaces)
 
+    def at(self, rows: slice) -> "Records":
+        return Records._make(column[rows] for column in self)
+
 
 class Parted(NamedTuple):
     real: Records
@@ -60,6 +62,7 @@ class _Claims(NamedTuple):
 
 
 def set_invented_apart(data: InstanceData, classes: Classes, records: Records, index: IdIndex) -> Parted:
+    """Reorders `records`, so that `index` no longer fits them."""
     class_objects = classes.objects[classes.is_present]
     statics = classes.statics
     overhead = np.flatnonzero(
@@ -81,27 +84,14 @@ def set_invented_apart(data: InstanceData, classes: Classes, records: Records, i
         lambda first, end: _claim(*dump, claims, records, index, owner_of, first, end),
     )
 
-    # By block, how many come before it.
-    before = starts_from_counts(
-        np.array(
-            [
-                np.count_nonzero(owner_of[first : first + BLOCK_LENGTH])
-                for first in range(0, len(owner_of), BLOCK_LENGTH)
-            ]
-        )
-    )
-    count = int(before[-1])
-    real, invented, owners = (
-        _room_like(records, len(owner_of) - count),
-        _room_like(records, count),
-        np.empty(count, np.int32),
-    )
-
-    def part(first: int, end: int) -> None:
-        _part(records, owner_of, real, invented, owners, first, end, int(before[first // BLOCK_LENGTH]))
-
-    for_each_block("Parting", len(owner_of), part, BLOCK_LENGTH)
-    return Parted(real, invented, owner_of.take(owners), owner_of[class_objects])
+    # In place, since the system takes longer to hand out fresh memory than this takes to fill it.
+    count = int(np.count_nonzero(owner_of))
+    spare, owners = _room_like(records, count + 1), np.empty(count + 1, np.int32)
+    _part(records, owner_of, spare, owners)
+    real, invented = records.at(slice(len(owner_of) - count)), records.at(slice(len(owner_of) - count, None))
+    for place in range(len(spare)):
+        invented[place][:] = spare[place][:count]
+    return Parted(real, invented, owner_of[owners[:count]], owner_of[class_objects])
 
 
 def _claims(data: InstanceData, classes: Classes) -> _Claims:
@@ -147,30 +137,22 @@ def _claim(
 
 
 @kernel
-def _part(
-    records: Records,
-    owner_of: Indexes,
-    real: Records,
-    invented: Records,
-    owners: Indexes,
-    first: int,
-    end: int,
-    parted: int,
-) -> None:
-    """Leaves the real objects' new rows in `owner_of`."""
-    for row in range(first, end):
-        if owner_of[row]:
-            owners[parted] = owner_of[row] - 1
-            _copy(records, row, invented, parted)
-            owner_of[row] = row - parted
-            parted += 1
-        else:
-            _copy(records, row, real, row - parted)
-            owner_of[row] = row - parted
+def _part(records: Records, owner_of: Indexes, invented: Records, owners: Indexes) -> None:
+    """Moves the real objects to the front, and leaves their new rows in `owner_of`.
+
+    To spare a branch, each record goes both ways, and the next overwrites it where it does not belong.
+    """
+    parted = np.uint64(0)
+    for row in range(np.uint64(len(owner_of))):
+        owner = owner_of[row]
+        owners[parted], owner_of[row] = owner - 1, row - parted
+        _copy(records, row, invented, parted)
+        _copy(records, row, records, row - parted)
+        parted += np.uint64(owner != 0)
 
 
 @helper
-def _copy(source: Records, row: int, target: Records, place: int) -> None:
+def _copy(source: Records, row: int, target: Records, place: int | np.uint64) -> None:
     target.ids[place], target.classes[place] = source.ids[row], source.classes[row]
     target.lengths[place], target.spaces[place] = source.lengths[row], source.spaces[row]
     target.offsets[place] = source.offsets[row]

@@ -18,7 +18,6 @@ from artdump_parsers.hprof.numbers import read_id, read_u2, read_u4
 from artdump_parsers.hprof.records import HeapId, SubTag
 from artdump_parsers.hprof.shapes import Dump, Shapes
 from artdump_parsers.model.spaces import Space
-from artdump_parsers.model.value_types import ValueType
 
 _BYTES_IN_A_BLOCK = 8 << 20
 _LONGEST_JAVA_ARRAY = 2**31 - 1
@@ -157,13 +156,8 @@ def end_of_sub_record(data: Bytes, shapes: Shapes, start: int, end: int) -> int:
         return end_of_class_lists(data, shapes, offset, end)
     if shapes.count_at[tag]:
         count = read_u4(data, start + shapes.count_at[tag])
-        width = shapes.id_size if tag == SubTag.OBJECT_ARRAY_DUMP.value else 1
-        if shapes.type_at[tag]:
-            element_type = data[start + shapes.type_at[tag]]
-            width = shapes.widths[element_type]
-            if width == 0 or element_type == ValueType.OBJECT.value:
-                return Stop.MALFORMED.value
-        if count > _LONGEST_JAVA_ARRAY:
+        width = shapes.item_widths[tag, data[np.uint64(start + shapes.type_at[tag])]]
+        if width == 0 or count > _LONGEST_JAVA_ARRAY:
             return Stop.MALFORMED.value
         if tag != SubTag.PRIMITIVE_ARRAY_NODATA.value:
             offset += count * width

@@ -9,7 +9,7 @@ from artdump_parsers.compute.columns import Bytes, Ids, Integers, Longs
 from artdump_parsers.compute.structs import offset_of, size_of
 from artdump_parsers.hprof.numbers import read_each
 from artdump_parsers.hprof.records import RECORD_HEADER, SubTag, Tag, records_for
-from artdump_parsers.model.value_types import width_table
+from artdump_parsers.model.value_types import PRIMITIVE_WIDTHS, width_table
 
 HEADER_SIZE: int = RECORD_HEADER.sizeof()
 LENGTH_AT = offset_of(RECORD_HEADER, "length")
@@ -22,6 +22,8 @@ class Shapes(NamedTuple):
     id_size: int
     widths: Longs
     """Indexed by value type."""
+    item_widths: Bytes
+    """Of what a record counts, by its tag and its byte at `type_at`. A branch would often be mispredicted."""
     head_size: Longs
     id_at: Longs
     count_at: Longs
@@ -48,9 +50,14 @@ def shapes_for(id_size: int) -> Shapes:
     head_size = np.zeros(256, np.int64)
     for tag, head in records.heads.items():
         head_size[tag] = _TAG_SIZE + head.sizeof()
+    item_widths = np.zeros((256, 256), np.uint8)
+    item_widths[SubTag.INSTANCE_DUMP], item_widths[SubTag.OBJECT_ARRAY_DUMP] = 1, id_size
+    for element_type, width in PRIMITIVE_WIDTHS.items():
+        item_widths[offsets("type") > 0, element_type] = width
     return Shapes(
         id_size=id_size,
         widths=width_table(id_size),
+        item_widths=item_widths,
         head_size=head_size,
         id_at=offsets("id"),
         count_at=offsets("count"),
