@@ -39,7 +39,9 @@ class Cache:
         return value
 
     def __contains__(self, key: Hashable) -> bool:
-        return key in self._entries
+        """Whether it can be had without waiting."""
+        entry = self._entries.get(key)
+        return entry is not None and entry.is_done
 
     def clear(self) -> None:
         self._entries = {}
