@@ -62,23 +62,17 @@ def duplicates(session: "Session", *, space: InSpace = None, values: Values = Fa
     collections that are empty or mostly so. Garbage is left out.
     """
     from artdump.android.gaps import cannot_tell, why_unnamed
-    from artdump.android.waste.duplicates import (
-        duplicates_table,
-        uncompared_table,
-        wanted_objects,
-        why_repeats_are_unknown,
-    )
+    from artdump.android.waste.duplicates import duplicates_table, uncompared_table, why_repeats_are_unknown
     from artdump.android.waste.sparse_collections import collections_table
 
     android = session.android
     only = None if space is None else Space[space.upper()]
     unknown, unnamed = why_repeats_are_unknown(android), why_unnamed(session.heap)
     repeats, filled = duplicates_table(android, only, values)
-    is_wanted = wanted_objects(android.any_retention(like_ahat=False), only)
     tables = {
         "duplicates": repeats,
-        "collections": collections_table(android, is_wanted),
-        "uncompared_bitmaps": uncompared_table(android, is_wanted),
+        "collections": collections_table(android, only),
+        "uncompared_bitmaps": uncompared_table(android, only),
     }
     doubts = [
         unknown,

@@ -12,7 +12,7 @@ from artdump.android.leaks.inquiry import Leaks
 from artdump.android.leaks.tables import causes_table, path_writer
 from artdump.android.piles import Pile, pile_words, piles_in, weight_of, whereabouts
 from artdump.android.threads import frame_that_threw
-from artdump.android.waste.duplicates import repeats_in, wanted_objects
+from artdump.android.waste.duplicates import repeats_in
 from artdump.android.waste.sparse_collections import sparse_collections
 from artdump.core.paths import Link, Path
 from artdump.heap.class_names import simple_name
@@ -152,7 +152,7 @@ def leak_findings(leaks: Leaks) -> Iterator[Finding]:
 def waste_findings(android: AndroidHeap) -> list[Finding]:
     """One for each kind of waste, with its largest example. An app can do nothing about the zygote's."""
     found, (repeats, _) = [], repeats_in(android, Space.APP)
-    collections = sparse_collections(android, wanted_objects(android.ownership(Level.SOFT), Space.APP))
+    collections = sparse_collections(android, Space.APP)
 
     def owner_of(row: Any) -> Any:
         return android.owner_names(np.array([row.owner]))[0]

@@ -10,9 +10,8 @@ from artdump.android.heap import AndroidHeap
 from artdump.android.waste.bitmaps import bitmaps_of
 from artdump.android.waste.equal_contents import first_equals
 from artdump.android.waste.fillers import fillers_of, is_filled
+from artdump.android.waste.scope import found_once, wanted_objects
 from artdump.core.frames import id_column, looked_up, nullable, text_column
-from artdump.retention.levels import Level
-from artdump.retention.view import Retention
 from artdump_parsers.compute.blocks import by_blocks, rows_where, side_by_side
 from artdump_parsers.compute.columns import NULL, UNKNOWN, Bools, Indexes, Longs
 from artdump_parsers.model.classes import STRING
@@ -58,15 +57,7 @@ def duplicates_table(
 
 def repeats_in(android: AndroidHeap, space: Space | None) -> tuple[pd.DataFrame, Notice | None]:
     """A row for each content that repeats, the most wasteful first. Its owner is a node yet."""
-    if space is not None and android.heap.census.objects[:, space].sum() == len(android.heap.objects):
-        space = None
-    # Asked for now, it is a search that need not wait for the owners.
-    retention = android.any_retention(like_ahat=False)
-
-    def find() -> tuple[pd.DataFrame, Notice | None]:
-        return _all_repeated(android, wanted_objects(retention, space))
-
-    return android.cache.get((Candidates, space), lambda: side_by_side(find, android.by_shortest_path)[0])
+    return side_by_side(lambda: found_once(android, space, _all_repeated), android.by_shortest_path)[0]
 
 
 def _all_repeated(android: AndroidHeap, is_wanted: Bools) -> tuple[pd.DataFrame, Notice | None]:
@@ -84,9 +75,9 @@ def _all_repeated(android: AndroidHeap, is_wanted: Bools) -> tuple[pd.DataFrame,
     return table.iloc[order].reset_index(drop=True), doubt("contents_removed", cause) if filled else None
 
 
-def uncompared_table(android: AndroidHeap, is_wanted: Bools) -> pd.DataFrame:
+def uncompared_table(android: AndroidHeap, space: Space | None) -> pd.DataFrame:
     """The bitmaps that have no pixels to compare, by size and owner, the largest group first."""
-    bitmaps = bitmaps_of(android)
+    bitmaps, is_wanted = bitmaps_of(android), wanted_objects(android, space)
     lacks_pixels = bitmaps.buffers < 0
     lacks_pixels[~lacks_pixels] = bitmaps.contents(np.flatnonzero(~lacks_pixels)).starts == UNKNOWN
     rows = np.flatnonzero(is_wanted[bitmaps.objects] & lacks_pixels & ~bitmaps.is_recycled)
@@ -193,8 +184,3 @@ def _repeated(android: AndroidHeap, found: Candidates) -> pd.DataFrame:
             "example": examples,
         }
     )
-
-
-def wanted_objects(retention: Retention, space: int | None) -> Bools:
-    is_held: Bools = retention.levels <= Level.SOFT.value
-    return is_held if space is None else is_held & (retention.view.objects.spaces == space)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from artdump.android.collections import BACKINGS
 from artdump.android.heap import AndroidHeap
+from artdump.android.waste.scope import found_once
 from artdump.core.frames import id_column, looked_up, text_column
 from artdump.heap.class_names import unmerged_name
 from artdump_parsers.compute.blocks import rows_where
@@ -20,6 +21,7 @@ from artdump_parsers.compute.columns import (
     starts_from_counts,
     sum_rows,
 )
+from artdump_parsers.model.spaces import Space
 
 _MOSTLY_EMPTY = 0.25
 # Arrays up to a hash map's default length are not worth a mention.
@@ -35,13 +37,17 @@ class _Filling(NamedTuple):
     """Of the arrays that no other collection shares."""
 
 
-def collections_table(android: AndroidHeap, is_wanted: Bools) -> pd.DataFrame:
-    table = sparse_collections(android, is_wanted)
+def collections_table(android: AndroidHeap, space: Space | None) -> pd.DataFrame:
+    table = sparse_collections(android, space)
     return table.assign(owner=android.owner_names(table.owner.to_numpy()))
 
 
-def sparse_collections(android: AndroidHeap, is_wanted: Bools) -> pd.DataFrame:
+def sparse_collections(android: AndroidHeap, space: Space | None) -> pd.DataFrame:
     """A row for each class, state and owner, which is a node yet."""
+    return found_once(android, space, _sparse_among)
+
+
+def _sparse_among(android: AndroidHeap, is_wanted: Bools) -> pd.DataFrame:
     heap, sizes = android.heap, android.view.sizes
     nothing = _Filling(np.empty(0, np.int32), *np.empty((3, 0), np.int64))
     is_there = heap.classes.hierarchy.any(heap.classes.named(*BACKINGS)) & heap.census.objects.any(axis=1)
