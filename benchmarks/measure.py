@@ -44,7 +44,15 @@ def output_of(command: Command) -> str:
     return done.stdout
 
 
+def read_ahead(*words: str | Path) -> None:
+    """Brings the files among them into the page cache, which a virtual machine may empty within seconds."""
+    for path in filter(os.path.isfile, words):
+        with Path(path).open("rb") as file, Path(os.devnull).open("wb") as nowhere:
+            shutil.copyfileobj(file, nowhere)
+
+
 def seconds_of(command: Command) -> float:
+    read_ahead(*command)
     started = time.perf_counter()
     output_of(command)
     return time.perf_counter() - started
@@ -53,7 +61,7 @@ def seconds_of(command: Command) -> float:
 def median_seconds(commands: Mapping[Key, Command | Timer], runs: int) -> dict[Key, float]:
     """The commands take turns, so that a slow spell of the machine hits all of them."""
     seconds: dict[Key, list[float]] = {name: [] for name in commands}
-    # The first round only fills the page cache and the cache of compiled code.
+    # The first round only fills the cache of compiled code.
     for _ in range(runs + 1):
         for name, command in commands.items():
             seconds[name].append(command() if callable(command) else seconds_of(command))

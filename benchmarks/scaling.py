@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from benchmarks.measure import artdump, objects_in, output_and_peak, output_of
+from benchmarks.measure import artdump, objects_in, output_and_peak, output_of, read_ahead
 
 COMMAND_LINES = [
     *([name, "DUMP"] for name in ("analyze", "bitmaps", "check", "classes", "cost", "device", "duplicates")),
@@ -69,6 +69,7 @@ def _seconds_of_the_last(lines: list[list[str]]) -> float:
     from artdump.cli.main import run
 
     for line in lines:
+        read_ahead(*line)
         scratch = tempfile.mkdtemp()
         words = [str(Path(scratch, "output")) if word == "OUTPUT" else word for word in line]
         with Path(os.devnull).open("w", encoding="utf-8") as nowhere, redirect_stdout(nowhere):

@@ -26,6 +26,7 @@ from benchmarks.workloads import Workloads
 Figures = dict[tuple[str, Path], float]
 
 RELEASE = "6eaec0d"
+_MORE_RUNS_IF_SHORT = 3
 _BESIDE_OBJECTS = ("owners", "leaks", "duplicates", "report", "diff")
 _PANDAS, _FIRST_SCREEN, _LATER_VIEW = "import pandas", "explore, the first screen", "explore, a later view"
 _HISTOGRAM, _RETAINED = "VisualVM's histogram", "VisualVM's retained sizes"
@@ -81,6 +82,12 @@ def time_all(dumps: Workloads, release: Path, peers: Sequence[str], runs: int) -
         *((name, each) for each in (dumps.medium, dumps.large) for name in ("objects", *_BESIDE_OBJECTS)),
     ]
     with tempfile.TemporaryDirectory() as caches:
+
+        def release_seconds(name: str, dump: Path) -> float:
+            # It runs seldom, so its libraries may have left the page cache.
+            measured(seconds_of, _line(name, dumps.tiny), release, caches)
+            return measured(seconds_of, _line(name, dump), release, caches)
+
         commands: dict[tuple[str, Path], Command | Timer] = {
             (FIRST, dumps.tiny): partial(measured, seconds_of, _line(FIRST, dumps.tiny), None, None),
             (_FIRST_SCREEN, dumps.phone): partial(first_screen_seconds, dumps.phone),
@@ -91,9 +98,7 @@ def time_all(dumps: Workloads, release: Path, peers: Sequence[str], runs: int) -
             commands[name, dump] = partial(measured, seconds_of, _line(name, dump), None, caches)
             # Each runs right after what it is a yardstick for.
             if (name, dump) in _beside_the_release(dumps):
-                commands[f"{name} of {RELEASE}", dump] = partial(
-                    measured, seconds_of, _line(name, dump), release, caches
-                )
+                commands[f"{name} of {RELEASE}", dump] = partial(release_seconds, name, dump)
             if (name, dump) == ("analyze", dumps.tiny):
                 commands[_PANDAS, dump] = [sys.executable, "-c", _PANDAS]
         for dump in (dumps.tiny, dumps.easy, dumps.large):
@@ -104,7 +109,8 @@ def time_all(dumps: Workloads, release: Path, peers: Sequence[str], runs: int) -
         # On the large dump, it runs out of memory.
         for dump in (dumps.tiny, dumps.easy) if heap_library() else ():
             commands[_RETAINED, dump] = partial(visualvm_seconds, "retained", dump)
-        return median_seconds(commands, runs)
+        short = {key: commands.pop(key) for key in list(commands) if key[1] == dumps.tiny}
+        return median_seconds(short, _MORE_RUNS_IF_SHORT * runs) | median_seconds(commands, runs)
 
 
 def bytes_an_object(dumps: Workloads) -> Figures:

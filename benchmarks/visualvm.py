@@ -3,12 +3,11 @@
 import os
 import shutil
 import tempfile
-import time
 from pathlib import Path
 
 import click
 
-from benchmarks.measure import output_of
+from benchmarks.measure import output_of, seconds_of
 
 _DEBIAN_JAR = "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar"
 
@@ -28,6 +27,4 @@ def visualvm_seconds(task: str, dump: Path) -> float:
         # The library writes its index beside the dump.
         link = Path(folder, dump.name)
         link.symlink_to(dump.resolve())
-        started = time.perf_counter()
-        output_of(["java", "-cp", f"{jar}{os.pathsep}{folder}", "VisualVmPeer", task, link])
-        return time.perf_counter() - started
+        return seconds_of(["java", "-cp", f"{jar}{os.pathsep}{folder}", "VisualVmPeer", task, link])
