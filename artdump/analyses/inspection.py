@@ -76,7 +76,7 @@ def path(
     all: Annotated[bool, Option("Also list a smallest set of references that must all be cut.")] = False,
     retain: Annotated[str, Option("The weakest references that --all has to cut.", LEVEL_NAMES)] = "strong",
     values: Values = False,
-    most_paths: Annotated[int | None, Option("Leave out the rarer paths.", is_offered=False)] = None,
+    limit: Annotated[int | None, Option("Name only this many paths.", least=0, is_offered=False)] = None,
 ) -> "Result":
     """Show the shortest strong path from a root to WHAT: an object's id, a class or an owner's path.
     Several objects are grouped by path. For an object that has no strong path, the strongest is shown.
@@ -88,7 +88,7 @@ def path(
     targets = objects_named(session.android, what)
     writer, notices = session.android.writer(Level.PHANTOM, values), []
     tables = path_tables(
-        writer, session.android.shortest_paths(session.android.retention(Level.PHANTOM)), targets, most_paths
+        writer, session.android.shortest_paths(session.android.retention(Level.PHANTOM)), targets, limit
     )
     if not len(targets):
         tables["class_objects"] = class_objects_table(session.heap, classes_named(session.heap, str(what)))

@@ -110,7 +110,7 @@ class PathWriter:
 
 
 def path_tables(
-    writer: PathWriter, folded: FoldedHeap, targets: Indexes, most: int | None
+    writer: PathWriter, folded: FoldedHeap, targets: Indexes, most_named: int | None
 ) -> dict[str, pd.DataFrame]:
     """The targets, grouped by their folded paths; and for each group, every step of its shortest member's."""
     view, search = writer.view, writer.search
@@ -119,22 +119,25 @@ def path_tables(
     targets = targets[np.argsort(ranks[targets], kind="stable")]
     keys = folded.nodes[targets].astype(np.int64) * len(Level) + search.levels[targets]
     _, firsts, which, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-    order = np.lexsort((firsts, -counts, search.levels[targets[firsts]]))[:most]
+    order = np.lexsort((firsts, -counts, search.levels[targets[firsts]]))
     examples = targets[firsts[order]]
     is_held = search.levels[examples] != Level.UNREACHABLE
     paths = [search.path_to(each) for each in examples[is_held][:_MOST_TRACED].tolist()]
     roots = pd.DataFrame(writer.root_columns(view.roots_of(np.array([path[0] for path in paths], np.int32))))
+    # A class may have millions of paths, whose texts take far longer than finding them.
+    named = examples[:most_named]
     table = pd.DataFrame(
         {
             "path": np.arange(1, len(order) + 1),
             "instances": counts[order],
             "shallow_bytes": np.bincount(which, view.sizes[targets]).astype(np.int64)[order],
             "reachability": looked_up(LEVEL_NAMES, search.levels[examples]),
-            "owner": text_column(folded.texts(folded.nodes[examples])),
-            "id": id_column(view.objects.ids[examples]),
+            "owner": pd.Series(text_column(folded.texts(folded.nodes[named]))),
+            "id": pd.Series(id_column(view.objects.ids[named])),
             "class": looked_up(view.heap.classes.names, view.objects.classes[examples]),
             "length": nullable([len(path) - 1 for path in paths] + [UNKNOWN] * (len(order) - len(paths))),
-        }
+        },
+        pd.RangeIndex(len(order)),
     )
     return {"paths": table.join(roots), "steps": writer.steps(paths)}
 

@@ -124,7 +124,7 @@ def _a_class(explorer: Explorer, arguments: Arguments, rows: int) -> Parts:
     name, (_, classes) = _needed(arguments, "name"), explorer.run("classes")
     own = classes.classes[classes.classes.name == name]
     instances = explorer.run("objects", class_name=name, limit=rows)
-    holders = [explorer.run("path", what=name, most_paths=rows)] if len(instances[1].objects) else []
+    holders = [explorer.run("path", what=name, limit=rows)] if len(instances[1].objects) else []
     return [*[("one_class", Result({"classes": own}))] * bool(len(own)), instances, *holders]
 
 

@@ -94,6 +94,19 @@ def test_a_classes_instances_are_grouped_by_path(load):
     ]
 
 
+def test_only_the_paths_that_are_shown_are_named_but_all_are_counted(load, run, tmp_path):
+    dump = Dump()
+    item = dump.define("app.Item")
+    dump.define("app.Store", statics={f"sItem{n:02}": dump.new(item) for n in range(60)})
+    paths = load(dump).run("path", what="Item", limit=2).paths
+    assert paths.owner.dropna().tolist() == ["Store.sItem00", "Store.sItem01"]
+    assert paths.instances.sum() == 60
+    file = dump.write(tmp_path / "many.hprof")
+    assert "The first 5 of 60 paths" in run("path", file, "Item").out
+    assert "Store.sItem57" in run("path", file, "Item", "--limit", "58").out
+    assert "Store.sItem59" in run("path", file, "Item", "--format", "csv", "--table", "paths").out
+
+
 def test_each_frame_and_jni_global_is_cut_but_a_repeated_mark_only_once(load):
     dump = Dump()
     target = dump.new(dump.define("app.Target"))
