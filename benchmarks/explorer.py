@@ -12,14 +12,14 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.measure import artdump, read_ahead
+from benchmarks.measure import artdump, warm_up
 
 _LINKS_OF_A_KIND = 3
 _SECONDS_OF_QUIET = 0.5
 
 
 def first_screen_seconds(dump: Path) -> float:
-    read_ahead(dump)
+    warm_up(dump)
     started = time.perf_counter()
     with _explorer(dump) as (get, _):
         get("/")

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import psutil
 
 Command = Sequence[str | Path]
@@ -22,6 +23,7 @@ Key = TypeVar("Key")
 
 _SECONDS_BETWEEN_SAMPLES = 0.01
 _DONE_OR_PARTIAL, _OVER_BUDGET = (0, 4), 1
+_MOST_MEMORY_OVER_INPUT = 10
 
 
 def _environment() -> dict[str, str]:
@@ -51,8 +53,15 @@ def read_ahead(*words: str | Path) -> None:
             shutil.copyfileobj(file, nowhere)
 
 
+def warm_up(*words: str | Path) -> None:
+    """Also touches memory: a virtual machine gives it back when free, and is slow to get it again."""
+    wanted = _MOST_MEMORY_OVER_INPUT * sum(map(os.path.getsize, filter(os.path.isfile, words)))
+    np.ones(min(wanted, psutil.virtual_memory().available // 3), np.uint8)
+    read_ahead(*words)
+
+
 def seconds_of(command: Command) -> float:
-    read_ahead(*command)
+    warm_up(*command)
     started = time.perf_counter()
     output_of(command)
     return time.perf_counter() - started
