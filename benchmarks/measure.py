@@ -46,18 +46,18 @@ def output_of(command: Command) -> str:
     return done.stdout
 
 
-def read_ahead(*words: str | Path) -> None:
-    """Brings the files among them into the page cache, which a virtual machine may empty within seconds."""
-    for path in filter(os.path.isfile, words):
-        with Path(path).open("rb") as file, Path(os.devnull).open("wb") as nowhere:
-            shutil.copyfileobj(file, nowhere)
-
-
 def warm_up(*words: str | Path) -> None:
-    """Also touches memory: a virtual machine gives it back when free, and is slow to get it again."""
-    wanted = _MOST_MEMORY_OVER_INPUT * sum(map(os.path.getsize, filter(os.path.isfile, words)))
+    """Touches memory, and reads the files among them.
+
+    A virtual machine may give back free memory and its page cache within seconds, and is slow to get them
+    again. A command would then gain from following a hungry one.
+    """
+    files = [Path(each) for each in filter(os.path.isfile, words)]
+    wanted = _MOST_MEMORY_OVER_INPUT * sum(each.stat().st_size for each in files)
     np.ones(min(wanted, psutil.virtual_memory().available // 3), np.uint8)
-    read_ahead(*words)
+    for path in files:
+        with path.open("rb") as file, Path(os.devnull).open("wb") as nowhere:
+            shutil.copyfileobj(file, nowhere)
 
 
 def seconds_of(command: Command) -> float:

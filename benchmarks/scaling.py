@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from benchmarks.measure import artdump, objects_in, output_and_peak, output_of, read_ahead
+from benchmarks.measure import artdump, objects_in, output_and_peak, output_of, warm_up
 
 COMMAND_LINES = [
     *([name, "DUMP"] for name in ("analyze", "bitmaps", "check", "classes", "cost", "device", "duplicates")),
@@ -38,7 +38,10 @@ def scaling_rows(tiny: Path, small: Path, large: Path, runs: int) -> Iterator[di
         lines = [
             [{"DUMP": str(each), "ID": ids[each]}.get(word, word) for word in line] for each in (tiny, dump)
         ]
-        found = [output_and_peak([sys.executable, "-m", __name__, json.dumps(lines)]) for _ in range(times)]
+        found = []
+        for _ in range(times):
+            warm_up(dump)
+            found.append(output_and_peak([sys.executable, "-m", __name__, json.dumps(lines)]))
         return statistics.median(float(each[0]) for each in found), statistics.median(
             each[1] for each in found
         )
@@ -69,7 +72,6 @@ def _seconds_of_the_last(lines: list[list[str]]) -> float:
     from artdump.cli.main import run
 
     for line in lines:
-        read_ahead(*line)
         scratch = tempfile.mkdtemp()
         words = [str(Path(scratch, "output")) if word == "OUTPUT" else word for word in line]
         with Path(os.devnull).open("w", encoding="utf-8") as nowhere, redirect_stdout(nowhere):
